@@ -1,0 +1,68 @@
+//! The autoscalers that own a workload's replica count or its requests.
+
+use compact_str::CompactString;
+
+use crate::{ObjectRef, Pod, Quantity, Resource, Side, Span, Spanned};
+
+/// A HorizontalPodAutoscaler, or a KEDA ScaledObject.
+#[derive(Clone, Debug)]
+pub struct HorizontalScaler {
+    pub object: ObjectRef,
+    /// Where it names its target.
+    pub span: Span,
+    pub min: Option<u64>,
+    pub max: Option<u64>,
+    pub targets: Vec<Utilisation>,
+}
+
+/// A scaling target that is a percentage of a request.
+#[derive(Clone, Debug)]
+pub struct Utilisation {
+    pub resource: Resource,
+    /// `None` for the whole pod.
+    pub container: Option<CompactString>,
+    pub percent: Spanned<Option<u64>>,
+}
+
+impl Utilisation {
+    /// The containers whose requests the percentage is of.
+    pub fn measured<'a>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a crate::Container> {
+        let running = pod.containers.iter().filter(|container| container.role.keeps_running());
+        running.filter(|container| self.container.as_ref().is_none_or(|name| *name == container.name))
+    }
+
+    /// The pod-level request, which stands in for the containers' when the whole pod is measured.
+    pub fn pod_level_request<'a>(&self, pod: &'a Pod) -> Option<&'a crate::Value> {
+        pod.budget.as_ref().filter(|_| self.container.is_none())?.requests.get(&self.resource)
+    }
+
+    /// The use per pod above which the autoscaler adds pods. `None` if it cannot be worked out.
+    pub fn trigger_point(&self, pod: &Pod) -> Option<Quantity> {
+        let request = match self.pod_level_request(pod) {
+            Some(request) => request.known()?,
+            None => {
+                self.measured(pod).map(|c| c.sizes.known(Side::Request, &self.resource)).sum::<Option<_>>()?
+            }
+        };
+        let step = if self.resource.is_cpu() { Quantity::MILLI } else { Quantity::ONE };
+        Some(request.scaled(self.percent.value?, 100).rounded_up_to(step)).filter(|point| point.is_positive())
+    }
+}
+
+/// A VerticalPodAutoscaler whose update mode is not `Off`.
+#[derive(Clone, Debug)]
+pub struct VerticalScaler {
+    pub object: ObjectRef,
+    pub span: Span,
+    /// Container names, or `*`, with the resources that it controls in each.
+    pub policies: Vec<(CompactString, Vec<Resource>)>,
+}
+
+impl VerticalScaler {
+    pub fn controls(&self, container: &crate::Container, resource: &Resource) -> bool {
+        let policy = |name: &str| self.policies.iter().find(|(container, _)| container == name);
+        let policy = policy(&container.name).or_else(|| policy("*"));
+        container.role == crate::Role::App
+            && policy.map_or(resource.is_compute(), |(_, resources)| resources.contains(resource))
+    }
+}

@@ -1,0 +1,112 @@
+//! What a rule did not achieve, or achieved at a price.
+
+use super::{named, of_container, refusals};
+use crate::engine::{Hindrance, PutBack, Rewrite, Sizing, Surroundings};
+use crate::{Cause, Code, Finding, Pod, Side, Span, Workload};
+
+/// What every command that applies rules has to say about them.
+pub fn sizing_findings(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -> Vec<Finding> {
+    let hindered = sizing.hindrances.iter().map(|hindrance| describe(workload, surroundings, hindrance));
+    hindered.chain(orphaned_readers(&sizing.after)).map(|finding| finding.about(&workload.object)).collect()
+}
+
+/// Where a rewritten file cannot give the pod that the rules do.
+pub fn rewrite_findings(workload: &Workload, surroundings: &Surroundings, rewrite: &Rewrite) -> Vec<Finding> {
+    let hindered = rewrite.hindrances.iter().map(|hindrance| describe(workload, surroundings, hindrance));
+    let refilled = rewrite.refilled.iter().map(|(container, field, value)| {
+        let container = &workload.pod.containers[*container];
+        let message =
+            format!("a file cannot remove {field}{}: its pods get {}", of_container(container), value.amount);
+        Finding::new(Code::LimitRangeRefills, container.span, message)
+            .related(value.span(), value.origin.to_string())
+            .help("remove the default from the LimitRange")
+    });
+    hindered.chain(refilled).map(|finding| finding.about(&workload.object)).collect()
+}
+
+fn asked_by(finding: Finding, cause: &Cause) -> Finding {
+    finding.related(cause.span, format!("asked for by {}", cause.author()))
+}
+
+fn describe(workload: &Workload, surroundings: &Surroundings, hindrance: &Hindrance) -> Finding {
+    let container = |index: &usize| &workload.pod.containers[*index];
+    match hindrance {
+        Hindrance::PodLevel(cause) => {
+            let span = workload.pod.budget.as_ref().map_or(workload.span, |budget| budget.span);
+            let finding = Finding::new(
+                Code::RuleSkipped,
+                span,
+                "rules leave this pod alone, as it has pod-level `resources`",
+            );
+            asked_by(finding, cause).help("size it by hand, or exclude it from the rule")
+        }
+        Hindrance::Autoscaled { container: index, field, scaler, cause } => {
+            let scaler = surroundings.vertical[*scaler];
+            let message = format!(
+                "rules leave {field}{} to VerticalPodAutoscaler {}",
+                of_container(container(index)),
+                scaler.object.name
+            );
+            asked_by(Finding::new(Code::RuleSkipped, container(index).span, message), cause)
+                .related(scaler.span, "this controls the request")
+                .help("bound it with `min` and `max`, or set the autoscaler's updateMode to Off")
+        }
+        Hindrance::RequestCopied { container: index, field, cause } => {
+            let message = format!(
+                "`none` does not remove {field}{}: Kubernetes copies it from the limit",
+                of_container(container(index))
+            );
+            asked_by(Finding::new(Code::RequestCopied, container(index).span, message), cause)
+                .help(format!("set limits.{} to `none` too, or set the request to 0", field.resource))
+        }
+        Hindrance::PutBack(put_back) => describe_put_back(workload, surroundings, put_back),
+    }
+}
+
+fn describe_put_back(workload: &Workload, surroundings: &Surroundings, put_back: &PutBack) -> Finding {
+    let container = &workload.pod.containers[put_back.container];
+    // A file's pod is refused only once the defaults are in.
+    let pod = match &put_back.refusal.reason {
+        crate::admission::Reason::AboveLimit => {
+            &surroundings.admission.defaulted((*put_back.attempt).clone())
+        }
+        _ => &*put_back.attempt,
+    };
+    let refusal = refusals::describe(workload, pod, &put_back.refusal);
+    let message = format!(
+        "the {}{} is left as it was, or the pod would be refused",
+        put_back.resource,
+        of_container(container)
+    );
+    let mut finding = Finding::new(Code::PutBack, container.span, message)
+        .note(format!("otherwise {}", refusal.message))
+        .help("change the rule, or exclude this workload from it");
+    if let Some(cause) = &put_back.cause {
+        finding = asked_by(finding, cause);
+    }
+    let shown: Vec<Span> = finding.related.iter().map(|label| label.span).collect();
+    finding.related.extend(refusal.related.into_iter().filter(|label| !shown.contains(&label.span)));
+    finding
+}
+
+fn orphaned_readers(pod: &Pod) -> impl Iterator<Item = Finding> {
+    pod.containers.iter().flat_map(|container| &container.limit_readers).filter_map(|reader| {
+        let resource = &reader.resource;
+        let container = pod.containers.iter().find(|container| container.name == reader.container)?;
+        let cause = container
+            .removal(Side::Limit, resource)
+            .filter(|_| !container.sizes.limits.contains_key(resource))?;
+        let message = format!(
+            "{} reads the {resource} limit of {}, which {} removes",
+            reader.variable.value,
+            named(container),
+            cause.author()
+        );
+        let finding = Finding::new(Code::EnvReadsRemovedLimit, reader.variable.span, message)
+            .note(format!("without a limit, the variable holds all of the node's allocatable {resource}"))
+            .help(format!(
+                "read requests.{resource}, give the variable a fixed value, or exclude this container"
+            ));
+        Some(if cause.span.is_none() { finding } else { asked_by(finding, cause) })
+    })
+}

@@ -1,0 +1,61 @@
+//! Turns a sized workload into findings. Each file here covers one family of codes.
+
+mod autoscalers;
+mod hindrances;
+mod refusals;
+mod runtime;
+mod units;
+
+pub use hindrances::{rewrite_findings, sizing_findings};
+pub use units::unit_mistake;
+
+use crate::admission::{Reason, validate_block};
+use crate::engine::{Sizing, Surroundings};
+use crate::{Container, Finding, Pod, Sizes, Span, Workload};
+
+/// Everything that `check` reports about one workload.
+pub fn check(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -> Vec<Finding> {
+    let mut findings =
+        refusals::describe_all(workload, &sizing.after, &surroundings.refusals(workload, sizing));
+    let blocks = sizing
+        .after
+        .containers
+        .iter()
+        .map(|container| &container.sizes)
+        .chain(sizing.after.budget.as_deref());
+    findings.extend(blocks.flat_map(units::block_mistakes));
+    runtime::check(workload, &sizing.after, &mut findings);
+    autoscalers::check(workload, surroundings, &sizing.after, &mut findings);
+    for finding in &mut findings {
+        finding.object = Some(workload.object.clone());
+        // Rules leave such pods alone.
+        finding.remedy.take_if(|_| workload.pod.has_budget());
+    }
+    findings.extend(sizing_findings(workload, surroundings, sizing));
+    findings
+}
+
+/// Checks a `resources` block that belongs to no known pod, as in Helm values. Other values may be merged into it.
+pub fn check_loose_block(sizes: &Sizes, span: Span) -> Vec<Finding> {
+    let container = Container { span, sizes: sizes.clone(), ..Container::default() };
+    let pod = Pod { containers: vec![container], ..Pod::default() };
+    let mut refusals = validate_block(sizes, Some(0));
+    refusals.retain(|refusal| !matches!(refusal.reason, Reason::LimitRequired | Reason::HugePagesAlone));
+    let mut findings =
+        refusals::describe_all(&Workload::new(crate::ObjectRef::default(), Pod::default()), &pod, &refusals);
+    for finding in &mut findings {
+        (finding.remedy, finding.fix) = (None, None);
+    }
+    findings.extend(units::block_mistakes(sizes));
+    findings
+}
+
+/// " of container `app`", or nothing for one without a name.
+fn of_container(container: &Container) -> String {
+    if container.name.is_empty() { String::new() } else { format!(" of container `{}`", container.name) }
+}
+
+/// "container `app`", also for one without a name.
+fn named(container: &Container) -> String {
+    if container.name.is_empty() { "the container".into() } else { format!("container `{}`", container.name) }
+}

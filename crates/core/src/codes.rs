@@ -1,0 +1,290 @@
+//! Every finding code, with its severity and its page.
+//!
+//! A page's first line is its summary. Codes are a public interface: add to them, and never rename one.
+
+use crate::{Severity, text};
+
+macro_rules! codes {
+    ($($(#[doc = $page:literal])+ $variant:ident = $severity:ident $name:literal,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+        pub enum Code {
+            $($(#[doc = $page])+ #[serde(rename = $name)] $variant,)+
+        }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)+ }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Self::$variant => Severity::$severity,)+ }
+            }
+
+            fn page_lines(self) -> &'static [&'static str] {
+                match self { $(Self::$variant => &[$($page),+],)+ }
+            }
+        }
+    };
+}
+
+impl Code {
+    pub fn summary(self) -> &'static str {
+        self.page_lines()[0].trim()
+    }
+
+    /// In Markdown.
+    pub fn page(self) -> String {
+        self.page_lines().iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
+    }
+}
+
+impl std::fmt::Display for Code {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl std::str::FromStr for Code {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|code| code.name() == name).ok_or_else(|| {
+            let way_out = match text::closest(name, Self::ALL.iter().map(|code| code.name())) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "`plimsoll explain` lists them all".into(),
+            };
+            format!("no finding has the code `{}`: {way_out}", text::shortened(name))
+        })
+    }
+}
+
+codes! {
+    /// A document is not YAML or JSON that kubectl can read.
+    ///
+    /// The other documents in the file are still checked. Found in a folder, such a file is skipped
+    /// and counted, because real trees hold templates. Render a Helm chart first:
+    /// `helm template CHART | plimsoll check -`.
+    InvalidYaml = Error "invalid-yaml",
+
+    /// A value is not a Kubernetes quantity.
+    ///
+    /// A quantity is a number and an optional unit, with no space between. Units are case-sensitive:
+    /// `m` (thousandths), `k M G T P E` (powers of 1000) and `Ki Mi Gi Ti Pi Ei` (powers of 1024).
+    /// Write `1Gi` or `1G` for `1GB`, `1Gi` for `1gi`, and `500m` or `0.5` for half a core.
+    InvalidQuantity = Error "invalid-quantity",
+
+    /// A size is below zero.
+    ///
+    /// -1 does not mean unlimited. To have no limit, leave the limit out.
+    NegativeQuantity = Error "negative-quantity",
+
+    /// A request is above its limit.
+    ///
+    /// Raise the limit, lower the request, or remove the limit. Sizes compare by value, so `1Gi` is
+    /// above `1G`, and `1000m` equals `1`.
+    RequestAboveLimit = Error "request-above-limit",
+
+    /// A limit of 0 stands beside a positive request.
+    ///
+    /// 0 does not remove a limit. It is a real zero, and the server refuses any request above it.
+    /// Leave the limit out; `check --fix` does that. In a rule, `none` removes a limit, and
+    /// `zeroLimits: Remove` removes every limit of 0 in the workloads that the rule matches.
+    ZeroLimit = Error "zero-limit",
+
+    /// A sizing key is misspelt, or is at the wrong level.
+    ///
+    /// `resources` belongs in a container, and takes `requests`, `limits` and `claims`. kubectl
+    /// refuses other keys. A client without strict validation drops them, and the pod runs unsized.
+    UnknownField = Error "unknown-field",
+
+    /// A sizing field holds something that the server cannot take.
+    ///
+    /// `requests` and `limits` are maps, not lists. A container's name is text, and YAML 1.1 reads an
+    /// unquoted `on`, `no` or `010` as a boolean or a number. A claim must be one that the pod lists
+    /// in `resourceClaims`, and a `resizePolicy` is for cpu or memory.
+    InvalidValue = Error "invalid-value",
+
+    /// A container cannot have a resource of this name.
+    ///
+    /// The names are `cpu`, `memory`, `ephemeral-storage`, `hugepages-SIZE`, and extended resources
+    /// such as `nvidia.com/gpu`. A pod's own `resources` take only cpu, memory and huge pages.
+    InvalidResourceName = Error "invalid-resource-name",
+
+    /// Part of a device or of a huge page is asked for.
+    ///
+    /// Extended resources come in whole units. Huge pages are given in bytes, as a multiple of the
+    /// page size: `hugepages-2Mi: 4Mi` is two pages.
+    FractionalResource = Error "fractional-resource",
+
+    /// Huge pages or an extended resource have a request without an equal limit.
+    ///
+    /// They cannot be overcommitted. Write only the limit, and the request follows it.
+    RequestNotLimit = Error "request-not-limit",
+
+    /// Huge pages are asked for without cpu or memory.
+    ///
+    /// Add a cpu or memory request or limit to the same `resources`.
+    HugePagesAlone = Error "huge-pages-alone",
+
+    /// The containers do not fit into the pod's own `resources`.
+    ///
+    /// The pod's request must cover its containers' requests together, and no container's limit may
+    /// be above the pod's. A LimitRange's defaults count.
+    PodBudgetExceeded = Error "pod-budget-exceeded",
+
+    /// A pod states an `overhead` that its RuntimeClass does not give.
+    ///
+    /// The server fills in `overhead` from the RuntimeClass, and refuses any other. Remove the key.
+    OverheadMismatch = Error "overhead-mismatch",
+
+    /// A LimitRange gives a default limit that is below the container's request.
+    ///
+    /// The workload is accepted and its pods are not, which shows only as a `ReplicaFailure`
+    /// condition. A LimitRange with a `max` and no `default` uses the `max` as its default. Give the
+    /// container a limit of its own, or lower its request.
+    LimitRangeDefault = Error "limit-range-default",
+
+    /// A size breaks the `min`, `max` or `maxLimitRequestRatio` of a LimitRange.
+    ///
+    /// The workload is accepted and its pods are not. A `max` also requires a limit, a `min` a
+    /// request, and a ratio both. Bounds of type Pod apply to the containers' sum.
+    OutsideLimitRange = Error "outside-limit-range",
+
+    /// The server will refuse a LimitRange.
+    ///
+    /// Each resource must keep `min` ≤ `defaultRequest` ≤ `default` ≤ `max`. A ratio is at least 1
+    /// and at most `max` / `min`. Only an item of type Container has defaults.
+    InvalidLimitRange = Error "invalid-limit-range",
+
+    /// A container lacks a request or limit that a ResourceQuota requires.
+    ///
+    /// A quota on cpu or memory requests or limits obliges every container in its scope to state
+    /// that value, init containers included. Add it, or give the namespace a LimitRange default.
+    QuotaNeedsValue = Error "quota-needs-value",
+
+    /// One of Plimsoll's own objects is not valid.
+    ///
+    /// Nothing runs with an invalid rule, and the exit status is 2. Unknown keys, `null` and empty
+    /// lists are refused, because each could silently widen or disable the rule.
+    InvalidRule = Error "invalid-rule",
+
+    /// A size cannot be changed without changing something else.
+    ///
+    /// Usually it is written under a YAML anchor that other places use, or its container is an
+    /// alias. Write the shared block out, or make the rule cover all of its users. The file is left
+    /// as it was.
+    CannotEdit = Error "cannot-edit",
+
+    /// A size in bytes is implausibly small.
+    ///
+    /// `400m` is 0.4 bytes, as `m` means thousandths, and `512` is 512 bytes. Write `400Mi` and
+    /// `512Mi`. The server accepts both, and the container then fails to start or is killed.
+    MemoryUnit = Warning "memory-unit",
+
+    /// A cpu value is written like memory, or is implausibly large.
+    ///
+    /// `500Mi` is 524,288,000 cores and `500` is 500 cores. Half a core is `500m`. The server accepts
+    /// both, and a pod that requests them stays Pending.
+    CpuUnit = Warning "cpu-unit",
+
+    /// The server accepts a quantity, but not as what it seems to say.
+    ///
+    /// A unit without a number, such as `Mi`, is 0; an empty template variable leaves that. Sizes
+    /// from 8Ei upwards are capped at 2^63-1, and some huge decimal ones wrap: `1000E` is stored as 1.
+    QuantityMisread = Warning "quantity-misread",
+
+    /// A size is `null`, or has nothing after its colon.
+    ///
+    /// `kubectl create` and server-side apply make it 0, while client-side apply drops it. Plimsoll
+    /// takes it as 0. Remove the line. In Helm values and kustomize patches `null` does remove a
+    /// value, and is not reported.
+    NullQuantity = Warning "null-quantity",
+
+    /// A sizing key is written twice.
+    ///
+    /// The last one counts, and the first is dropped whole, without an error.
+    DuplicateKey = Warning "duplicate-key",
+
+    /// A container requests neither cpu nor memory.
+    ///
+    /// The scheduler reserves nothing for it, autoscalers see no demand, and its pod is among the
+    /// first to be evicted. The printed rule's sizes are a starting point, not a measurement.
+    NoRequest = Warning "no-request",
+
+    /// A pod has an empty `resources` of its own.
+    ///
+    /// Kubernetes 1.34 then takes the QoS class from that block alone, so the pod is BestEffort
+    /// whatever its containers ask for. Remove the key.
+    EmptyPodResources = Warning "empty-pod-resources",
+
+    /// `replicas` is set on a workload that a HorizontalPodAutoscaler or KEDA scales.
+    ///
+    /// Each apply resets the count, or conflicts with the autoscaler. Remove `replicas`, with care:
+    /// when the field's only owner drops it, the workload falls to 1 pod.
+    ///
+    /// - Client-side apply: run `kubectl apply edit-last-applied deployment/NAME` and delete
+    ///   `replicas` there. Then remove it from the file.
+    /// - Server-side apply: give the field a second owner first. Apply a manifest that holds only
+    ///   the object's name and its current `spec.replicas`, with
+    ///   `kubectl apply --server-side --field-manager=handover --validate=false`. Then remove it from
+    ///   the file. If the autoscaler has changed the count since your last apply, it is the owner
+    ///   already.
+    /// - Helm 3: an upgrade that drops the field resets it to 1 until the autoscaler next acts.
+    ///   Upgrade at a quiet time.
+    ReplicasFightAutoscaler = Warning "replicas-fight-autoscaler",
+
+    /// An autoscaler targets utilisation, and a container has no request to measure it against.
+    ///
+    /// One such container, even a sidecar, stops the autoscaler from using that metric. Add the
+    /// request, or use a `ContainerResource` metric that names the main container.
+    AutoscalerNeedsRequest = Warning "autoscaler-needs-request",
+
+    /// `-Xmx` or `GOMEMLIMIT` is at or above the memory limit.
+    ///
+    /// Stacks, code and buffers live outside the heap, so the kernel kills the process before the
+    /// runtime sees a reason to collect. Leave about a quarter of the limit free.
+    HeapAboveLimit = Warning "heap-above-limit",
+
+    /// An environment variable reads a limit that a rule removes.
+    ///
+    /// Without a limit, `resourceFieldRef` gives the node's allocatable amount, so a `GOMAXPROCS` or
+    /// `GOMEMLIMIT` set this way grows to the whole node. Read the request, or set a fixed value.
+    EnvReadsRemovedLimit = Warning "env-reads-removed-limit",
+
+    /// A rule matches no container in the input.
+    ///
+    /// Check its spelling and its namespace. A SizeRule acts only in its own namespace, and objects
+    /// that name none are in the one that `-n` gives, or else in `default`.
+    UnusedRule = Warning "unused-rule",
+
+    /// Whether a rule matches depends on something that the files do not tell.
+    ///
+    /// That is a namespace's labels, or a name that the cluster makes up. It is taken not to match,
+    /// in `exclude` as in `match`. Pass the Namespace with `-r`, or match the controller's name.
+    UndecidedMatch = Warning "undecided-match",
+
+    /// A rule left a pod or a request alone, because something else owns it.
+    ///
+    /// Rules do not change pods that have pod-level `resources`, or requests that an active
+    /// VerticalPodAutoscaler controls. `min` and `max` still hold for those requests.
+    RuleSkipped = Warning "rule-skipped",
+
+    /// A rule sets a request to `none`, and Kubernetes copies the limit into it.
+    ///
+    /// A container with a limit always has a request. Remove the limit too, or set the request to 0.
+    RequestCopied = Warning "request-copied",
+
+    /// A rule's value was not applied, because the pod would have been refused.
+    ///
+    /// Plimsoll never makes a valid pod invalid. The resource keeps its earlier request and limit,
+    /// and the finding names the LimitRange, quota or validation that stood in the way.
+    PutBack = Warning "put-back",
+
+    /// A rule removes a value that a LimitRange fills in again.
+    ///
+    /// A file cannot say "no limit" where a LimitRange has a default, so the rendered workload's pods
+    /// get that default. `show` and `plan` give the rule's own result, which is without it.
+    LimitRangeRefills = Warning "limit-range-refills",
+}

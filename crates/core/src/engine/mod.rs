@@ -1,0 +1,157 @@
+//! The one engine behind every command: a workload and its surroundings in, its sized pod out.
+
+mod apply;
+mod guard;
+mod rewrite;
+
+pub use guard::PutBack;
+pub use rewrite::{Rewrite, SizeEdit};
+
+use crate::admission::{Admission, Refusal};
+use crate::autoscaler::{HorizontalScaler, VerticalScaler};
+use crate::rules::{Mode, Rule};
+use crate::{Cause, Field, Form, Pod, Replicas, Value, Workload};
+
+/// Everything outside a workload that bears on its sizes.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings<'a> {
+    /// The rules that match it, highest first.
+    pub rules: Vec<&'a Rule>,
+    pub admission: Admission<'a>,
+    pub horizontal: Vec<&'a HorizontalScaler>,
+    pub vertical: Vec<&'a VerticalScaler>,
+}
+
+/// Why a rule did not get its way.
+#[derive(Clone, Debug)]
+pub enum Hindrance {
+    /// The pod has pod-level `resources`.
+    PodLevel(Cause),
+    /// The vertical autoscaler with this index controls the request.
+    Autoscaled {
+        container: usize,
+        field: Field,
+        scaler: usize,
+        cause: Cause,
+    },
+    /// A request of `none` is filled again from the limit.
+    RequestCopied {
+        container: usize,
+        field: Field,
+        cause: Cause,
+    },
+    PutBack(PutBack),
+}
+
+#[derive(Clone, Debug)]
+pub struct Sizing {
+    /// The pod that the server would store without any rule.
+    pub before: Pod,
+    pub after: Pod,
+    pub hindrances: Vec<Hindrance>,
+}
+
+/// One number that differs between two sizings of a pod.
+#[derive(Clone, Debug)]
+pub struct Change<'a> {
+    pub container: &'a crate::Container,
+    pub field: Field,
+    pub before: Option<&'a Value>,
+    pub after: Option<&'a Value>,
+    pub cause: Option<&'a Cause>,
+}
+
+pub fn changes<'a>(before: &'a Pod, after: &'a Pod) -> Vec<Change<'a>> {
+    let mut changes = Vec::new();
+    for (old, new) in before.containers.iter().zip(&after.containers) {
+        for field in old.sizes.differences(&new.sizes) {
+            let [before, after] =
+                [old, new].map(|container| container.sizes.get(field.side, &field.resource));
+            // A LimitRange's default can move in only because a rule took this number away.
+            let cause = new.cause(&field).or_else(|| new.removal(field.side, &field.resource));
+            changes.push(Change { container: new, field, before, after, cause });
+        }
+    }
+    changes
+}
+
+impl<'a> Surroundings<'a> {
+    /// Sizes a workload's pod with the enforced rules.
+    pub fn size(&self, workload: &Workload) -> Sizing {
+        let enforced: Vec<&Rule> =
+            self.rules.iter().copied().filter(|rule| rule.spec.mode == Mode::Enforce).collect();
+        self.size_with(workload, &enforced)
+    }
+
+    /// The pod as it would be if the rules in Audit mode were enforced too. `None` if there are no such rules.
+    pub fn audit(&self, workload: &Workload) -> Option<Pod> {
+        let has_audit = self.rules.iter().any(|rule| rule.spec.mode == Mode::Audit);
+        has_audit.then(|| self.size_with(workload, &self.rules).after)
+    }
+
+    /// Follows the server's order: defaults, rules, and if defaults then refill something, rules again.
+    fn size_with(&self, workload: &Workload, rules: &[&Rule]) -> Sizing {
+        let admission = self.admission_for(workload);
+        let before = admission.defaulted(workload.pod.clone());
+        let mut hindrances = Vec::new();
+        let mut after = self.review(workload, &before, rules, &mut hindrances);
+        if !admission.limit_ranges.is_empty() && !after.has_same_sizes(&before) {
+            let refilled = admission.defaulted(after.clone());
+            if !refilled.has_same_sizes(&after) {
+                let second = self.review(workload, &refilled, rules, &mut Vec::new());
+                after = guard::harmless(
+                    &before,
+                    second,
+                    |pod| admission.refusals(workload, pod),
+                    &mut hindrances,
+                );
+            }
+        }
+        Sizing { before, after, hindrances }
+    }
+
+    /// One pass of the rules over a pod that already has its defaults.
+    fn review(
+        &self,
+        workload: &Workload,
+        pod: &Pod,
+        rules: &[&Rule],
+        hindrances: &mut Vec<Hindrance>,
+    ) -> Pod {
+        let sized = apply::apply(workload, pod, rules, &self.vertical, hindrances);
+        guard::harmless(pod, sized, |pod| self.admission.refusals(workload, pod), hindrances)
+    }
+
+    /// A patch's base may hold the values that a LimitRange would give, so none are filled in.
+    fn admission_for(&self, workload: &Workload) -> &Admission<'a> {
+        static NONE: Admission =
+            Admission { limit_ranges: Vec::new(), quotas: Vec::new(), runtime_class: None };
+        if workload.form == Form::Fragment { &NONE } else { &self.admission }
+    }
+
+    /// The written number of pods, brought within its autoscaler's bounds.
+    pub fn steady_replicas(&self, workload: &Workload) -> Replicas {
+        match (workload.replicas.count(), self.horizontal.first()) {
+            (Some(count), Some(scaler)) => {
+                Replicas::Count(count.max(scaler.min.unwrap_or(0)).min(scaler.max.unwrap_or(u64::MAX)))
+            }
+            _ => workload.replicas.value,
+        }
+    }
+
+    /// Why the server would refuse the workload or its pods, once the rules have had their say.
+    pub fn refusals(&self, workload: &Workload, sizing: &Sizing) -> Vec<Refusal> {
+        let mut refusals = self.admission.refusals(workload, &sizing.after);
+        let is_untouched = |refusal: &Refusal| {
+            refusal
+                .container
+                .is_none_or(|i| sizing.before.containers[i].sizes == sizing.after.containers[i].sizes)
+        };
+        for refusal in crate::admission::template_refusals(workload, &workload.pod) {
+            if is_untouched(&refusal) && !refusals.iter().any(|known| known.is_like(&refusal)) {
+                refusals.push(refusal);
+            }
+        }
+        refusals
+    }
+}

@@ -1,0 +1,113 @@
+//! What Plimsoll has to say about a place in the input.
+
+use compact_str::CompactString;
+
+use crate::{Code, Field, ObjectRef, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Legal, and probably unmeant.
+    Warning,
+    /// Will be refused, or will lose capacity.
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+/// A rule that would mend a finding.
+#[derive(Clone, Debug)]
+pub struct Remedy {
+    pub container: CompactString,
+    /// `set` or `default`.
+    pub verb: &'static str,
+    pub values: Vec<(Field, String)>,
+}
+
+/// An edit that `check --fix` makes, because it has one right answer.
+#[derive(Clone, Debug)]
+pub enum Fix {
+    /// Takes a number out of the container with this index.
+    RemoveSize { container: usize, field: Field },
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub code: Code,
+    pub message: String,
+    pub object: Option<ObjectRef>,
+    /// The place to look first.
+    pub place: Label,
+    pub related: Vec<Label>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+    /// Text to put at `place`, shown with the help.
+    pub replacement: Option<String>,
+    pub remedy: Option<Remedy>,
+    pub fix: Option<Fix>,
+}
+
+impl Finding {
+    pub fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            object: None,
+            place: Label { span, text: String::new() },
+            related: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+            replacement: None,
+            remedy: None,
+            fix: None,
+        }
+    }
+
+    pub fn severity(&self) -> Severity {
+        self.code.severity()
+    }
+
+    pub fn about(mut self, object: &ObjectRef) -> Self {
+        self.object = Some(object.clone());
+        self
+    }
+
+    pub fn label(mut self, text: impl Into<String>) -> Self {
+        self.place.text = text.into();
+        self
+    }
+
+    /// Points at a second place, or makes a note of `text` if there is none to point at.
+    pub fn related(mut self, span: Span, text: impl Into<String>) -> Self {
+        if span.is_none() {
+            self.notes.push(text.into());
+        } else if span != self.place.span {
+            self.related.push(Label { span, text: text.into() });
+        }
+        self
+    }
+
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(text.into());
+        self
+    }
+
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.help = Some(text.into());
+        self
+    }
+
+    pub fn replace_with(mut self, text: impl Into<String>) -> Self {
+        self.replacement = Some(text.into());
+        self
+    }
+
+    pub fn remedy(mut self, container: &str, verb: &'static str, values: Vec<(Field, String)>) -> Self {
+        self.remedy = Some(Remedy { container: container.into(), verb, values });
+        self
+    }
+}

@@ -1,0 +1,28 @@
+//! Plimsoll's logic: quantities, pods, admission, rules and findings. It has no I/O, clock or YAML.
+//!
+//! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
+
+pub mod admission;
+pub mod autoscaler;
+pub mod checks;
+mod codes;
+pub mod engine;
+mod finding;
+mod pod;
+pub mod quantity;
+mod resource;
+pub mod rules;
+pub mod selector;
+mod sizes;
+mod span;
+pub mod text;
+mod workload;
+
+pub use codes::Code;
+pub use finding::{Finding, Fix, Label, Remedy, Severity};
+pub use pod::{Container, Heap, LimitReader, Pod, Qos, Role, Totals, fold_into};
+pub use quantity::Quantity;
+pub use resource::{Field, Resource, Side};
+pub use sizes::{Action, Amount, Cause, Origin, ResourceList, Sizes, Value};
+pub use span::{SPANNED, Span, Spanned};
+pub use workload::{Ancestor, Form, Labels, ObjectRef, Replicas, Workload};

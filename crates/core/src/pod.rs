@@ -1,0 +1,238 @@
+//! A pod's sizes, and what follows from them: its totals and its QoS class.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Add;
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use crate::{Amount, Cause, Field, Quantity, Resource, ResourceList, Side, Sizes, Span, Spanned, Value};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[default]
+    App,
+    Init,
+    /// An init container with `restartPolicy: Always`.
+    Sidecar,
+}
+
+impl Role {
+    /// Whether it runs for the pod's whole life.
+    pub fn keeps_running(self) -> bool {
+        self != Self::Init
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Container {
+    pub name: CompactString,
+    pub image: CompactString,
+    pub role: Role,
+    /// Its name, or else its first key.
+    pub span: Span,
+    pub sizes: Sizes,
+    /// The numbers that rules took away.
+    pub removed: Vec<(Field, Cause)>,
+    /// Heap sizes that its arguments or environment set.
+    pub heaps: Vec<Heap>,
+    /// Its environment variables that read a limit.
+    pub limit_readers: Vec<LimitReader>,
+}
+
+impl Container {
+    pub fn removal(&self, side: Side, resource: &Resource) -> Option<&Cause> {
+        let mut removals = self.removed.iter();
+        removals.find(|(field, _)| field.side == side && field.resource == *resource).map(|(_, cause)| cause)
+    }
+
+    /// The numbers that rules took away and that nothing has filled in since, once each.
+    pub fn removals(&self) -> impl Iterator<Item = (&Field, &Cause)> {
+        let gone =
+            self.removed.iter().filter(|(field, _)| self.sizes.get(field.side, &field.resource).is_none());
+        gone.map(|(field, cause)| (field, cause)).collect::<BTreeMap<_, _>>().into_iter()
+    }
+
+    /// The rule that gave a field its value, or took it away.
+    pub fn cause(&self, field: &Field) -> Option<&Cause> {
+        match self.sizes.get(field.side, &field.resource) {
+            Some(value) => value.origin.cause(),
+            None => self.removal(field.side, &field.resource),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Heap {
+    /// `-Xmx` or `GOMEMLIMIT`.
+    pub setting: &'static str,
+    pub bytes: Spanned<Quantity>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LimitReader {
+    pub variable: Spanned<CompactString>,
+    pub container: CompactString,
+    pub resource: Resource,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Qos {
+    BestEffort,
+    Burstable,
+    Guaranteed,
+}
+
+impl fmt::Display for Qos {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+pub type Totals = BTreeMap<Resource, Amount>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Pod {
+    /// In starting order: init containers and sidecars, then the others.
+    pub containers: Vec<Container>,
+    /// `spec.resources`. An empty block differs from none: see [`Pod::qos`].
+    pub budget: Option<Spanned<Sizes>>,
+    pub overhead: ResourceList,
+}
+
+impl Pod {
+    pub fn has_budget(&self) -> bool {
+        self.budget.as_ref().is_some_and(|budget| !budget.is_empty())
+    }
+
+    pub fn has_same_sizes(&self, other: &Self) -> bool {
+        self.containers.iter().map(|c| &c.sizes).eq(other.containers.iter().map(|c| &c.sizes))
+    }
+
+    /// The most that the containers hold at one time. A container without a value counts as 0.
+    pub fn container_totals(&self, side: Side) -> Totals {
+        let (mut running, mut peak) = (Totals::new(), Totals::new());
+        for container in &self.containers {
+            for (resource, value) in container.sizes.side(side) {
+                if container.role.keeps_running() {
+                    fold_into(&mut running, resource, &value.amount, Add::add);
+                } else {
+                    let beside_sidecars =
+                        running.get(resource).map(|sum| value.amount.combine(sum, Add::add));
+                    fold_into(
+                        &mut peak,
+                        resource,
+                        beside_sidecars.as_ref().unwrap_or(&value.amount),
+                        Ord::max,
+                    );
+                }
+            }
+        }
+        for (resource, amount) in &peak {
+            fold_into(&mut running, resource, amount, Ord::max);
+        }
+        running
+    }
+
+    /// The containers whose requests for `resource` add up to the pod's, with those requests.
+    pub fn containers_at_peak(&self, resource: &Resource) -> impl Iterator<Item = (&Container, &Value)> {
+        let mut all: Vec<_> =
+            self.containers.iter().filter_map(|c| Some((c, c.sizes.requests.get(resource)?))).collect();
+        let (mut running, mut peak) = (Quantity::ZERO, (Quantity::ZERO, 0));
+        for (index, (container, value)) in all.iter().enumerate() {
+            let with_it = running + value.known().unwrap_or_default();
+            if container.role.keeps_running() {
+                running = with_it;
+            } else {
+                peak = peak.max((with_it, index));
+            }
+        }
+        let init = (peak.0 > running).then_some(peak.1);
+        all.truncate(init.map_or(usize::MAX, |index| index + 1));
+        all.into_iter()
+            .enumerate()
+            .filter(move |(i, (c, _))| c.role.keeps_running() || Some(*i) == init)
+            .map(|(_, part)| part)
+    }
+
+    /// The containers' totals, with pod-level values in their place.
+    pub fn totals(&self, side: Side) -> Totals {
+        let mut totals = self.container_totals(side);
+        let budget = self.budget.iter().flat_map(|budget| budget.side(side));
+        let budget = budget.filter(|(resource, _)| resource.is_allowed_at_pod_level());
+        totals.extend(budget.map(|(resource, value)| (resource.clone(), value.amount.clone())));
+        totals
+    }
+
+    /// What the scheduler reserves for the pod.
+    pub fn requests(&self) -> Totals {
+        let mut totals = self.totals(Side::Request);
+        for (resource, value) in &self.overhead {
+            fold_into(&mut totals, resource, &value.amount, Add::add);
+        }
+        totals
+    }
+
+    /// What the pod can use at most. One running container without a limit leaves the pod without one.
+    pub fn limits(&self) -> Totals {
+        let mut totals = self.totals(Side::Limit);
+        totals.retain(|resource, _| {
+            let caps =
+                |sizes: &Sizes| sizes.limits.get(resource).is_some_and(|v| v.known() != Some(Quantity::ZERO));
+            resource.is_exclusive()
+                || self.budget.as_ref().is_some_and(|budget| caps(budget))
+                || self.containers.iter().filter(|c| c.role.keeps_running()).all(|c| caps(&c.sizes))
+        });
+        for (resource, amount) in &mut totals {
+            if let Some(overhead) = self.overhead.get(resource) {
+                *amount = amount.combine(&overhead.amount, Add::add);
+            }
+        }
+        totals
+    }
+
+    /// `None` if it turns on an unknown amount.
+    pub fn qos(&self) -> Option<Qos> {
+        // Kubernetes 1.34 looks only at `spec.resources` once that key exists, even if it is empty.
+        let blocks: Vec<&Sizes> = match &self.budget {
+            Some(budget) => vec![budget],
+            None => self.containers.iter().map(|container| &container.sizes).collect(),
+        };
+        let (mut any_set, mut all_equal, mut any_unknown) = (false, true, false);
+        for sizes in blocks {
+            for resource in &Resource::COMPUTE {
+                let [request, limit] = Side::BOTH.map(|side| {
+                    sizes.get(side, resource).filter(|value| value.known().is_none_or(Quantity::is_positive))
+                });
+                any_set |= request.or(limit).is_some();
+                match request.zip(limit) {
+                    Some((request, limit)) if request == limit => {}
+                    Some((request, limit)) if request.known().and(limit.known()).is_none() => {
+                        any_unknown = true;
+                    }
+                    _ => all_equal = false,
+                }
+            }
+        }
+        match (any_set, all_equal) {
+            (false, _) => Some(Qos::BestEffort),
+            (true, false) => Some(Qos::Burstable),
+            (true, true) => (!any_unknown).then_some(Qos::Guaranteed),
+        }
+    }
+}
+
+/// Combines `amount` with the total for `resource`, or starts that total.
+pub fn fold_into(
+    totals: &mut Totals,
+    resource: &Resource,
+    amount: &Amount,
+    by: fn(Quantity, Quantity) -> Quantity,
+) {
+    match totals.get_mut(resource) {
+        Some(total) => *total = total.combine(amount, by),
+        None => drop(totals.insert(resource.clone(), amount.clone())),
+    }
+}

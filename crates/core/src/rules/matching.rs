@@ -1,0 +1,91 @@
+//! Whether a rule reaches a workload, and an entry a container.
+
+use super::{ContainerRule, Match, Rule, Scope, WorkloadMatch};
+use crate::selector::{Pattern, all, any};
+use crate::{Ancestor, Container, Labels, Pod, Spanned, Workload};
+
+const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    pub applies: bool,
+    /// The outcome rests on something that files do not tell, which was taken not to match.
+    pub is_guess: bool,
+}
+
+impl Rule {
+    /// Whether it has anything to say about a pod that it matches.
+    pub fn concerns(&self, pod: &Pod) -> bool {
+        let entries = &self.spec.containers;
+        entries.is_empty()
+            || self.spec.zero_limits.is_some()
+            || entries.iter().any(|entry| pod.containers.iter().any(|container| entry.matches(container)))
+    }
+
+    /// `namespace_labels` is `None` if the input does not hold the workload's Namespace.
+    pub fn verdict(&self, workload: &Workload, namespace_labels: Option<&Labels>) -> Verdict {
+        let in_reach = !matches!(&self.scope, Scope::Namespace(own) if *own != workload.object.namespace);
+        let matched =
+            if in_reach { self.spec.r#match.verdict(workload, namespace_labels) } else { Some(false) };
+        if matched == Some(false) {
+            return Verdict { applies: false, is_guess: false };
+        }
+        let excluded = any(self.spec.exclude.iter().map(|entry| entry.verdict(workload, namespace_labels)));
+        let is_open = excluded != Some(true);
+        Verdict {
+            applies: is_open && matched.is_some(),
+            is_guess: is_open && matched.and(excluded).is_none(),
+        }
+    }
+}
+
+impl Match {
+    fn verdict(&self, workload: &Workload, namespace_labels: Option<&Labels>) -> Option<bool> {
+        let namespace = workload.object.namespace.as_str();
+        if !is_among(self.namespaces.as_ref(), namespace)
+            || self.selector.as_ref().is_some_and(|selector| !selector.matches(&workload.labels))
+        {
+            return Some(false);
+        }
+        let namespace_label = |key: &str| match key {
+            NAMESPACE_NAME_LABEL => Some(Some(namespace)),
+            _ => namespace_labels.map(|labels| labels.get(key).map(AsRef::as_ref)),
+        };
+        let by_namespace = self.namespace_selector.as_ref().map(|selector| selector.verdict(namespace_label));
+        let by_lineage = self.workloads.as_ref().map(|entries| {
+            any(entries
+                .iter()
+                .flat_map(|entry| workload.lineage.iter().map(|ancestor| entry.verdict(ancestor))))
+        });
+        all(by_namespace.into_iter().chain(by_lineage))
+    }
+}
+
+impl WorkloadMatch {
+    fn verdict(&self, ancestor: &Ancestor) -> Option<bool> {
+        let holds =
+            |pattern: &Option<Pattern>, text| pattern.as_ref().is_none_or(|pattern| pattern.matches(text));
+        if !holds(&self.kind, &ancestor.kind) || !holds(&self.api_group, &ancestor.api_group) {
+            return Some(false);
+        }
+        match &self.name {
+            // Without a kind, a name is meant for the workload and not for a made-up pod name.
+            Some(name) if ancestor.is_generated => {
+                name.matches_prefix(&ancestor.name).or(self.kind.is_none().then_some(false))
+            }
+            _ => Some(holds(&self.name, &ancestor.name)),
+        }
+    }
+}
+
+impl ContainerRule {
+    pub fn matches(&self, container: &Container) -> bool {
+        is_among(self.names.as_ref(), &container.name)
+            && is_among(self.images.as_ref(), &container.image)
+            && self.types.as_ref().is_none_or(|roles| roles.contains(&container.role))
+    }
+}
+
+fn is_among(patterns: Option<&Spanned<Vec<Pattern>>>, name: &str) -> bool {
+    patterns.is_none_or(|patterns| patterns.iter().any(|pattern| pattern.matches(name)))
+}

@@ -1,0 +1,182 @@
+//! Resolves everything that the matching rules say about one resource of one container.
+
+use super::Setting;
+use crate::{Action, Cause, Container, Origin, Quantity, Resource, Side, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verb {
+    Set,
+    Default,
+    Min,
+    Max,
+}
+
+/// One value from one matching rule.
+#[derive(Clone, Debug)]
+pub(crate) struct Directive<'a> {
+    pub verb: Verb,
+    pub side: Side,
+    pub resource: &'a Resource,
+    pub setting: Setting,
+    pub cause: Cause,
+    pub scope: &'a super::Scope,
+    /// The place of its entry among all that match. 0 is the highest.
+    pub rank: usize,
+}
+
+/// How strong a side's claim is when request and limit disagree. Earlier variants win.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    Autoscaler,
+    Set(usize),
+    Written,
+    Default,
+    Nothing,
+}
+
+#[derive(Clone, Debug)]
+struct Slot {
+    value: Option<Value>,
+    claim: Claim,
+    /// The rule that decided, also where it said `none`.
+    cause: Option<Cause>,
+}
+
+impl Slot {
+    fn known(&self) -> Option<Quantity> {
+        self.value.as_ref()?.known()
+    }
+
+    fn take(&mut self, value: Option<&Value>, cause: Cause) {
+        if self.value.as_ref() != value {
+            self.value = value.map(|value| value.with_origin(Origin::Rule(cause.clone())));
+            self.cause = Some(cause);
+        }
+    }
+}
+
+/// Applies `directives`, which are all about `resource` and highest first. A request that an autoscaler owns is only bounded.
+pub(crate) fn resolve(
+    container: &mut Container,
+    resource: &Resource,
+    directives: &[Directive],
+    request_is_owned: bool,
+) {
+    // A limit that a bound has lifted is copied to a `none` request only in the second round.
+    // Running until nothing moves makes a later run change nothing.
+    for _ in 0..4 {
+        let slots = resolve_once(container, resource, directives, request_is_owned);
+        let mut moved = false;
+        for (side, slot) in Side::BOTH.into_iter().zip(slots) {
+            let current = container.sizes.get(side, resource);
+            let differs = current != slot.value.as_ref();
+            // A value that stays keeps the first rule that accounted for it.
+            if !differs && current.is_none_or(|value| value.origin.cause().is_some()) {
+                continue;
+            }
+            if let (None, Some(cause)) = (&slot.value, slot.cause) {
+                container.removed.push((side.of(resource), cause));
+            }
+            container.sizes.put(side, resource, slot.value);
+            moved |= differs;
+        }
+        if !moved {
+            break;
+        }
+    }
+}
+
+fn resolve_once(
+    container: &Container,
+    resource: &Resource,
+    directives: &[Directive],
+    request_is_owned: bool,
+) -> [Slot; 2] {
+    let [mut request, mut limit] = Side::BOTH.map(|side| {
+        let written = container.sizes.get(side, resource).cloned();
+        if side == Side::Request && request_is_owned {
+            Slot { value: written, claim: Claim::Autoscaler, cause: None }
+        } else {
+            choose(side, written, directives)
+        }
+    });
+    if resource.is_exclusive() {
+        tie(&mut request, &mut limit);
+    } else {
+        copy_limit(&mut request, &limit);
+        settle(&mut request, &mut limit);
+    }
+    // Bounds are applied weakest first, so that the last word is a ClusterSizeRule's, and a `max`'s.
+    for of_cluster in [false, true] {
+        for verb in [Verb::Min, Verb::Max] {
+            let is_due = |d: &&Directive| d.verb == verb && (*d.scope == super::Scope::Cluster) == of_cluster;
+            for bound in directives.iter().filter(is_due) {
+                apply_bound(bound, &mut request, &mut limit);
+            }
+        }
+    }
+    [request, limit]
+}
+
+/// The first of: a `set`, the written value, a `default`.
+fn choose(side: Side, written: Option<Value>, directives: &[Directive]) -> Slot {
+    let on_side = |verb| directives.iter().filter(move |d| d.verb == verb && d.side == side);
+    let is_heeded =
+        |d: &&Directive| d.setting != Setting::None || !on_side(Verb::Max).any(|max| max.rank < d.rank);
+    let from = |directive: &Directive, claim| Slot {
+        value: directive.setting.size().map(|size| Value::new(size, Origin::Rule(directive.cause.clone()))),
+        claim,
+        cause: Some(directive.cause.clone()),
+    };
+    if let Some(set) = on_side(Verb::Set).find(is_heeded) {
+        return from(set, Claim::Set(set.rank));
+    }
+    if written.is_some() {
+        return Slot { value: written, claim: Claim::Written, cause: None };
+    }
+    // A team's default is more specific than the cluster's, so here the SizeRule comes first.
+    let default = on_side(Verb::Default).filter(is_heeded).min_by_key(|d| *d.scope == super::Scope::Cluster);
+    default.map_or(Slot { value: None, claim: Claim::Nothing, cause: None }, |default| {
+        from(default, Claim::Default)
+    })
+}
+
+fn copy_limit(request: &mut Slot, limit: &Slot) {
+    if let (None, Some(value)) = (&request.value, &limit.value) {
+        let origin = match request.cause.as_ref().or(limit.cause.as_ref()) {
+            Some(cause) => Origin::Rule(cause.doing(Action::CopyLimit)),
+            None => Origin::Limit(value.span()),
+        };
+        request.value = Some(value.with_origin(origin));
+    }
+}
+
+/// Where the request is above the limit, the weaker claim follows the stronger.
+fn settle(request: &mut Slot, limit: &mut Slot) {
+    if request.known().zip(limit.known()).is_some_and(|(request, limit)| request > limit) {
+        tie(request, limit);
+    }
+}
+
+/// Gives both sides the value of the stronger claim; of equal claims, the limit's.
+fn tie(request: &mut Slot, limit: &mut Slot) {
+    let (leader, follower) = if request.claim < limit.claim { (request, limit) } else { (limit, request) };
+    // With no rule on either side, a disagreement is the workload's own error.
+    if let Some(cause) = leader.cause.as_ref().or(follower.cause.as_ref()) {
+        let cause = cause.doing(Action::Follow);
+        follower.take(leader.value.as_ref(), cause);
+    }
+}
+
+fn apply_bound(bound: &Directive, request: &mut Slot, limit: &mut Slot) {
+    let Some(size) = bound.setting.size() else { return };
+    let reaches_both = bound.resource.is_exclusive()
+        || matches!((bound.verb, bound.side), (Verb::Min, Side::Request) | (Verb::Max, Side::Limit));
+    for (side, slot) in [(Side::Request, request), (Side::Limit, limit)] {
+        let is_outside =
+            slot.known().is_some_and(|now| if bound.verb == Verb::Min { now < size } else { now > size });
+        if is_outside && (reaches_both || side == bound.side) {
+            slot.take(Some(&Value::new(size, Origin::Rule(bound.cause.clone()))), bound.cause.clone());
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! The `spec` of a rule, as users write it. The doc comments become the schema's descriptions.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::{Error, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::selector::{Pattern, Selector};
+use crate::{Quantity, Resource, Role, Side, Spanned, text};
+
+/// Sizes the containers of the pods that it matches.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct RuleSpec {
+    /// Among rules of one kind the higher priority wins, then the later name, then the later entry.
+    pub priority: i32,
+    /// `Enforce` (the default) applies the rule. With `Audit`, `plan` reports it and nothing applies it.
+    pub mode: Mode,
+    /// Which pods. Every key is optional, and all that are given must hold.
+    pub r#match: Spanned<Match>,
+    /// Pods to leave out. Each entry has the shape of `match`, and any entry excludes.
+    pub exclude: Vec<Spanned<Match>>,
+    /// What to do to which containers.
+    pub containers: Vec<ContainerRule>,
+    /// With `Remove`, a limit of 0 in a matched workload means no limit. The default is `Keep`.
+    pub zero_limits: Option<Spanned<ZeroLimits>>,
+    /// `Leave` (the default) or `Resize`. It concerns running pods, so it has no effect on files.
+    pub existing_pods: Option<ExistingPods>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize, JsonSchema)]
+pub enum Mode {
+    #[default]
+    Enforce,
+    Audit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+pub enum ZeroLimits {
+    Keep,
+    Remove,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+pub enum ExistingPods {
+    Leave,
+    Resize,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Match {
+    /// Namespace names, with `*` wildcards. ClusterSizeRule only.
+    pub namespaces: Option<Spanned<Vec<Pattern>>>,
+    /// A selector for the namespace's labels. ClusterSizeRule only.
+    pub namespace_selector: Option<Spanned<Selector>>,
+    /// A selector for the pod's labels.
+    pub selector: Option<Spanned<Selector>>,
+    /// The pod itself, or any controller above it. One entry must hold.
+    pub workloads: Option<Spanned<Vec<Spanned<WorkloadMatch>>>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct WorkloadMatch {
+    /// Such as `apps`. The core group is `""`.
+    pub api_group: Option<Pattern>,
+    /// Such as `Deployment`.
+    pub kind: Option<Pattern>,
+    /// With `*` wildcards.
+    pub name: Option<Pattern>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ContainerRule {
+    /// Container names, with `*` wildcards.
+    pub names: Option<Spanned<Vec<Pattern>>>,
+    /// Images as the pod writes them, with `*` wildcards.
+    pub images: Option<Spanned<Vec<Pattern>>>,
+    /// Any of `app`, `init` and `sidecar`. A sidecar is an init container with `restartPolicy: Always`.
+    pub types: Option<Spanned<Vec<Role>>>,
+    /// Values that replace what is there. `none` removes a value, and so does a limit of 0.
+    pub set: Settings,
+    /// Values for where there are none.
+    pub default: Settings,
+    /// Lower bounds on values that exist. A request's bound also lifts the limit.
+    pub min: Settings,
+    /// Upper bounds on values that exist. A limit's bound also caps the request.
+    pub max: Settings,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Quantities by resource name.
+    pub requests: BTreeMap<Resource, Spanned<Setting>>,
+    /// Quantities by resource name.
+    pub limits: BTreeMap<Resource, Spanned<Setting>>,
+}
+
+impl Settings {
+    /// Every value, with a limit of 0 read as `none`.
+    pub fn iter(&self) -> impl Iterator<Item = (Side, &Resource, Spanned<Setting>)> {
+        let requests = self.requests.iter().map(|(resource, setting)| (Side::Request, resource, *setting));
+        requests.chain(self.limits.iter().map(|(resource, setting)| {
+            let value =
+                if setting.value == Setting::Size(Quantity::ZERO) { Setting::None } else { setting.value };
+            (Side::Limit, resource, Spanned { value, span: setting.span })
+        }))
+    }
+}
+
+/// A quantity, or `none`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    None,
+    Size(Quantity),
+}
+
+impl Setting {
+    pub fn size(self) -> Option<Quantity> {
+        match self {
+            Self::None => None,
+            Self::Size(quantity) => Some(quantity),
+        }
+    }
+}
+
+impl std::str::FromStr for Setting {
+    type Err = String;
+
+    fn from_str(written: &str) -> Result<Self, String> {
+        let shown = text::shortened(written);
+        match written.parse::<Quantity>() {
+            _ if written == "none" => Ok(Self::None),
+            Ok(_) if crate::quantity::has_no_digits(written) => Err(format!("`{shown}` has no number")),
+            // The server keeps thousandths, so a finer value would never compare equal to the stored one.
+            Ok(quantity) => Ok(Self::Size(quantity.rounded_up_to(Quantity::MILLI))),
+            Err(error) => {
+                let mut guesses = Quantity::guesses(written, false);
+                if guesses.is_empty() {
+                    guesses = Quantity::guesses(written, true);
+                }
+                let way_out = if guesses.is_empty() {
+                    format!("{error}; write `none` to remove a value")
+                } else {
+                    format!(
+                        "did you mean {}?",
+                        text::list(guesses.iter().map(|guess| format!("`{guess}`")), "or")
+                    )
+                };
+                Err(format!("`{shown}` is not a quantity: {way_out}"))
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Setting {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(SettingVisitor)
+    }
+}
+
+struct SettingVisitor;
+
+impl Visitor<'_> for SettingVisitor {
+    type Value = Setting;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a quantity or `none`")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Setting, E> {
+        text.parse().map_err(E::custom)
+    }
+
+    fn visit_i64<E: Error>(self, number: i64) -> Result<Setting, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_u64<E: Error>(self, number: u64) -> Result<Setting, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_f64<E: Error>(self, number: f64) -> Result<Setting, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<Setting, E> {
+        Err(E::custom("Kubernetes drops a null before Plimsoll sees it: write `none` to remove a value"))
+    }
+}
+
+impl JsonSchema for Setting {
+    fn schema_name() -> Cow<'static, str> {
+        "Setting".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        schemars::json_schema!({"type": ["string", "number"], "description": "A quantity, or `none`."})
+    }
+}

@@ -1,0 +1,54 @@
+//! Helpers for wording messages.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = shortened(word).to_lowercase();
+    let distances = candidates.into_iter().map(|c| (strsim::osa_distance(&word, &c.to_lowercase()), c));
+    distances.filter(|(distance, c)| *distance <= (c.len() / 3).max(1)).min().map(|(_, candidate)| candidate)
+}
+
+/// "did you mean `x`?", or else the candidates.
+pub fn suggestion(word: &str, candidates: &[&str]) -> String {
+    match closest(word, candidates.iter().copied()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("expected {}", list(candidates.iter().map(|c| format!("`{c}`")), "or")),
+    }
+}
+
+/// "a", "a and b", "a, b and c".
+pub fn list(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// A user's text, cut to a length that suits a message.
+pub fn shortened(text: &str) -> Cow<'_, str> {
+    match text.char_indices().nth(80) {
+        Some((cut, _)) => format!("{}…", &text[..cut]).into(),
+        None => text.into(),
+    }
+}
+
+/// Whether a template engine has yet to fill in the text: `${CPU}`, `$(CPU)`, `{{ .cpu }}`, `<cpu>`, `__CPU__`.
+pub fn is_placeholder(text: &str) -> bool {
+    let between = |open, close| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+    let is_token =
+        || text.len() > 4 && text.contains('_') && text.bytes().all(|b| b.is_ascii_uppercase() || b == b'_');
+    text.contains('$')
+        || [("{", "}"), ("<", ">"), ("((", "))"), ("__", "__"), ("%", "%"), ("@", "@")]
+            .into_iter()
+            .any(|(open, close)| between(open, close))
+        || is_token()
+}

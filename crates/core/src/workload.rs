@@ -1,0 +1,107 @@
+//! A pod template, with what is known about the object that holds it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use compact_str::CompactString;
+use serde::Serialize;
+
+use crate::{Pod, Span, Spanned};
+
+pub type Labels = BTreeMap<CompactString, CompactString>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectRef {
+    pub api_group: CompactString,
+    pub kind: CompactString,
+    pub namespace: CompactString,
+    pub name: CompactString,
+}
+
+impl fmt::Display for ObjectRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
+    }
+}
+
+/// The pod itself, or a controller above it.
+#[derive(Clone, Debug, Default)]
+pub struct Ancestor {
+    pub api_group: CompactString,
+    pub kind: CompactString,
+    pub name: CompactString,
+    /// The name is only a prefix: the cluster makes up the rest.
+    pub is_generated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Replicas {
+    /// Not written, which means one.
+    Unset,
+    Count(u64),
+    PerNode,
+    Unknown,
+}
+
+impl Replicas {
+    pub fn count(self) -> Option<u64> {
+        match self {
+            Self::Unset => Some(1),
+            Self::Count(count) => Some(count),
+            Self::PerNode | Self::Unknown => None,
+        }
+    }
+}
+
+/// What the API server sees of a pod's sizes before the pod exists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
+    Pod,
+    /// A built-in workload's template, which is validated once as written and again as a pod.
+    Template,
+    /// Part of a custom resource, from which an operator makes pods.
+    Custom,
+    /// A kustomize patch. What it lacks may be in its base.
+    Fragment,
+}
+
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub object: ObjectRef,
+    /// The object's name.
+    pub span: Span,
+    /// Where the pod template is in the object, such as `spec.template`. Empty for a Pod.
+    pub path: CompactString,
+    pub form: Form,
+    pub replicas: Spanned<Replicas>,
+    pub lineage: Vec<Ancestor>,
+    /// The pod's labels.
+    pub labels: Labels,
+    /// The sizes as written.
+    pub pod: Pod,
+    pub priority_class: CompactString,
+    pub runtime_class: CompactString,
+    /// Whether the pod has `activeDeadlineSeconds`.
+    pub has_deadline: bool,
+}
+
+impl Workload {
+    pub fn new(object: ObjectRef, pod: Pod) -> Self {
+        Self {
+            object,
+            span: Span::NONE,
+            path: CompactString::default(),
+            form: Form::Pod,
+            replicas: Replicas::Unset.into(),
+            lineage: Vec::new(),
+            labels: Labels::new(),
+            pod,
+            priority_class: CompactString::default(),
+            runtime_class: CompactString::default(),
+            has_deadline: false,
+        }
+    }
+}
