@@ -1,0 +1,88 @@
+//! HorizontalPodAutoscalers, KEDA's ScaledObjects and VerticalPodAutoscalers.
+
+use plimsoll_core::autoscaler::{HorizontalScaler, Utilisation, VerticalScaler};
+use plimsoll_core::{ObjectRef, Resource, Span, Spanned};
+
+use crate::read::Object;
+use crate::yaml::Node;
+
+/// What an HPA without metrics aims for.
+const DEFAULT_CPU_PERCENT: u64 = 80;
+const KEDA_DEFAULT_MAX: u64 = 100;
+
+/// The workload that a reference names, without its group, and the place of that name.
+fn target(object: &Object, reference: Node) -> Option<(ObjectRef, Span)> {
+    let name = reference.get("name")?;
+    let kind = reference.text_at("kind").unwrap_or("Deployment").into();
+    Some((
+        ObjectRef { kind, name: name.text()?.into(), api_group: "".into(), ..object.id.clone() },
+        name.span(),
+    ))
+}
+
+pub(super) fn horizontal(object: &Object) -> Option<(ObjectRef, HorizontalScaler)> {
+    let spec = object.node.get("spec")?;
+    let (target, span) = target(object, spec.get("scaleTargetRef")?)?;
+    let count = |key, default| spec.get(key).map_or(default, Node::as_count);
+    let (min, max, targets) = if object.id.kind == "ScaledObject" {
+        let targets = spec.items_at("triggers").filter_map(keda_trigger).collect();
+        (count("minReplicaCount", Some(0)), count("maxReplicaCount", Some(KEDA_DEFAULT_MAX)), targets)
+    } else {
+        (count("minReplicas", Some(1)), count("maxReplicas", None), hpa_targets(spec))
+    };
+    Some((target, HorizontalScaler { object: object.id.clone(), span, min, max, targets }))
+}
+
+fn utilisation(resource: &str, container: Option<&str>, percent: Node) -> Utilisation {
+    let percent = Spanned { value: percent.as_count(), span: percent.span() };
+    Utilisation { resource: Resource::new(resource), container: container.map(Into::into), percent }
+}
+
+fn hpa_targets(spec: Node) -> Vec<Utilisation> {
+    if let Some(percent) = spec.get("targetCPUUtilizationPercentage") {
+        return vec![utilisation("cpu", None, percent)];
+    }
+    if spec.items_at("metrics").next().is_none() {
+        return vec![Utilisation {
+            resource: Resource::CPU,
+            container: None,
+            percent: Some(DEFAULT_CPU_PERCENT).into(),
+        }];
+    }
+    let metrics = spec
+        .items_at("metrics")
+        .filter_map(|metric| metric.get("resource").or(metric.get("containerResource")));
+    let read = |metric: Node| {
+        let percent = metric.at("target.averageUtilization").or(metric.get("targetAverageUtilization"))?;
+        Some(utilisation(metric.text_at("name")?, metric.text_at("container"), percent))
+    };
+    metrics.filter_map(read).collect()
+}
+
+fn keda_trigger(trigger: Node) -> Option<Utilisation> {
+    let resource = trigger.text_at("type").filter(|kind| ["cpu", "memory"].contains(kind))?;
+    let is_utilisation =
+        trigger.text_at("metricType").or(trigger.text_at("metadata.type")) == Some("Utilization");
+    let percent = trigger.at("metadata.value").filter(|_| is_utilisation)?;
+    Some(utilisation(
+        resource,
+        trigger.text_at("metadata.containerName").filter(|name| !name.is_empty()),
+        percent,
+    ))
+}
+
+/// `None` also for one that only recommends.
+pub(super) fn vertical(object: &Object) -> Option<(ObjectRef, VerticalScaler)> {
+    let spec =
+        object.node.get("spec").filter(|spec| spec.text_at("updatePolicy.updateMode") != Some("Off"))?;
+    let (target, span) = target(object, spec.get("targetRef")?)?;
+    let policies = spec.items_at("resourcePolicy.containerPolicies").filter_map(|policy| {
+        let resources = match policy.get("controlledResources") {
+            _ if policy.text_at("mode") == Some("Off") => Vec::new(),
+            Some(names) => names.items().filter_map(Node::text).map(Resource::new).collect(),
+            None => Resource::COMPUTE.into(),
+        };
+        Some((policy.text_at("containerName")?.into(), resources))
+    });
+    Some((target, VerticalScaler { object: object.id.clone(), span, policies: policies.collect() }))
+}

@@ -1,0 +1,119 @@
+//! The objects that bear on other objects' sizes, gathered before any workload is read.
+
+mod autoscalers;
+mod own_kinds;
+mod policies;
+mod rulebook;
+mod shelf;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use compact_str::CompactString;
+use plimsoll_core::admission::{Admission, LimitRange, Quota, RuntimeClass};
+use plimsoll_core::autoscaler::{HorizontalScaler, VerticalScaler};
+use plimsoll_core::engine::Surroundings;
+use plimsoll_core::rules::Rule;
+use plimsoll_core::{Finding, Labels, ObjectRef, Workload};
+pub use rulebook::Rulebook;
+use shelf::Shelf;
+
+use crate::read::{Object, labels};
+
+/// Whether a document's text could hold context. Most documents cannot, and are then parsed only once.
+pub fn may_hold_context(text: &str) -> bool {
+    const KINDS: [&str; 6] =
+        ["LimitRange", "ResourceQuota", "PodAutoscaler", "ScaledObject", "Namespace", "RuntimeClass"];
+    // An escape could spell any of them.
+    const OTHER_SIGNS: [&str; 4] = ["plimsoll.dev/v", "\\u", "\\U", "\\x"];
+    static SIGNS: LazyLock<Option<AhoCorasick>> =
+        LazyLock::new(|| AhoCorasick::new(KINDS.iter().chain(&own_kinds::KINDS).chain(&OTHER_SIGNS)).ok());
+    SIGNS.as_ref().is_none_or(|signs| signs.is_match(text))
+}
+
+#[derive(Default)]
+pub struct Context {
+    pub rules: Rulebook,
+    /// By namespace.
+    limit_ranges: Shelf<CompactString, LimitRange>,
+    quotas: Shelf<CompactString, Quota>,
+    /// By the workload that they scale.
+    horizontal: Shelf<ObjectRef, HorizontalScaler>,
+    vertical: Shelf<ObjectRef, VerticalScaler>,
+    namespaces: HashMap<CompactString, Labels>,
+    runtime_classes: HashMap<CompactString, RuntimeClass>,
+}
+
+impl Context {
+    /// Takes note of `object` if it is context, and returns its faults.
+    /// `folder` is where it was found, or `None` if it was named and so applies everywhere.
+    pub fn add(&mut self, object: &Object, folder: Option<&Path>) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let namespace = || object.id.namespace.clone();
+        match (object.id.api_group.as_str(), object.id.kind.as_str()) {
+            ("", "LimitRange") => self.limit_ranges.add(
+                namespace(),
+                policies::limit_range(object, &mut findings),
+                object,
+                folder,
+            ),
+            ("", "ResourceQuota") => {
+                self.quotas.add(namespace(), policies::quota(object, &mut findings), object, folder)
+            }
+            ("", "Namespace") => {
+                drop(self.namespaces.insert(object.id.name.clone(), labels(object.node.get("metadata"))))
+            }
+            ("node.k8s.io", "RuntimeClass") => {
+                self.runtime_classes
+                    .insert(object.id.name.clone(), policies::runtime_class(object, &mut findings));
+            }
+            ("autoscaling", "HorizontalPodAutoscaler") | ("keda.sh", "ScaledObject") => {
+                if let Some((target, scaler)) = autoscalers::horizontal(object) {
+                    self.horizontal.add(target, scaler, object, folder);
+                }
+            }
+            ("autoscaling.k8s.io", "VerticalPodAutoscaler") => {
+                if let Some((target, scaler)) = autoscalers::vertical(object) {
+                    self.vertical.add(target, scaler, object, folder);
+                }
+            }
+            _ => findings.extend(own_kinds::add(self, object, folder)),
+        }
+        for finding in &mut findings {
+            finding.object.get_or_insert_with(|| object.id.clone());
+        }
+        findings
+    }
+
+    /// Settles how far each object reaches. Call it after the last `add`.
+    pub fn finish(&mut self, command_line: Option<Rule>) {
+        self.rules.finish(command_line);
+        self.limit_ranges.finish();
+        self.quotas.finish();
+        self.horizontal.finish();
+        self.vertical.finish();
+    }
+
+    /// What applies to a workload from a file in `folder`, with findings about matches that cannot be decided.
+    pub fn surroundings(
+        &self,
+        workload: &Workload,
+        folder: Option<&Path>,
+        findings: &mut Vec<Finding>,
+    ) -> Surroundings<'_> {
+        let namespace = &workload.object.namespace;
+        let target = ObjectRef { api_group: CompactString::default(), ..workload.object.clone() };
+        Surroundings {
+            rules: self.rules.matching(workload, self.namespaces.get(namespace), folder, findings),
+            admission: Admission {
+                limit_ranges: self.limit_ranges.reaching(namespace, folder),
+                quotas: self.quotas.reaching(namespace, folder),
+                runtime_class: self.runtime_classes.get(&workload.runtime_class),
+            },
+            horizontal: self.horizontal.reaching(&target, folder),
+            vertical: self.vertical.reaching(&target, folder),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Objects of Plimsoll's own API group.
+
+use std::path::Path;
+
+use plimsoll_core::rules::{API_GROUP, API_VERSION, Rule, Scope};
+use plimsoll_core::{Code, Finding, Span, text};
+use serde::de::DeserializeOwned;
+
+use super::Context;
+use crate::read::Object;
+use crate::yaml::decode;
+
+pub(super) const KINDS: [&str; 2] = ["SizeRule", "ClusterSizeRule"];
+const TOP_LEVEL_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
+
+fn invalid(span: Span, message: impl Into<String>) -> Finding {
+    Finding::new(Code::InvalidRule, span, message)
+}
+
+pub(super) fn add(context: &mut Context, object: &Object, folder: Option<&Path>) -> Vec<Finding> {
+    let kind = object.node.text_at("kind").unwrap_or_default();
+    // Another project may have a kind of the same name, but not in a group like ours or in none.
+    let is_misspelt = || {
+        object.id.api_group.is_empty()
+            || text::closest(&object.id.api_group, [API_GROUP, "plimsoll.io"]).is_some()
+    };
+    if object.id.api_group != API_GROUP && !(KINDS.contains(&kind) && is_misspelt()) {
+        return Vec::new();
+    }
+    let added = check_envelope(object, kind).and_then(|()| {
+        let scope =
+            if kind == "SizeRule" { Scope::Namespace(object.id.namespace.clone()) } else { Scope::Cluster };
+        let rule =
+            Rule { name: object.id.name.as_str().into(), scope, span: object.span, spec: spec(object)? };
+        let mut faults = rule.faults();
+        faults.extend(context.rules.add(rule, object, folder));
+        Ok(faults)
+    });
+    added.unwrap_or_else(|finding| vec![*finding])
+}
+
+fn check_envelope(object: &Object, kind: &str) -> Result<(), Box<Finding>> {
+    let place = |key| object.node.get(key).map_or(object.span, crate::yaml::Node::span);
+    let stray = object.node.entries().into_iter().find(|entry| !TOP_LEVEL_KEYS.contains(&&*entry.name()));
+    Err(Box::new(if object.api_version != API_VERSION {
+        invalid(place("apiVersion"), format!("unknown apiVersion `{}`", object.api_version))
+            .help(format!("this release reads {API_VERSION}"))
+    } else if !KINDS.contains(&kind) {
+        invalid(place("kind"), format!("{API_VERSION} has no kind `{kind}`"))
+            .help(text::suggestion(kind, &KINDS))
+    } else if let Some(stray) = stray {
+        let help = text::closest(&stray.name(), TOP_LEVEL_KEYS)
+            .map_or("indent it under `spec`".into(), |key| format!("did you mean `{key}`?"));
+        invalid(stray.key.span(), format!("unknown key `{}`", stray.name())).help(help)
+    } else if object.id.name.is_empty() {
+        invalid(object.span, format!("this {kind} has no name")).help("add metadata.name")
+    } else {
+        return Ok(());
+    }))
+}
+
+fn spec<T: DeserializeOwned>(object: &Object) -> Result<T, Box<Finding>> {
+    let spec = object
+        .node
+        .get("spec")
+        .ok_or_else(|| invalid(object.span, format!("{} has no `spec`", object.id.name)).help("add one"))?;
+    decode(spec).map_err(|error| Box::new(Finding { help: error.help, ..invalid(error.span, error.message) }))
+}

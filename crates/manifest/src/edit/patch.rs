@@ -1,0 +1,133 @@
+//! A change of data, apart from how the data is written.
+
+use compact_str::CompactString;
+use plimsoll_core::{Amount, Field};
+
+use crate::yaml::Node;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    Key(CompactString),
+    Index(usize),
+}
+
+/// The way from a document's root to one of its nodes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Path(pub Vec<Step>);
+
+impl Path {
+    /// This path and then keys that are joined by dots.
+    pub fn join(&self, keys: &str) -> Self {
+        let keys = keys.split('.').filter(|key| !key.is_empty()).map(|key| Step::Key(key.into()));
+        Self(self.0.iter().cloned().chain(keys).collect())
+    }
+
+    pub fn with(mut self, step: Step) -> Self {
+        self.0.push(step);
+        self
+    }
+
+    /// The part below `parent`, as in `spec.groups[0].template`.
+    pub fn below(&self, parent: &Self) -> CompactString {
+        let mut text = CompactString::default();
+        for step in self.0.iter().skip(parent.0.len()) {
+            match step {
+                Step::Key(key) => text.extend([if text.is_empty() { "" } else { "." }, key]),
+                Step::Index(index) => text.push_str(&format!("[{index}]")),
+            }
+        }
+        text
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Patch {
+    Set(String),
+    Remove,
+    /// Changes inside a map or a list. Missing maps are made.
+    Inside {
+        changes: Vec<(Step, Patch)>,
+        /// Whether this is `resources` or a map in it. Those go when they become empty, and are
+        /// written out when they come through an alias.
+        is_sizes: bool,
+    },
+}
+
+impl Default for Patch {
+    fn default() -> Self {
+        Self::Inside { changes: Vec::new(), is_sizes: false }
+    }
+}
+
+impl Patch {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Inside { changes, .. } if changes.is_empty())
+    }
+
+    /// Sets or removes one number in the `resources` block at `block`.
+    pub fn put_size(&mut self, block: &Path, field: &Field, value: Option<&Amount>) {
+        let keys = [field.side.key(), field.resource.as_str()].map(|key| Step::Key(key.into()));
+        let mut patch = self;
+        for (depth, step) in block.0.iter().chain(&keys).enumerate() {
+            let Self::Inside { changes, is_sizes } = patch else { return };
+            *is_sizes = depth >= block.0.len();
+            // Paths arrive in order, so a list's latest item is the only one that can recur.
+            let recent = if matches!(step, Step::Index(_)) { changes.len().saturating_sub(1) } else { 0 };
+            let position =
+                changes[recent..].iter().position(|(known, _)| known == step).map(|found| recent + found);
+            let position = position.unwrap_or_else(|| {
+                changes.push((step.clone(), Self::default()));
+                changes.len() - 1
+            });
+            patch = &mut changes[position].1;
+        }
+        *patch = value.map_or(Self::Remove, |amount| Self::Set(amount.to_string()));
+    }
+
+    pub(super) fn changes(&self) -> &[(Step, Patch)] {
+        match self {
+            Self::Inside { changes, .. } => changes,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn keyed(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.changes().iter().filter_map(|(step, patch)| match step {
+            Step::Key(key) => Some((key.as_str(), patch)),
+            Step::Index(_) => None,
+        })
+    }
+
+    pub(super) fn for_key(&self, key: &str) -> Option<&Self> {
+        self.keyed().find(|(known, _)| *known == key).map(|(_, patch)| patch)
+    }
+
+    /// Each item of `list` with its patch, if it has one.
+    pub(super) fn beside<'d>(&self, list: Node<'d>) -> impl Iterator<Item = (Node<'d>, Option<&Self>)> {
+        let mut changes = self.changes().iter().peekable();
+        list.items().enumerate().map(move |(index, item)| {
+            (item, changes.next_if(|(step, _)| *step == Step::Index(index)).map(|(_, patch)| patch))
+        })
+    }
+
+    /// Whether it may be written out in full where it is shared.
+    pub(super) fn is_sizes(&self) -> bool {
+        !matches!(self, Self::Inside { is_sizes: false, .. })
+    }
+
+    /// Whether nothing is left of `old`, so that its key goes too.
+    pub(super) fn removes(&self, old: Option<Node>) -> bool {
+        match self {
+            Self::Set(_) => false,
+            Self::Remove => true,
+            Self::Inside { is_sizes, .. } => (*is_sizes || old.is_none()) && self.empties(old),
+        }
+    }
+
+    pub(super) fn empties(&self, old: Option<Node>) -> bool {
+        let value = |key| old.and_then(|old| old.entry(key)).map(|entry| entry.value);
+        self.changes().len() == self.keyed().count()
+            && self.keyed().all(|(key, patch)| patch.removes(value(key)))
+            && old.is_none_or(|old| old.entries().iter().all(|entry| self.for_key(&entry.name()).is_some()))
+    }
+}

@@ -1,0 +1,70 @@
+//! Parses the edited text again, and accepts it only if it is the old data plus the patch.
+
+use super::{Edit, Patch, Refusal, apply};
+use crate::yaml::{Chunk, Document, Entry, Node, Scalar, parse};
+
+pub(super) fn verify(document: &Document, patch: &Patch, edits: &[Edit]) -> Result<(), Refusal> {
+    let chunk = document.chunk;
+    let text = apply(chunk.text, edits);
+    let is_well_formed = !chunk.is_json || serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+    let edited = parse(Chunk { text: &text, ..chunk }).unwrap_or_default();
+    let edited = edited.get(document.position);
+    if is_well_formed && edited.is_some_and(|edited| is_patched(Some(document.root()), patch, edited.root()))
+    {
+        return Ok(());
+    }
+    let touches = |node: Node| {
+        let range = node.range();
+        edits.iter().any(|edit| {
+            edit.range.start <= super::lines::next(chunk.text, range.end) && range.start <= edit.range.end
+        })
+    };
+    let shared = document.nodes().find(|node| node.is_alias() && touches(node.resolved()));
+    Err(match shared {
+        Some(alias) => {
+            let anchor = alias.written_entries().next().map_or(alias.span(), |first| first.key.span());
+            Refusal::SharedAnchor { anchor, alias: chunk.span(alias.range()) }
+        }
+        None => Refusal::Mismatch(
+            chunk.span(edits.first().map_or(0..0, |edit| edit.range.start..edit.range.start)),
+        ),
+    })
+}
+
+fn is_patched(old: Option<Node>, patch: &Patch, new: Node) -> bool {
+    match (patch, old) {
+        (Patch::Remove, _) => false,
+        (Patch::Set(size), _) => new.scalar().map(Scalar::to_text).is_some_and(|text| text == *size),
+        (Patch::Inside { .. }, Some(old)) if old.is_list() => {
+            let is_right = |((old, patch), new): ((Node, Option<&Patch>), Node)| {
+                patch.map_or_else(|| old.has_same_data(new), |patch| is_patched(Some(old), patch, new))
+            };
+            new.is_list()
+                && old.items().count() == new.items().count()
+                && patch.beside(old).filter(|(_, patch)| patch.is_some()).count() == patch.changes().len()
+                && patch.beside(old).zip(new.items()).all(is_right)
+        }
+        (Patch::Inside { .. }, _) => new.is_map() && is_map_patched(old, patch, new),
+    }
+}
+
+fn is_map_patched<'d>(old: Option<Node<'d>>, patch: &Patch, new: Node<'d>) -> bool {
+    let untouched = |map: Option<Node<'d>>| {
+        let mut entries: Vec<Entry> = map.map(Node::entries).unwrap_or_default();
+        entries.retain(|entry| entry.key.text().and_then(|key| patch.for_key(key)).is_none());
+        entries
+    };
+    let (before, after) = (untouched(old), untouched(Some(new)));
+    let is_changed_rightly = |(key, change): (&str, &Patch)| {
+        let [old, new] = [old, Some(new)].map(|map| Some(map?.entry(key)?.value));
+        // A merged block cannot be taken away, only overridden by an empty one.
+        new.map_or_else(|| change.removes(old), |new| is_patched(old, change, new))
+    };
+    before.len() == after.len()
+        && before
+            .iter()
+            .zip(&after)
+            .all(|(a, b)| a.key.text() == b.key.text() && a.value.has_same_data(b.value))
+        && patch.keyed().count() == patch.changes().len()
+        && patch.keyed().all(is_changed_rightly)
+}

@@ -1,0 +1,8 @@
+//! Reads YAML and JSON as kubectl does, finds the pods in it, and edits it byte for byte.
+//!
+//! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
+
+pub mod context;
+pub mod edit;
+pub mod read;
+pub mod yaml;

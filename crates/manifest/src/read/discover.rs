@@ -1,0 +1,165 @@
+//! Finds an object's pods: by its kind if that is built in, and otherwise by shape.
+
+use plimsoll_core::{Finding, Form, Resource, Side, Workload, checks};
+
+use super::object::labels;
+use super::sizes::{Dialect, SizeReader};
+use super::workloads::{BuiltIn, has_patch_directive, lineage, replicas};
+use super::{Object, pod};
+use crate::edit::{Path, Step};
+use crate::yaml::{Entry, Node};
+
+/// Groups whose objects describe or constrain pods without holding any.
+const GROUPS_WITHOUT_PODS: [&str; 8] = [
+    "",
+    "plimsoll.dev",
+    "apiextensions.k8s.io",
+    "rbac.authorization.k8s.io",
+    "admissionregistration.k8s.io",
+    "kustomize.config.k8s.io",
+    "kyverno.io",
+    "gatekeeper.sh",
+];
+/// Keys under which a custom resource holds Helm values, whose meaning is the chart's.
+const HELM_VALUES: [&str; 2] = ["values", "valuesObject"];
+
+/// A workload, and where its containers' `resources` are or would go.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub workload: Workload,
+    pub blocks: Vec<Path>,
+}
+
+#[derive(Debug, Default)]
+pub struct Found {
+    pub sites: Vec<Site>,
+    /// Faults in how sizes are written, and in blocks that belong to no known pod.
+    pub findings: Vec<Finding>,
+}
+
+/// `is_patch` says that a kustomization lists the object's file as a patch.
+pub fn discover(object: &Object, is_patch: bool) -> Found {
+    let mut found = Found::default();
+    let group = &object.id.api_group;
+    let is_within =
+        |known: &&str| group == known || group.strip_suffix(known).is_some_and(|sub| sub.ends_with('.'));
+    if let Some(built_in) = BuiltIn::of(object) {
+        found.sites.extend(built_in.read(object, is_patch, &mut found.findings));
+    } else if !(object.is_kubernetes() && GROUPS_WITHOUT_PODS.iter().any(is_within)) {
+        let mut search =
+            Search { object, is_patch, path: object.path.clone(), above: Vec::new(), found: &mut found };
+        search.visit(object.node, object.is_kubernetes());
+    }
+    if object.is_kubernetes() {
+        for finding in &mut found.findings {
+            finding.object = Some(object.id.clone());
+        }
+    }
+    found
+}
+
+struct Search<'a, 'd> {
+    object: &'a Object<'d>,
+    is_patch: bool,
+    path: Path,
+    /// The nodes that `path` leads through.
+    above: Vec<Node<'d>>,
+    found: &'a mut Found,
+}
+
+impl<'d> Search<'_, 'd> {
+    fn key(&self, levels_up: usize) -> &str {
+        match self.path.0.iter().rev().nth(levels_up) {
+            Some(Step::Key(key)) => key,
+            _ => "",
+        }
+    }
+
+    fn visit(&mut self, node: Node<'d>, may_hold_pods: bool) {
+        if may_hold_pods && self.is_pod_spec(node) {
+            return self.pod(node);
+        }
+        let is_root = self.above.is_empty();
+        self.above.push(node);
+        for (index, item) in node.items().enumerate() {
+            self.descend(Step::Index(index), item, may_hold_pods);
+        }
+        for entry in node.entries() {
+            let key = entry.name();
+            if key == "resources" && self.is_loose_block(entry.value) {
+                self.loose_block(entry);
+            } else if !(is_root && key == "status" || entry.value.text_at("kind") == Some("Secret")) {
+                self.descend(
+                    Step::Key(key.as_ref().into()),
+                    entry.value,
+                    may_hold_pods && !HELM_VALUES.contains(&&*key),
+                );
+            }
+        }
+        self.above.pop();
+    }
+
+    fn descend(&mut self, step: Step, node: Node<'d>, may_hold_pods: bool) {
+        if node.is_map() || node.is_list() {
+            self.path.0.push(step);
+            self.visit(node, may_hold_pods);
+            self.path.0.pop();
+        }
+    }
+
+    /// A list of containers with an image, or with a name where the keys above say that this is a template.
+    fn is_pod_spec(&self, node: Node) -> bool {
+        let is_template = || [0, 1].iter().any(|up| self.key(*up).to_lowercase().contains("template"));
+        let is_container =
+            |item: Node| item.text_at("image").is_some() || (item.text_at("name").is_some() && is_template());
+        node.items_at("containers").any(is_container)
+    }
+
+    fn pod(&mut self, spec: Node<'d>) {
+        let object = self.object;
+        let is_fragment = self.is_patch || has_patch_directive(object.node, spec);
+        let dialect = if is_fragment { Dialect::Overlay } else { Dialect::Operator };
+        let mut site = pod::read(
+            object,
+            spec,
+            &self.path,
+            &mut SizeReader { dialect, findings: &mut self.found.findings },
+        );
+
+        let has_template = self.key(0) == "spec" && self.above.len() > 1;
+        let mut above = self.above.iter().rev().copied();
+        let template = if has_template { above.next() } else { None };
+        let template_path = Path(self.path.0[..self.path.0.len() - usize::from(has_template)].to_vec());
+        let workload = &mut site.workload;
+        workload.form = if is_fragment { Form::Fragment } else { Form::Custom };
+        workload.path = template_path.below(&object.path);
+        workload.labels = labels(template.and_then(|template| template.get("metadata")));
+        workload.replicas = replicas(spec.get("replicas").or_else(|| above.next()?.get("replicas")));
+        workload.lineage = lineage(object, None);
+        self.found.sites.push(site);
+    }
+
+    /// A volume claim's `resources` hold `storage`, and a Compose file's stand under `deploy`.
+    fn is_loose_block(&self, block: Node) -> bool {
+        let lists =
+            || Side::BOTH.into_iter().filter_map(|side| block.get(side.key())).filter(|list| list.is_map());
+        let is_compose = self.key(0) == "deploy" && self.key(2) == "services";
+        lists().next().is_some() && !lists().any(|list| list.entry("storage").is_some()) && !is_compose
+    }
+
+    /// Only names that are Kubernetes's are checked: the rest may mean anything to whoever reads the block.
+    fn loose_block(&mut self, entry: Entry) {
+        let mut findings = Vec::new();
+        let mut sizes = SizeReader { dialect: Dialect::Overlay, findings: &mut findings }.block(entry);
+        for side in Side::BOTH {
+            sizes.side_mut(side).retain(|resource, value| {
+                let is_foreign = Resource::fault(resource).is_some();
+                findings.retain(|finding| !(is_foreign && finding.place.span == value.span()));
+                !is_foreign
+            });
+        }
+        findings.retain(|finding| finding.code != plimsoll_core::Code::InvalidValue);
+        self.found.findings.extend(findings);
+        self.found.findings.extend(checks::check_loose_block(&sizes, entry.key.span()));
+    }
+}

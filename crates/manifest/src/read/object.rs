@@ -1,0 +1,109 @@
+//! Kubernetes objects in a document: itself, or the items of a List.
+
+use compact_str::CompactString;
+use plimsoll_core::{Code, Labels, ObjectRef, Span};
+
+use crate::edit::{Path, Step};
+use crate::yaml::{Document, Node};
+
+const ALLOW_ANNOTATION: &str = "plimsoll.dev/allow";
+
+pub struct Object<'d> {
+    pub node: Node<'d>,
+    pub path: Path,
+    /// Its kind is empty for a document that is no Kubernetes object, such as Helm values.
+    pub id: ObjectRef,
+    pub api_version: &'d str,
+    pub names_namespace: bool,
+    /// Its name, or else its kind.
+    pub span: Span,
+}
+
+impl Object<'_> {
+    pub fn is_kubernetes(&self) -> bool {
+        !self.id.kind.is_empty()
+    }
+
+    pub fn is(&self, api_group: &str, kind: &str) -> bool {
+        self.id.api_group == api_group && self.id.kind == kind
+    }
+
+    /// Whether its annotation allows findings with this code.
+    pub fn allows(&self, code: Code) -> bool {
+        let list = self
+            .node
+            .at("metadata.annotations")
+            .and_then(|annotations| annotations.get(ALLOW_ANNOTATION)?.text());
+        list.is_some_and(|list| list.split(',').any(|allowed| allowed.trim() == code.name()))
+    }
+}
+
+/// `namespace` is for objects that name none.
+pub fn objects<'d>(document: &'d Document<'d>, namespace: &str) -> Vec<Object<'d>> {
+    let mut objects = Vec::new();
+    collect(document.root(), Path::default(), ("", ""), namespace, &mut objects);
+    objects
+}
+
+/// `listed` is the version and kind that a typed List gives to items without their own.
+fn collect<'d>(
+    node: Node<'d>,
+    path: Path,
+    listed: (&'d str, &'d str),
+    namespace: &str,
+    objects: &mut Vec<Object<'d>>,
+) {
+    let api_version = node.text_at("apiVersion").unwrap_or(listed.0);
+    let kind = node.text_at("kind").unwrap_or(listed.1);
+    if let Some(item_kind) = kind.strip_suffix("List")
+        && let Some(items) = node.get("items").filter(|items| items.is_list())
+    {
+        for (index, item) in items.items().enumerate() {
+            collect(
+                item,
+                path.join("items").with(Step::Index(index)),
+                (api_version, item_kind),
+                namespace,
+                objects,
+            );
+        }
+    } else if !node.is_null() {
+        let metadata = node.get("metadata");
+        let field =
+            |key| metadata?.get(key).filter(|value| value.text().is_some_and(|text| !text.is_empty()));
+        let name = field("name").or_else(|| field("generateName"));
+        let own_namespace = field("namespace").and_then(Node::text);
+        let id = ObjectRef {
+            api_group: api_group(api_version).into(),
+            kind: if api_version.is_empty() { "" } else { kind }.into(),
+            namespace: own_namespace.unwrap_or(namespace).into(),
+            name: name.and_then(Node::text).unwrap_or_default().into(),
+        };
+        let span = name.or(node.get("kind")).unwrap_or(node).span();
+        objects.push(Object { node, path, id, api_version, names_namespace: own_namespace.is_some(), span });
+    }
+}
+
+pub(crate) fn api_group(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+pub(crate) fn labels(metadata: Option<Node>) -> Labels {
+    let entries = metadata.map(|metadata| metadata.entries_at("labels")).unwrap_or_default();
+    entries
+        .iter()
+        .map(|entry| (CompactString::from(entry.name()), entry.value.text().unwrap_or_default().into()))
+        .collect()
+}
+
+/// The places of every Secret's data in a document, which no message or diff may show.
+pub fn secret_spans(document: &Document) -> Vec<Span> {
+    if !document.chunk.may_hold_secret() {
+        return Vec::new();
+    }
+    let secrets = document.nodes().filter(|node| !node.is_alias() && node.text_at("kind") == Some("Secret"));
+    // kubectl copies the whole object, data and all, into an annotation.
+    let parts =
+        secrets.flat_map(|secret| ["data", "stringData", "metadata.annotations"].map(|path| secret.at(path)));
+    parts.flatten().flat_map(Node::entries).map(|entry| entry.value.span()).collect()
+}

@@ -1,0 +1,135 @@
+//! Kubernetes's own workload kinds.
+
+use plimsoll_core::{Ancestor, Code, Finding, Form, Replicas, Spanned};
+
+use super::object::{api_group, labels};
+use super::sizes::{Dialect, SizeReader};
+use super::{Object, Site, pod};
+use crate::yaml::Node;
+
+pub(super) struct BuiltIn {
+    api_group: &'static str,
+    kind: &'static str,
+    template: &'static str,
+    /// Where the number of pods is. `None` for one on each node.
+    replicas: Option<&'static str>,
+    /// The controller that it makes to run its pods, if it does not run them itself.
+    makes: Option<(&'static str, &'static str)>,
+}
+
+const fn built_in(api_group: &'static str, kind: &'static str, replicas: Option<&'static str>) -> BuiltIn {
+    BuiltIn { api_group, kind, template: "spec.template", replicas, makes: None }
+}
+
+const REPLICAS: Option<&str> = Some("spec.replicas");
+
+const BUILT_IN: [BuiltIn; 9] = [
+    BuiltIn { makes: Some(("apps", "ReplicaSet")), ..built_in("apps", "Deployment", REPLICAS) },
+    built_in("apps", "StatefulSet", REPLICAS),
+    built_in("apps", "DaemonSet", None),
+    built_in("apps", "ReplicaSet", REPLICAS),
+    built_in("batch", "Job", Some("spec.parallelism")),
+    BuiltIn {
+        template: "spec.jobTemplate.spec.template",
+        makes: Some(("batch", "Job")),
+        ..built_in("batch", "CronJob", Some("spec.jobTemplate.spec.parallelism"))
+    },
+    BuiltIn { template: "", ..built_in("", "Pod", REPLICAS) },
+    BuiltIn { template: "template", ..built_in("", "PodTemplate", REPLICAS) },
+    built_in("", "ReplicationController", REPLICAS),
+];
+
+impl BuiltIn {
+    pub(super) fn of(object: &Object) -> Option<&'static Self> {
+        let group = if object.id.api_group == "extensions" { "apps" } else { &object.id.api_group };
+        BUILT_IN.iter().find(|known| known.kind == object.id.kind && known.api_group == group)
+    }
+
+    pub(super) fn read(&self, object: &Object, is_patch: bool, findings: &mut Vec<Finding>) -> Option<Site> {
+        let template = object.node.at(self.template)?;
+        let spec = template.get("spec")?;
+        // A workload cannot be applied without its images, so one that lacks any is a patch.
+        let lacks_image = || spec.items_at("containers").any(|container| container.get("image").is_none());
+        let form = match self.kind {
+            _ if is_patch || has_patch_directive(object.node, spec) => Form::Fragment,
+            "Pod" => Form::Pod,
+            _ if lacks_image() || spec.get("containers").is_none() => Form::Fragment,
+            _ => Form::Template,
+        };
+        let dialect = if form == Form::Fragment { Dialect::Overlay } else { Dialect::Server };
+        let path = object.path.join(self.template);
+        let mut site = pod::read(object, spec, &path.join("spec"), &mut SizeReader { dialect, findings });
+        findings.extend(self.misplaced_blocks(object.node));
+
+        let workload = &mut site.workload;
+        workload.form = form;
+        workload.path = self.template.into();
+        workload.labels = labels(template.get("metadata"));
+        workload.replicas =
+            self.replicas.map_or(Replicas::PerNode.into(), |path| replicas(object.node.at(path)));
+        workload.lineage = lineage(object, self.makes);
+        (!workload.pod.containers.is_empty()).then_some(site)
+    }
+
+    /// `resources` on the way to the pod's spec, where Kubernetes has no such key.
+    fn misplaced_blocks(&self, object: Node) -> Vec<Finding> {
+        let levels = self.template.split('.').filter(|key| !key.is_empty()).scan(object, |node, key| {
+            *node = node.get(key)?;
+            Some(*node)
+        });
+        let misplaced = levels.chain([object]).filter_map(|node| node.entry("resources"));
+        let message = format!("a {} has no `resources` at this level", self.kind);
+        misplaced
+            .map(|entry| {
+                Finding::new(Code::UnknownField, entry.key.span(), &message).help("move it into a container")
+            })
+            .collect()
+    }
+}
+
+/// Whether a strategic merge patch's `$patch` stands on the object, a container or its sizes.
+pub(super) fn has_patch_directive(object: Node, spec: Node) -> bool {
+    let containers = spec.items_at("containers").chain(spec.items_at("initContainers"));
+    let mut levels = containers
+        .flat_map(|container| [Some(container), container.get("resources")])
+        .flatten()
+        .chain([object, spec]);
+    levels.any(|node| node.get("$patch").is_some())
+}
+
+pub(super) fn replicas(node: Option<Node>) -> Spanned<Replicas> {
+    node.map_or(Replicas::Unset.into(), |node| Spanned {
+        value: node.as_count().map_or(Replicas::Unknown, Replicas::Count),
+        span: node.span(),
+    })
+}
+
+/// The object, the owners that it names, and what the cluster will make from it, down to the pod.
+pub(super) fn lineage(object: &Object, makes: Option<(&str, &str)>) -> Vec<Ancestor> {
+    let ancestor = |api_group: &str, kind: &str, name: &str, is_generated| Ancestor {
+        api_group: api_group.into(),
+        kind: kind.into(),
+        name: name.into(),
+        is_generated,
+    };
+    let id = &object.id;
+    let is_generated = object.node.at("metadata.name").is_none();
+    let mut lineage = vec![ancestor(&id.api_group, &id.kind, &id.name, is_generated)];
+    for owner in object.node.items_at("metadata.ownerReferences") {
+        let [api_version, kind, name] =
+            ["apiVersion", "kind", "name"].map(|key| owner.text_at(key).unwrap_or_default());
+        lineage.push(ancestor(api_group(api_version), kind, name, false));
+        // A Deployment names its ReplicaSets by the hash that it also puts on their pods.
+        let hash = object.node.at("metadata.labels").and_then(|labels| labels.text_at("pod-template-hash"));
+        if let Some(deployment) = hash.and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-')) {
+            lineage.push(ancestor("apps", "Deployment", deployment, false));
+        }
+    }
+    if !object.is("", "Pod") {
+        let prefix = if is_generated { id.name.clone() } else { id.name.clone() + "-" };
+        lineage.extend(
+            makes.into_iter().chain([("", "Pod")]).map(|(group, kind)| ancestor(group, kind, &prefix, true)),
+        );
+    }
+    lineage
+}
