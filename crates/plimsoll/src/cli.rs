@@ -1,0 +1,161 @@
+//! The command line. Its doc comments are the help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use plimsoll_core::rules::Setting;
+use plimsoll_core::{Code, Field};
+
+const EXIT_STATUS: &str = "Exit status: 0 fine, 1 error findings, 2 could not run.";
+
+/// Checks and sets the sizes of Kubernetes workloads, before they are deployed.
+#[derive(Parser)]
+#[command(name = "plimsoll", version, after_help = EXIT_STATUS, max_term_width = 100)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Report what will be refused or will misbehave
+    #[command(
+        after_help = "Examples:\n  helm template ./chart | plimsoll check -\n  plimsoll check manifests/ --deny warnings --allow no-request"
+    )]
+    Check(CheckArgs),
+    /// Print each workload's effective requests, limits and QoS class
+    #[command(after_help = "Example:\n  plimsoll show --why manifests/")]
+    Show(ShowArgs),
+    /// Print what the rules would change
+    #[command(after_help = "Example:\n  plimsoll plan manifests/ --set limits.cpu=none")]
+    Plan(PlanArgs),
+    /// Print the input with the rules applied, or edit it in place
+    #[command(
+        after_help = "Examples:\n  plimsoll render manifests/ -r rules.yaml --write\n  helm template ./chart | plimsoll render - --default requests.memory=64Mi"
+    )]
+    Render(RenderArgs),
+    /// Explain a finding's code, or list all codes
+    Explain { code: Option<Code> },
+}
+
+/// What every command that reads manifests takes.
+#[derive(Args)]
+pub(crate) struct Shared {
+    /// Files, folders (honouring .gitignore), or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+
+    /// Rules and other context, such as LimitRanges; never rewritten or printed
+    #[arg(short, long, value_name = "PATH")]
+    pub rules: Vec<PathBuf>,
+
+    /// Set a size on every container, above all rules: limits.cpu=none
+    #[arg(long, value_name = "FIELD=VALUE", value_parser = assignment, value_delimiter = ',')]
+    pub set: Vec<(Field, Setting)>,
+
+    /// Give a size to every container that lacks it: requests.memory=64Mi
+    #[arg(long, value_name = "FIELD=VALUE", value_parser = assignment, value_delimiter = ',')]
+    pub default: Vec<(Field, Setting)>,
+
+    /// The namespace of objects that name none [default: default]
+    #[arg(short, long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub namespace: Option<String>,
+
+    /// Do not report findings with this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    pub allow: Vec<Code>,
+
+    /// Exit with status 1 on warnings too
+    #[arg(long, value_name = "WHAT")]
+    pub deny: Option<Deny>,
+
+    /// Print every warning, not only the first few of each code
+    #[arg(long)]
+    pub all_warnings: bool,
+}
+
+impl Shared {
+    pub(crate) fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Deny {
+    Warnings,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+pub(crate) struct CheckArgs {
+    #[command(flatten)]
+    pub shared: Shared,
+
+    /// Make the fixes that have one right answer, in place, and report the rest
+    #[arg(long)]
+    pub fix: bool,
+
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct ShowArgs {
+    #[command(flatten)]
+    pub shared: Shared,
+
+    /// Say where each number comes from
+    #[arg(long)]
+    pub why: bool,
+
+    /// How to print the sizes
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct PlanArgs {
+    #[command(flatten)]
+    pub shared: Shared,
+
+    /// Exit with status 1 if something would change
+    #[arg(long)]
+    pub exit_code: bool,
+
+    /// How to print the changes
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub(crate) struct RenderArgs {
+    #[command(flatten)]
+    pub shared: Shared,
+
+    /// Edit the files in place
+    #[arg(long, conflicts_with = "diff")]
+    pub write: bool,
+
+    /// Print a unified diff
+    #[arg(long)]
+    pub diff: bool,
+
+    /// Exit with status 1 if something would change
+    #[arg(long)]
+    pub exit_code: bool,
+}
+
+fn assignment(text: &str) -> Result<(Field, Setting), String> {
+    let (field, value) = text.split_once('=').ok_or("write FIELD=VALUE, such as limits.cpu=none")?;
+    if value == "null" {
+        return Err("write `none` to remove a value".into());
+    }
+    Ok((field.parse()?, value.parse()?))
+}

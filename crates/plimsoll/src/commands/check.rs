@@ -1,0 +1,87 @@
+//! `plimsoll check`
+
+use plimsoll_core::{Fix, Severity, checks, text};
+use plimsoll_manifest::edit;
+use serde::Serialize;
+
+use crate::cli::{CheckArgs, Format, Shared};
+use crate::failure::{Failure, Status};
+use crate::input::{self, Skipped, Sources};
+use crate::output::findings::{self, JsonFinding};
+use crate::output::{self, style};
+use crate::session::{self, Faults, Outcome};
+use crate::write;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    findings: Vec<JsonFinding<'a>>,
+    skipped: &'a [Skipped],
+}
+
+pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
+    let shared = &args.shared;
+    if args.fix {
+        write::refuse_stdin(&shared.paths, "--fix")?;
+    }
+    let mut sources = input::load(&shared.paths, &shared.rules)?;
+    let mut outcome = check(&mut sources, shared, args.fix)?;
+    let mut status = Status::Fine;
+    if outcome.files.iter().any(|file| !file.edits.is_empty()) {
+        let written;
+        (written, status) = write::all(&sources, &outcome.files);
+        for file in &written {
+            let source = &mut sources.all[file.source];
+            source.replace_text(edit::apply(source.text(), &file.edits));
+            output::to_stderr(&format!("fixed {}\n", output::printable(&source.name)));
+        }
+        outcome = check(&mut sources, shared, args.fix)?;
+    }
+    match args.format {
+        Format::Json => {
+            output::json_to_stdout(&Report {
+                findings: findings::json(&sources, &outcome.findings),
+                skipped: &outcome.skipped,
+            })?;
+        }
+        Format::Text => {
+            let report = findings::text(&sources, &outcome.findings, shared.all_warnings);
+            output::to_stdout(&(report + &findings::skipped_note(&outcome.skipped) + &summary(&outcome)))?;
+        }
+    }
+    Ok(status.max(outcome.status(shared)))
+}
+
+fn check(sources: &mut Sources, shared: &Shared, with_fixes: bool) -> Result<Outcome<()>, Failure> {
+    session::run(sources, shared, Faults::Report, |subject, decisions| {
+        let findings = checks::check(subject.workload, subject.surroundings, subject.sizing);
+        for finding in findings.iter().filter(|finding| with_fixes && (subject.reports)(finding.code)) {
+            if let Some(Fix::RemoveSize { container, field }) = &finding.fix {
+                decisions.patch.put_size(&subject.site.blocks[*container], field, None);
+            }
+        }
+        decisions.findings.extend(findings);
+        None
+    })
+}
+
+fn summary(outcome: &Outcome<()>) -> String {
+    let errors = outcome.findings.iter().filter(|finding| finding.severity() == Severity::Error).count();
+    let counts =
+        [(errors, "error", style::ERROR), (outcome.findings.len() - errors, "warning", style::WARNING)];
+    let counts = counts
+        .iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(count, noun, style)| style::paint(*style, text::count(count, noun)));
+    let verdict =
+        Some(text::list(counts, "and")).filter(|counts| !counts.is_empty()).unwrap_or("no findings".into());
+    let scope = format!(
+        "{} in {}",
+        text::count(outcome.workloads, "workload"),
+        text::count(outcome.files.len(), "file")
+    );
+    let worst = outcome.findings.iter().max_by_key(|finding| finding.severity());
+    let pointer = worst
+        .map(|finding| format!(" For more, try `plimsoll explain {}`.", finding.code))
+        .unwrap_or_default();
+    format!("Checked {scope}: {verdict}.{pointer}\n")
+}

@@ -1,0 +1,175 @@
+//! `plimsoll plan`
+
+mod text;
+
+use plimsoll_core::engine::changes;
+use plimsoll_core::rules::Mode;
+use plimsoll_core::{Amount, Field, Form, ObjectRef, Pod, Qos, Quantity, Resource, Workload};
+use serde::Serialize;
+
+use super::totals::{self, Share, Sums};
+use crate::cli::{Format, PlanArgs};
+use crate::failure::{Failure, Status};
+use crate::input::{self, Skipped};
+use crate::output::findings::{self, JsonFinding};
+use crate::output::{self};
+use crate::session::{self, Faults, Subject};
+
+#[derive(Clone, Copy, Serialize)]
+struct Shift<T> {
+    before: T,
+    after: T,
+}
+
+#[derive(Serialize)]
+struct Change {
+    object: ObjectRef,
+    path: String,
+    container: String,
+    field: Field,
+    before: Option<Amount>,
+    after: Option<Amount>,
+    rule: Option<String>,
+    mode: Mode,
+    reason: String,
+}
+
+/// How a change to a file reaches the running pods.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Landing {
+    Rollout,
+    NextCreation,
+    Recreate,
+    Operator,
+}
+
+#[derive(Serialize)]
+struct Trigger {
+    autoscaler: ObjectRef,
+    resource: Resource,
+    percent: Option<u64>,
+    #[serde(flatten)]
+    point: Shift<Option<Quantity>>,
+}
+
+/// What the rules do to one workload.
+#[derive(Serialize)]
+struct Planned {
+    object: ObjectRef,
+    path: String,
+    lands: Landing,
+    qos: Shift<Option<Qos>>,
+    triggers: Vec<Trigger>,
+    #[serde(skip)]
+    heading: (String, String),
+    #[serde(skip)]
+    changes: Vec<Change>,
+    #[serde(skip)]
+    shares: Shift<Share>,
+}
+
+impl Planned {
+    fn is_changed(&self) -> bool {
+        self.changes.iter().any(|change| change.mode == Mode::Enforce)
+    }
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    changes: Vec<&'a Change>,
+    workloads: Vec<&'a Planned>,
+    totals: Option<Shift<Sums>>,
+    findings: Vec<JsonFinding<'a>>,
+    skipped: &'a [Skipped],
+}
+
+pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
+    let shared = &args.shared;
+    let mut sources = input::load(&shared.paths, &shared.rules)?;
+    let outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
+        super::rewrite(subject, decisions);
+        Some(plan(subject))
+    })?;
+    let planned = &outcome.items;
+    let before = totals::sum(planned.iter().map(|workload| &workload.shares.before));
+    let totals = before.and_then(|before| {
+        Ok(Shift { before, after: totals::sum(planned.iter().map(|workload| &workload.shares.after))? })
+    });
+    match args.format {
+        Format::Json => output::json_to_stdout(&Report {
+            changes: planned.iter().flat_map(|workload| &workload.changes).collect(),
+            workloads: planned.iter().filter(|workload| workload.is_changed()).collect(),
+            totals: totals.ok(),
+            findings: findings::json(&sources, &outcome.findings),
+            skipped: &outcome.skipped,
+        })?,
+        Format::Text => {
+            super::remarks_to_stderr(&sources, &outcome, shared);
+            if !outcome.has_rules {
+                output::to_stderr(super::NO_RULES);
+            }
+            output::to_stdout(&text::report(planned, &totals))?;
+        }
+    }
+    Ok(outcome
+        .status(shared)
+        .max(Status::found_if(args.exit_code && planned.iter().any(Planned::is_changed))))
+}
+
+fn plan(subject: &Subject) -> Planned {
+    let (workload, before, after) = (subject.workload, &subject.sizing.before, &subject.sizing.after);
+    let mut all = describe(workload, before, after, Mode::Enforce);
+    if let Some(audited) = subject.surroundings.audit(workload) {
+        all.extend(describe(workload, after, &audited, Mode::Audit));
+    }
+    let targets = subject
+        .surroundings
+        .horizontal
+        .iter()
+        .flat_map(|scaler| scaler.targets.iter().map(move |target| (scaler, target)));
+    let triggers = targets.map(|(scaler, target)| Trigger {
+        autoscaler: scaler.object.clone(),
+        resource: target.resource.clone(),
+        percent: target.percent.value,
+        point: Shift { before: target.trigger_point(before), after: target.trigger_point(after) },
+    });
+    Planned {
+        object: workload.object.clone(),
+        path: workload.path.to_string(),
+        lands: landing(workload),
+        qos: Shift { before: before.qos(), after: after.qos() },
+        triggers: triggers.filter(|trigger| trigger.point.before != trigger.point.after).collect(),
+        heading: (super::title(workload), subject.sources.place(workload.span)),
+        changes: all,
+        shares: Shift { before: Share::new(subject, before), after: Share::new(subject, after) },
+    }
+}
+
+fn describe(workload: &Workload, before: &Pod, after: &Pod, mode: Mode) -> Vec<Change> {
+    let convert = |change: plimsoll_core::engine::Change| Change {
+        object: workload.object.clone(),
+        path: workload.path.to_string(),
+        container: change.container.name.to_string(),
+        field: change.field,
+        before: change.before.map(|value| value.amount.clone()),
+        after: change.after.map(|value| value.amount.clone()),
+        rule: change.cause.map(|cause| cause.rule.to_string()),
+        mode,
+        reason: change
+            .after
+            .map(|value| value.origin.to_string())
+            .or(change.cause.map(ToString::to_string))
+            .unwrap_or_default(),
+    };
+    changes(before, after).into_iter().map(convert).collect()
+}
+
+fn landing(workload: &Workload) -> Landing {
+    match workload.object.kind.as_str() {
+        _ if workload.form == Form::Custom => Landing::Operator,
+        "Deployment" | "StatefulSet" | "DaemonSet" => Landing::Rollout,
+        "Pod" | "Job" => Landing::Recreate,
+        _ => Landing::NextCreation,
+    }
+}

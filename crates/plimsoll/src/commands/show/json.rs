@@ -1,0 +1,115 @@
+//! `show --format json`
+
+use std::collections::BTreeMap;
+
+use plimsoll_core::{ObjectRef, Qos, Role, Side, Sizes, Span, Totals};
+use serde::Serialize;
+
+use crate::commands::totals::Sums;
+use crate::input::Skipped;
+use crate::output::findings::JsonFinding;
+use crate::session::Subject;
+
+#[derive(Serialize)]
+pub(super) struct Report<'a> {
+    pub workloads: Vec<&'a Workload>,
+    pub totals: Option<Sums>,
+    pub findings: Vec<JsonFinding<'a>>,
+    pub skipped: &'a [Skipped],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Workload {
+    #[serde(flatten)]
+    place: Option<Place>,
+    object: ObjectRef,
+    path: String,
+    replicas: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    autoscaler: Option<Autoscaler>,
+    qos: Option<Qos>,
+    requests: Totals,
+    limits: Totals,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pod_level: Option<Block>,
+    containers: Vec<Container>,
+}
+
+#[derive(Serialize)]
+struct Place {
+    file: String,
+    line: usize,
+}
+
+#[derive(Serialize)]
+struct Autoscaler {
+    object: ObjectRef,
+    min: Option<u64>,
+    max: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Container {
+    name: String,
+    r#type: Role,
+    #[serde(flatten)]
+    block: Block,
+}
+
+#[derive(Serialize)]
+struct Block {
+    requests: Totals,
+    limits: Totals,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origins: Option<BTreeMap<String, Origin>>,
+}
+
+#[derive(Serialize)]
+struct Origin {
+    reason: String,
+    #[serde(flatten)]
+    place: Option<Place>,
+}
+
+pub(super) fn workload(subject: &Subject, with_origins: bool) -> Workload {
+    let pod = &subject.sizing.after;
+    let place =
+        |span: Span| subject.sources.locate(span).map(|at| Place { file: at.file.into(), line: at.line });
+    let block = |sizes: &Sizes, container: Option<&plimsoll_core::Container>| {
+        let present = sizes
+            .values()
+            .map(|(side, resource, value)| (side.of(resource), value.origin.to_string(), value.span()));
+        let removed = container.into_iter().flat_map(plimsoll_core::Container::removals);
+        let origins =
+            present.chain(removed.map(|(field, cause)| (field.clone(), cause.to_string(), cause.span)));
+        let origins =
+            origins.map(|(field, reason, span)| (field.to_string(), Origin { reason, place: place(span) }));
+        Block {
+            requests: sizes.amounts(Side::Request),
+            limits: sizes.amounts(Side::Limit),
+            origins: with_origins.then(|| origins.collect()),
+        }
+    };
+    let scaler = subject.surroundings.horizontal.first();
+    Workload {
+        place: place(subject.workload.span),
+        object: subject.workload.object.clone(),
+        path: subject.workload.path.to_string(),
+        replicas: subject.workload.replicas.count(),
+        autoscaler: scaler.map(|scaler| Autoscaler {
+            object: scaler.object.clone(),
+            min: scaler.min,
+            max: scaler.max,
+        }),
+        qos: pod.qos(),
+        requests: pod.requests(),
+        limits: pod.limits(),
+        pod_level: pod.budget.as_deref().map(|budget| block(budget, None)),
+        containers: pod
+            .containers
+            .iter()
+            .map(|c| Container { name: c.name.to_string(), r#type: c.role, block: block(&c.sizes, Some(c)) })
+            .collect(),
+    }
+}

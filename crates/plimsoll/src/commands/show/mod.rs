@@ -1,0 +1,107 @@
+//! `plimsoll show`
+
+mod json;
+mod table;
+mod why;
+
+use plimsoll_core::{Replicas, checks, text};
+
+use super::totals::{self, Share, Sums};
+use crate::cli::{Format, ShowArgs};
+use crate::failure::{Failure, Status};
+use crate::input::{self, Sources};
+use crate::output::{self, findings, printable};
+use crate::session::{self, Faults, Outcome, Subject};
+
+/// One workload, in the form that the output needs.
+struct Shown<T> {
+    view: T,
+    share: Share,
+    is_refused: bool,
+}
+
+pub(crate) fn run(args: &ShowArgs) -> Result<Status, Failure> {
+    let mut sources = input::load(&args.shared.paths, &args.shared.rules)?;
+    match args.format {
+        Format::Json => {
+            let outcome = examine(&mut sources, args, |subject| json::workload(subject, args.why))?;
+            output::json_to_stdout(&json::Report {
+                workloads: outcome.items.iter().map(|shown| &shown.view).collect(),
+                totals: sums(&outcome).ok(),
+                findings: findings::json(&sources, &outcome.findings),
+                skipped: &outcome.skipped,
+            })?;
+            Ok(outcome.status(&args.shared))
+        }
+        Format::Text if args.why => {
+            let outcome = examine(&mut sources, args, why::workload)?;
+            let blocks: String = outcome.items.iter().map(|shown| shown.view.as_str()).collect();
+            print(&sources, args, &outcome, blocks + &table::text([], sums(&outcome).ok().as_ref()))
+        }
+        Format::Text => {
+            let outcome = examine(&mut sources, args, table::rows)?;
+            let rows = outcome.items.iter().flat_map(|shown| &shown.view);
+            print(&sources, args, &outcome, table::text(rows, sums(&outcome).ok().as_ref()))
+        }
+    }
+}
+
+fn examine<T: Send>(
+    sources: &mut Sources,
+    args: &ShowArgs,
+    view: impl Fn(&Subject) -> T + Sync,
+) -> Result<Outcome<Shown<T>>, Failure> {
+    session::run(sources, &args.shared, Faults::PassOn, |subject, decisions| {
+        let Subject { workload, surroundings, sizing, .. } = subject;
+        decisions.findings.extend(checks::sizing_findings(workload, surroundings, sizing));
+        let is_refused = subject.is_misspelt || !surroundings.refusals(workload, sizing).is_empty();
+        Some(Shown { view: view(subject), share: Share::new(subject, &sizing.after), is_refused })
+    })
+}
+
+fn sums<T>(outcome: &Outcome<Shown<T>>) -> Result<Sums, String> {
+    totals::sum(outcome.items.iter().map(|shown| &shown.share))
+}
+
+fn print<T>(
+    sources: &Sources,
+    args: &ShowArgs,
+    outcome: &Outcome<Shown<T>>,
+    mut report: String,
+) -> Result<Status, Failure> {
+    super::remarks_to_stderr(sources, outcome, &args.shared);
+    if outcome.items.is_empty() {
+        report = format!("No workloads in {}.\n", text::count(outcome.files.len(), "file"));
+    }
+    match sums(outcome) {
+        Err(reason) => report += &format!("\n{}\n", printable(&reason)),
+        Ok(Sums { uncounted: 0, .. }) => {}
+        Ok(Sums { uncounted, .. }) => {
+            report += &format!(
+                "\nThe totals leave out {} with an unknown number of pods.\n",
+                text::count(uncounted, "workload")
+            );
+        }
+    }
+    let refused = outcome.items.iter().filter(|shown| shown.is_refused).count();
+    if refused > 0 {
+        report +=
+            &format!("\n{} will be refused. `plimsoll check` says why.\n", text::count(refused, "workload"));
+    }
+    output::to_stdout(&report)?;
+    Ok(outcome.status(&args.shared))
+}
+
+/// "3", "2-10" under an autoscaler, or "1/node".
+fn pods(subject: &Subject) -> String {
+    let number = |count: Option<u64>| count.map_or("?".into(), |count| count.to_string());
+    match (subject.surroundings.horizontal.first(), subject.workload.replicas.value) {
+        (Some(scaler), _) => format!("{}-{}", number(scaler.min), number(scaler.max)),
+        (None, Replicas::PerNode) => "1/node".into(),
+        (None, replicas) => number(replicas.count()),
+    }
+}
+
+fn qos(subject: &Subject) -> String {
+    subject.sizing.after.qos().map_or("?".into(), |qos| qos.to_string())
+}

@@ -1,0 +1,116 @@
+//! `show --why`: every number with its origin.
+
+use plimsoll_core::{Amount, Pod, Qos, Resource, Side, Sizes};
+
+use crate::commands::totals::brief;
+use crate::commands::{container_name, title};
+use crate::output::style::{self, paint};
+use crate::output::table::Table;
+use crate::session::Subject;
+
+pub(super) fn workload(subject: &Subject) -> String {
+    let (pod, sources) = (&subject.sizing.after, subject.sources);
+    let mut table = Table::default();
+    let mut block = |name: &str, rows: Vec<[String; 4]>| {
+        for (index, cells) in rows.iter().enumerate() {
+            table.row(
+                style::PLAIN,
+                [if index == 0 { name } else { "" }].into_iter().chain(cells.iter().map(String::as_str)),
+            );
+        }
+    };
+    let numbers = |sizes: &Sizes| -> Vec<[String; 4]> {
+        let row = |(side, resource, value): (Side, &Resource, &plimsoll_core::Value)| {
+            [
+                side.of(resource).to_string(),
+                value.amount.to_string(),
+                value.origin.to_string(),
+                sources.place(value.span()),
+            ]
+        };
+        sizes.values().map(row).collect()
+    };
+    for container in &pod.containers {
+        let mut rows = numbers(&container.sizes);
+        for (field, cause) in container.removals() {
+            rows.push([field.to_string(), "none".into(), cause.to_string(), sources.place(cause.span)]);
+        }
+        if rows.is_empty() {
+            rows.push(["no sizes".into(), String::new(), String::new(), sources.place(container.span)]);
+        }
+        block(&container_name(container), rows);
+    }
+    block("pod-level", pod.budget.as_deref().map(numbers).unwrap_or_default());
+    let overhead = pod.overhead.iter().map(|(resource, value)| {
+        [
+            resource.to_string(),
+            value.amount.to_string(),
+            value.origin.to_string(),
+            sources.place(value.span()),
+        ]
+    });
+    block("overhead", overhead.collect());
+
+    let mut sums = String::new();
+    if pod.containers.len() > 1 || !pod.overhead.is_empty() {
+        for (resource, total) in pod.requests() {
+            sums += &format!(
+                "  The pod requests {} {resource}: {}.\n",
+                brief(&resource, Some(&total)),
+                derivation(pod, &resource)
+            );
+        }
+    }
+    let heading = paint(style::BOLD, title(subject.workload));
+    let details = paint(
+        style::DIM,
+        format!("{}, pods: {}", sources.place(subject.workload.span), super::pods(subject)),
+    );
+    let footer = format!("{sums}  {}: {}.", super::qos(subject), qos_reason(pod));
+    let footer: Vec<_> = footer.lines().map(crate::output::printable).collect();
+    format!("{heading}  {details}\n{}{}\n\n", table.text("  "), footer.join("\n"))
+}
+
+/// Which containers make up the pod's request.
+fn derivation(pod: &Pod, resource: &Resource) -> String {
+    let term = |name: &str, amount: &Amount| format!("{name} {}", brief(resource, Some(amount)));
+    let containers: Vec<_> = pod.containers_at_peak(resource).collect();
+    let mut terms: Vec<String> = match pod.budget.as_ref().and_then(|budget| budget.requests.get(resource)) {
+        Some(request) => vec![term("pod-level", &request.amount)],
+        None => containers
+            .iter()
+            .map(|(container, value)| term(&container_name(container), &value.amount))
+            .collect(),
+    };
+    terms.extend(pod.overhead.get(resource).map(|overhead| term("overhead", &overhead.amount)));
+    let is_init =
+        !pod.has_budget() && containers.iter().any(|(container, _)| !container.role.keeps_running());
+    terms.join(" + ") + if is_init { ", which is more than it needs once started" } else { "" }
+}
+
+fn qos_reason(pod: &Pod) -> String {
+    let blocks: Vec<(&str, &Sizes)> = match &pod.budget {
+        Some(budget) => vec![("the pod-level block", budget)],
+        None => pod.containers.iter().map(|container| (container.name.as_str(), &container.sizes)).collect(),
+    };
+    let shortfall = |(name, sizes): &(&str, &Sizes)| {
+        Resource::COMPUTE.iter().find_map(|resource| {
+            match Side::BOTH.map(|side| sizes.known(side, resource)) {
+                [_, limit] if limit.is_none_or(plimsoll_core::Quantity::is_zero) => {
+                    Some(format!("{name} has no {resource} limit"))
+                }
+                [request, limit] if request != limit => {
+                    Some(format!("the {resource} request of {name} differs from its limit"))
+                }
+                _ => None,
+            }
+        })
+    };
+    match pod.qos() {
+        None => "the QoS class depends on a value that is not known".into(),
+        Some(Qos::BestEffort) if pod.budget.is_some() => "the pod-level block sets no cpu or memory".into(),
+        Some(Qos::BestEffort) => "no container has a cpu or memory size above 0".into(),
+        Some(Qos::Guaranteed) => "every cpu and memory request equals its limit".into(),
+        Some(Qos::Burstable) => blocks.iter().find_map(shortfall).unwrap_or_default(),
+    }
+}

@@ -1,0 +1,96 @@
+//! Reads the files that a command is given.
+
+mod patches;
+mod source;
+mod walk;
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+pub(crate) use source::{Location, Role, Source, Sources};
+use walk::Candidate;
+
+use crate::failure::Failure;
+
+/// For one file or stream.
+const MAX_BYTES: u64 = 256 << 20;
+const STDIN: &str = "-";
+
+/// A file in a folder that was passed over.
+#[derive(Clone, Debug, serde::Serialize)]
+pub(crate) struct Skipped {
+    pub file: String,
+    pub reason: String,
+}
+
+pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Failure> {
+    if paths.iter().chain(context).filter(|path| is_stdin(path)).count() > 1 {
+        return Err(Failure::new(
+            "standard input can be read only once",
+            "give `-` once, and files for the rest",
+        ));
+    }
+    // Context comes first, so that a rules file inside an input folder is never rewritten or printed.
+    let mut candidates = Vec::new();
+    for (role, paths) in [(Role::Context, context), (Role::Input, paths)] {
+        for path in paths {
+            candidates.extend(walk::expand(path, role)?);
+        }
+    }
+    let named: HashSet<_> =
+        candidates.iter().filter(|c| !c.is_found).map(|c| (c.path.clone(), c.role)).collect();
+    let mut seen = HashSet::new();
+    candidates.retain(|c| {
+        !(c.is_found && named.contains(&(c.path.clone(), c.role))) && seen.insert(c.path.clone())
+    });
+
+    let patches = patches::listed_near(candidates.iter().filter_map(|candidate| candidate.path.as_deref()));
+    let texts: Vec<_> = candidates.par_iter().map(|candidate| read(candidate.path.as_deref())).collect();
+    let mut sources = Sources::default();
+    for (candidate, text) in candidates.into_iter().zip(texts) {
+        match text {
+            Ok(text) => {
+                let is_patch = candidate.path.as_ref().is_some_and(|path| patches.contains(path));
+                sources.push(candidate, text, is_patch);
+            }
+            Err(error) if candidate.is_found && error.kind() == io::ErrorKind::InvalidData => {
+                sources.skipped.push(Skipped { file: candidate.name, reason: "not UTF-8 text".into() });
+            }
+            Err(error) => return Err(unreadable(&candidate, &error)),
+        }
+    }
+    Ok(sources)
+}
+
+pub(crate) fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == STDIN
+}
+
+fn read(path: Option<&Path>) -> io::Result<String> {
+    let too_large =
+        || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {} MiB", MAX_BYTES >> 20));
+    let (mut reader, size): (Box<dyn Read>, u64) = match path {
+        Some(path) => (Box::new(File::open(path)?), path.metadata()?.len()),
+        None => (Box::new(io::stdin().lock()), 0),
+    };
+    let mut text = String::with_capacity(
+        usize::try_from(size).ok().filter(|_| size <= MAX_BYTES).ok_or_else(too_large)?,
+    );
+    reader.by_ref().take(MAX_BYTES).read_to_string(&mut text)?;
+    if text.len() as u64 == MAX_BYTES && reader.read(&mut [0])? > 0 { Err(too_large()) } else { Ok(text) }
+}
+
+fn unreadable(candidate: &Candidate, error: &io::Error) -> Failure {
+    let help = match error.kind() {
+        io::ErrorKind::InvalidData => {
+            "save it as UTF-8; PowerShell's `>` writes UTF-16, and older editors write Latin-1"
+        }
+        io::ErrorKind::FileTooLarge => "split it into several files",
+        io::ErrorKind::NotFound => "check the path; `-` reads standard input",
+        _ => "check the file and its permissions",
+    };
+    Failure::new(format!("cannot read {}: {error}", candidate.name), help)
+}

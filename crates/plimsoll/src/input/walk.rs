@@ -1,0 +1,70 @@
+//! From a PATH to the files that it stands for.
+
+use std::path::{Path, PathBuf};
+
+use super::{Role, is_stdin};
+use crate::failure::Failure;
+
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const FOREIGN_FOLDERS: [&str; 3] = [".git", ".terraform", "node_modules"];
+
+pub(crate) struct Candidate {
+    /// As the user would write it.
+    pub name: String,
+    /// With links resolved. `None` for standard input.
+    pub path: Option<PathBuf>,
+    /// The folder that it appears in, which for a link is not its target's.
+    pub folder: Option<PathBuf>,
+    pub role: Role,
+    /// Found in a folder, not named.
+    pub is_found: bool,
+}
+
+pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Failure> {
+    if is_stdin(given) {
+        return Ok(vec![Candidate {
+            name: "<stdin>".into(),
+            path: None,
+            folder: None,
+            role,
+            is_found: false,
+        }]);
+    }
+    let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let candidate = |shown: &Path, path: PathBuf, is_link: bool, is_found| Candidate {
+        name: shown.strip_prefix(".").unwrap_or(shown).display().to_string(),
+        folder: path.parent().map(Path::to_owned),
+        path: Some(if is_link { resolved(&path) } else { path }),
+        role,
+        is_found,
+    };
+    let root = resolved(given);
+    if !root.is_dir() {
+        return Ok(vec![candidate(given, root, false, false)]);
+    }
+    let walk = ignore::WalkBuilder::new(given)
+        .hidden(false)
+        .ignore(false)
+        .git_global(false)
+        .require_git(false)
+        .filter_entry(|entry| {
+            entry.depth() == 0 || !FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name)
+        })
+        .sort_by_file_name(Ord::cmp)
+        .build();
+    let mut candidates = Vec::new();
+    for entry in walk {
+        let entry = entry.map_err(|error| {
+            Failure::new(format!("cannot read {error}"), "check the folder's permissions")
+        })?;
+        let shown = entry.path();
+        let is_manifest = shown
+            .extension()
+            .is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
+        if is_manifest && shown.is_file() {
+            let path = root.join(shown.strip_prefix(given).unwrap_or(shown));
+            candidates.push(candidate(shown, path, entry.path_is_symlink(), true));
+        }
+    }
+    Ok(candidates)
+}

@@ -1,0 +1,30 @@
+//! The `plimsoll` command: arguments, files and output formats around the core.
+
+mod cli;
+mod commands;
+mod failure;
+mod input;
+mod output;
+mod session;
+mod write;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::{Cli, Command};
+
+/// Parsing makes many small allocations on every core.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Check(args) => commands::check::run(&args),
+        Command::Show(args) => commands::show::run(&args),
+        Command::Plan(args) => commands::plan::run(&args),
+        Command::Render(args) => commands::render::run(&args),
+        Command::Explain { code } => commands::explain::run(code),
+    };
+    ExitCode::from(result.unwrap_or_else(failure::Failure::report) as u8)
+}

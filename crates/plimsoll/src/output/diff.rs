@@ -1,0 +1,59 @@
+//! Unified diffs that `git apply` and `patch -p1` take.
+
+use plimsoll_manifest::edit::{self, Edit};
+use similar::{ChangeTag, TextDiff};
+
+use super::style;
+use crate::input::Source;
+
+const CONTEXT: usize = 3;
+/// Enough around the edits for full context, wherever the diff places a change among equal lines.
+const MARGIN: usize = 4 * CONTEXT;
+
+/// Only the neighbourhood of the edits is compared, so the cost does not grow with the file.
+pub(crate) fn unified(source: &Source, edits: &[Edit], is_coloured: bool) -> String {
+    let name = super::printable(source.name.trim_start_matches('/'));
+    let mut diff = format!("--- a/{name}\n+++ b/{name}\n");
+    let (mut old_seen, mut new_seen) = (0, 0);
+    for group in
+        edits.chunk_by(|a, b| source.line_of(b.range.start) <= source.line_of(a.range.end) + 2 * MARGIN)
+    {
+        let first = source.line_of(group[0].range.start).saturating_sub(MARGIN);
+        let window = source.bytes_of(first..source.line_of(group[group.len() - 1].range.end) + MARGIN);
+        let shifted = |edit: &Edit| {
+            Edit::replace(edit.range.start - window.start..edit.range.end - window.start, &edit.text)
+        };
+        let old = source.masked(window.clone());
+        let new = edit::apply(&old, &group.iter().map(shifted).collect::<Vec<_>>());
+        let lines = TextDiff::from_lines(&*old, &*new);
+        for hunk in lines.grouped_ops(CONTEXT) {
+            let (start, end) = (&hunk[0], &hunk[hunk.len() - 1]);
+            let (old, new) =
+                (start.old_range().start..end.old_range().end, start.new_range().start..end.new_range().end);
+            let new_first = first + new_seen - old_seen;
+            diff += &format!(
+                "@@ -{},{} +{},{} @@\n",
+                first + old.start + 1,
+                old.len(),
+                new_first + new.start + 1,
+                new.len()
+            );
+            for change in hunk.iter().flat_map(|op| lines.iter_changes(op)) {
+                let style = match change.tag() {
+                    ChangeTag::Delete if is_coloured => style::REMOVED,
+                    ChangeTag::Insert if is_coloured => style::ADDED,
+                    _ => style::PLAIN,
+                };
+                let line = change.value();
+                diff +=
+                    &format!("{style}{}{}{style:#}\n", change.tag(), line.strip_suffix('\n').unwrap_or(line));
+                if change.missing_newline() {
+                    diff += "\\ No newline at end of file\n";
+                }
+            }
+        }
+        old_seen += old.lines().count();
+        new_seen += new.lines().count();
+    }
+    diff
+}

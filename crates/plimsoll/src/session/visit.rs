@@ -1,0 +1,104 @@
+//! Reads, sizes and edits the documents of one file.
+
+use plimsoll_core::{Finding, Severity, Span};
+use plimsoll_manifest::context::Context;
+use plimsoll_manifest::edit::{self, Edit};
+use plimsoll_manifest::read::{Object, discover, objects, secret_spans};
+use plimsoll_manifest::yaml::{self, Chunk, Document, SyntaxError};
+use rayon::prelude::*;
+
+use super::{Decisions, Faults, Subject};
+use crate::cli::Shared;
+use crate::input::{Source, Sources};
+
+/// What is left of some documents once their trees are dropped.
+pub(super) struct Visited<T> {
+    pub items: Vec<T>,
+    pub findings: Vec<Finding>,
+    pub edits: Vec<Edit>,
+    pub errors: Vec<SyntaxError>,
+    pub secrets: Vec<Span>,
+    pub workloads: usize,
+    pub has_objects: bool,
+}
+
+impl<T> Visited<T> {
+    fn new() -> Self {
+        let (items, findings, edits, errors, secrets) = Default::default();
+        Self { items, findings, edits, errors, secrets, workloads: 0, has_objects: false }
+    }
+
+    fn then(mut self, mut later: Self) -> Self {
+        self.items.append(&mut later.items);
+        self.findings.append(&mut later.findings);
+        self.edits.append(&mut later.edits);
+        self.errors.append(&mut later.errors);
+        self.secrets.append(&mut later.secrets);
+        self.workloads += later.workloads;
+        self.has_objects |= later.has_objects;
+        self
+    }
+}
+
+pub(super) struct Visitor<'a, F> {
+    pub sources: &'a Sources,
+    pub shared: &'a Shared,
+    pub context: &'a Context,
+    pub faults: Faults,
+    pub decide: F,
+}
+
+impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F> {
+    pub(super) fn file(&self, source: &Source, chunks: &[Chunk]) -> Visited<T> {
+        let visit = |mut visited: Visited<T>, chunk: &Chunk| {
+            match yaml::parse(*chunk) {
+                Ok(documents) => {
+                    documents.iter().for_each(|document| self.document(source, document, &mut visited))
+                }
+                Err(error) => {
+                    visited.secrets.extend(chunk.may_hold_secret().then(|| chunk.whole()));
+                    visited.errors.push(error);
+                }
+            }
+            visited
+        };
+        chunks.par_iter().fold(Visited::new, visit).reduce(Visited::new, Visited::then)
+    }
+
+    fn document(&self, source: &Source, document: &Document, visited: &mut Visited<T>) {
+        visited.secrets.extend(secret_spans(document));
+        let mut decisions = Decisions::default();
+        for object in objects(document, self.shared.namespace()) {
+            visited.has_objects |= object.is_kubernetes();
+            self.object(source, &object, &mut decisions, visited);
+            visited
+                .findings
+                .extend(decisions.findings.drain(..).filter(|finding| !object.allows(finding.code)));
+        }
+        if !decisions.patch.is_empty() {
+            match edit::edits(document, &decisions.patch) {
+                Ok(edits) => visited.edits.extend(edits),
+                Err(refusal) => visited.findings.push(refusal.into()),
+            }
+        }
+    }
+
+    fn object(&self, source: &Source, object: &Object, decisions: &mut Decisions, visited: &mut Visited<T>) {
+        let found = discover(object, source.is_patch);
+        let is_misspelt = found.findings.iter().any(|finding| finding.severity() == Severity::Error);
+        if self.faults == Faults::Report {
+            decisions.findings.extend(found.findings);
+        }
+        let reports = &|code| !self.shared.allow.contains(&code) && !object.allows(code);
+        for site in &found.sites {
+            let workload = &site.workload;
+            let surroundings =
+                &self.context.surroundings(workload, source.folder.as_deref(), &mut decisions.findings);
+            let sizing = &surroundings.size(workload);
+            let subject =
+                Subject { site, workload, surroundings, sizing, sources: self.sources, is_misspelt, reports };
+            visited.items.extend((self.decide)(&subject, decisions));
+            visited.workloads += 1;
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Runs the real binary in a folder of the test's own.
+
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+pub(crate) fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+#[derive(Debug)]
+pub(crate) struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub(crate) fn of(command: &mut Command, stdin: &str) -> Self {
+        let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = piped.spawn().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+        let mut pipe = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            // A program may end without reading its input.
+            scope.spawn(move || pipe.write_all(stdin.as_bytes()).ok());
+            child.wait_with_output().unwrap()
+        });
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().unwrap_or(-1), stdout, stderr }
+    }
+
+    #[track_caller]
+    pub(crate) fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// On either stream.
+    #[track_caller]
+    pub(crate) fn says(self, text: &str) -> Self {
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no `{text}` in\n{}{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error} in\n{}{}", self.stdout, self.stderr))
+    }
+
+    /// The findings' codes in JSON output, in the order of their places.
+    #[track_caller]
+    pub(crate) fn codes(&self) -> Vec<String> {
+        self.json()["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| finding["code"].as_str().unwrap().into())
+            .collect()
+    }
+}
+
+/// `arguments` are split at spaces.
+pub(crate) fn command(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
+    command
+        .current_dir(folder)
+        .args(arguments.split_whitespace())
+        .env("NO_COLOR", "1")
+        .env_remove("CLICOLOR_FORCE");
+    command
+}
+
+/// Runs in the repository's root.
+pub(crate) fn plimsoll(arguments: &str, stdin: &str) -> Run {
+    Run::of(&mut command(&repository(), arguments), stdin)
+}
+
+pub(crate) struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        for (name, text) in files {
+            folder.write(name, text);
+        }
+        folder
+    }
+
+    pub(crate) fn copy_of(original: &Path) -> Self {
+        let folder = Self::with(&[]);
+        for file in files_in(original) {
+            folder.write(file.to_str().unwrap(), fs::read(original.join(&file)).unwrap());
+        }
+        folder
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub(crate) fn read(&self, name: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    pub(crate) fn run(&self, arguments: &str) -> Run {
+        Run::of(&mut command(self.path(), arguments), "")
+    }
+}
+
+/// Every file below `folder`, by its path within it.
+pub(crate) fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries =
+        ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build();
+    let files = entries.map(Result::unwrap).filter(|entry| entry.path().is_file());
+    files.map(|entry| entry.path().strip_prefix(folder).unwrap().to_owned()).collect()
+}
+
+/// A Deployment `web` whose container `app` has these further keys, in flow style.
+pub(crate) fn deployment(container: &str) -> String {
+    format!(
+        "---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: web}}\nspec:\n  \
+         selector: {{matchLabels: {{app: web}}}}\n  template:\n    metadata: {{labels: {{app: web}}}}\n    spec:\n      \
+         containers:\n        - {{name: app, image: app, {container}}}\n"
+    )
+}
+
+/// An object with this `spec`, in flow style. `name` may go on with other metadata.
+pub(crate) fn object(api_version: &str, kind: &str, name: &str, spec: &str) -> String {
+    format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {{{spec}}}\n")
+}
+
+pub(crate) fn rule(kind: &str, name: &str, spec: &str) -> String {
+    object("plimsoll.dev/v1", kind, name, spec)
+}
+
+pub(crate) fn limit_range(item: &str) -> String {
+    object("v1", "LimitRange", "range", &format!("limits: [{{type: Container, {item}}}]"))
+}
