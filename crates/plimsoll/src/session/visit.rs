@@ -53,7 +53,9 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
         let visit = |mut visited: Visited<T>, chunk: &Chunk| {
             match yaml::parse(*chunk) {
                 Ok(documents) => {
-                    documents.iter().for_each(|document| self.document(source, document, &mut visited))
+                    for document in &documents {
+                        self.document(source, document, &mut visited);
+                    }
                 }
                 Err(error) => {
                     visited.secrets.extend(chunk.may_hold_secret().then(|| chunk.whole()));
