@@ -85,6 +85,10 @@ impl Admission<'_> {
         for range in &self.limit_ranges {
             pod.containers.iter_mut().for_each(|container| range.fill(&mut container.sizes));
         }
+        if pod.has_budget() {
+            // The stored pod is defaulted once more, so pod-level requests take in the LimitRanges' defaults.
+            defaults::apply(&mut pod);
+        }
         if let Some(class) = self.runtime_class.filter(|_| pod.overhead.is_empty()) {
             for (resource, value) in &class.overhead {
                 let origin = Origin::RuntimeClass(class.name.clone(), value.span());

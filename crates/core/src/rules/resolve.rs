@@ -68,13 +68,8 @@ pub(crate) fn resolve(
         let slots = resolve_once(container, resource, directives, request_is_owned);
         let mut moved = false;
         for (side, slot) in Side::BOTH.into_iter().zip(slots) {
-            let current = container.sizes.get(side, resource);
-            let differs = current != slot.value.as_ref();
-            // A value that stays keeps the first rule that accounted for it.
-            if !differs && current.is_none_or(|value| value.origin.cause().is_some()) {
-                continue;
-            }
-            if let (None, Some(cause)) = (&slot.value, slot.cause) {
+            let differs = container.sizes.get(side, resource) != slot.value.as_ref();
+            if let (true, None, Some(cause)) = (differs, &slot.value, slot.cause) {
                 container.removed.push((side.of(resource), cause));
             }
             container.sizes.put(side, resource, slot.value);

@@ -1,0 +1,256 @@
+//! What must hold for any pod, LimitRange, quota and rules.
+
+#![allow(clippy::unwrap_used)]
+
+use plimsoll_core::admission::{Admission, LimitItem, LimitRange, LimitScope, Quota, QuotaScope};
+use plimsoll_core::engine::{Hindrance, Surroundings};
+use plimsoll_core::rules::{ContainerRule, Rule, RuleSpec, Scope, Setting, Settings, ZeroLimits};
+use plimsoll_core::selector::Pattern;
+use plimsoll_core::{
+    Container, Form, ObjectRef, Origin, Pod, Quantity, Resource, ResourceList, Role, Severity, Side, Sizes,
+    Span, Value, Workload,
+};
+use proptest::collection::{btree_map, vec};
+use proptest::option;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+/// Few resources and few amounts, so that they collide often.
+fn resource() -> impl Strategy<Value = Resource> {
+    select(&["cpu", "cpu", "cpu", "memory", "memory", "hugepages-1", "example.com/gpu"][..])
+        .prop_map(Resource::new)
+}
+
+fn list(most: usize, amounts: std::ops::Range<i64>) -> impl Strategy<Value = ResourceList> {
+    btree_map(
+        resource(),
+        amounts.prop_map(|n| Value::new(Quantity::whole(n), Origin::Written(Span::NONE))),
+        0..=most,
+    )
+}
+
+fn workload() -> impl Strategy<Value = Workload> {
+    let container = (list(2, 0..4), list(2, 0..9), select(&[Role::Init, Role::Sidecar, Role::App][..]));
+    (vec(container, 1..=3), select(&[Form::Pod, Form::Template, Form::Template, Form::Fragment][..]))
+        .prop_map(|(parts, form)| {
+            let containers = parts.into_iter().enumerate().map(|(index, (mut requests, limits, role))| {
+                requests.retain(|resource, _| !resource.is_exclusive());
+                Container {
+                    name: format!("c{index}").into(),
+                    role,
+                    sizes: Sizes { requests, limits },
+                    ..Container::default()
+                }
+            });
+            Workload {
+                form,
+                ..Workload::new(
+                    ObjectRef::default(),
+                    Pod { containers: containers.collect(), ..Pod::default() },
+                )
+            }
+        })
+}
+
+fn limit_range() -> impl Strategy<Value = LimitRange> {
+    let item = (any::<bool>(), list(1, 0..2), list(1, 1..3), list(2, 3..6), list(1, 6..12), list(1, 2..5));
+    let range = item.prop_map(|(is_pod, min, default_request, default_limit, max, max_ratio)| {
+        let item = LimitItem { min, max, max_ratio, ..LimitItem::default() };
+        let mut item = if is_pod {
+            LimitItem { scope: LimitScope::Pod, ..item }
+        } else {
+            LimitItem { default_request, default_limit, ..item }
+        };
+        for list in [&mut item.min, &mut item.max, &mut item.max_ratio, &mut item.default_request] {
+            list.retain(|resource, _| !resource.is_exclusive());
+        }
+        LimitRange::new("range", vec![item])
+    });
+    range.prop_filter("the server stores it", |range| range.faults().is_empty())
+}
+
+fn quota() -> impl Strategy<Value = Quota> {
+    (select(&["cpu", "limits.cpu", "limits.memory"][..]), option::of(Just(QuotaScope::BestEffort(false))))
+        .prop_map(|(key, scope)| Quota {
+            name: "quota".into(),
+            hard: [(Resource::new(key), Value::new(Quantity::whole(99), Origin::Written(Span::NONE)))].into(),
+            scopes: scope.into_iter().collect(),
+        })
+}
+
+fn settings(may_remove: bool) -> impl Strategy<Value = Settings> {
+    let setting = move || {
+        (if may_remove { -2..8 } else { 1..8_i64 })
+            .prop_map(|n| if n < 0 { Setting::None } else { Setting::Size(Quantity::whole(n)) }.into())
+    };
+    let side =
+        || prop_oneof![Just(std::collections::BTreeMap::new()), btree_map(resource(), setting(), 0..=2)];
+    (side(), side()).prop_map(|(requests, limits)| Settings { requests, limits })
+}
+
+fn rules() -> impl Strategy<Value = Vec<Rule>> {
+    let entry =
+        (select(&["*", "*", "c0"][..]), settings(true), settings(true), settings(false), settings(false));
+    let entry = entry.prop_map(|(name, set, default, min, max)| ContainerRule {
+        names: Some(vec![Pattern(name.into())].into()),
+        set,
+        default,
+        min,
+        max,
+        ..ContainerRule::default()
+    });
+    let rule =
+        (any::<bool>(), 0..2, option::weighted(0.2, Just(ZeroLimits::Remove.into())), vec(entry, 1..=2));
+    let rule = rule.prop_map(|(of_cluster, priority, zero_limits, containers)| Rule {
+        name: "rule".into(),
+        scope: if of_cluster { Scope::Cluster } else { Scope::Namespace("".into()) },
+        span: Span::NONE,
+        spec: RuleSpec { priority, containers, zero_limits, ..RuleSpec::default() },
+    });
+    vec(rule, 1..=3).prop_map(|mut rules| {
+        rules.retain(|rule| rule.faults().iter().all(|fault| fault.severity() == Severity::Warning));
+        rules.sort_by_key(Rule::precedence);
+        rules
+    })
+}
+
+struct World {
+    workload: Workload,
+    rules: Vec<Rule>,
+    range: Option<LimitRange>,
+    quota: Option<Quota>,
+}
+
+/// Short enough to read when a case fails.
+impl std::fmt::Debug for World {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(f, "{:?} {:?}", self.workload.form, numbers(&self.workload.pod))?;
+        for (rule, entry) in
+            self.rules.iter().flat_map(|rule| rule.spec.containers.iter().map(move |entry| (rule, entry)))
+        {
+            write!(
+                f,
+                "{:?} {:?} {:?}",
+                rule.scope,
+                rule.spec.zero_limits.map(|z| z.value),
+                entry.names.as_deref()
+            )?;
+            for (verb, settings) in
+                [("set", &entry.set), ("default", &entry.default), ("min", &entry.min), ("max", &entry.max)]
+            {
+                for (side, resource, setting) in settings.iter() {
+                    write!(f, " {verb} {}={:?}", side.of(resource), setting.size().map(Quantity::spelling))?;
+                }
+            }
+            writeln!(f)?;
+        }
+        write!(f, "{:?}\n{:?}", self.range, self.quota)
+    }
+}
+
+fn world() -> impl Strategy<Value = World> {
+    let parts = (workload(), rules(), option::of(limit_range()), option::weighted(0.2, quota()));
+    parts.prop_map(|(workload, rules, range, quota)| World { workload, rules, range, quota })
+}
+
+impl World {
+    fn surroundings(&self) -> Surroundings<'_> {
+        let admission = Admission {
+            limit_ranges: self.range.iter().collect(),
+            quotas: self.quota.iter().collect(),
+            runtime_class: None,
+        };
+        Surroundings { rules: self.rules.iter().collect(), admission, ..Surroundings::default() }
+    }
+
+    fn is_valid(&self, workload: &Workload) -> bool {
+        let bare = Surroundings { rules: Vec::new(), ..self.surroundings() };
+        bare.refusals(workload, &bare.size(workload)).is_empty()
+    }
+
+    /// The workload as `render` writes it, and whether that can say all that the rules do.
+    fn rendered(&self, workload: &Workload) -> (Workload, bool) {
+        let surroundings = self.surroundings();
+        let rewrite = surroundings.rewrite(workload, &surroundings.size(workload));
+        let mut rendered = workload.clone();
+        for edit in rewrite.edits {
+            let value = edit.value.map(|amount| Value { amount, origin: Origin::Written(Span::NONE) });
+            rendered.pod.containers[edit.container].sizes.put(edit.field.side, &edit.field.resource, value);
+        }
+        (rendered, rewrite.hindrances.is_empty() && rewrite.refilled.is_empty())
+    }
+}
+
+fn numbers(pod: &Pod) -> Vec<String> {
+    let values = pod.containers.iter().flat_map(|c| c.sizes.values().map(move |value| (c, value)));
+    values
+        .map(|(c, (side, resource, value))| format!("{} {}={}", c.name, side.of(resource), value.amount))
+        .collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: ProptestConfig::default().cases * 8, ..ProptestConfig::default() })]
+
+    #[test]
+    fn rendering_twice_equals_once(world in world()) {
+        let (once, _) = world.rendered(&world.workload);
+        prop_assert_eq!(numbers(&world.rendered(&once).0.pod), numbers(&once.pod));
+    }
+
+    #[test]
+    fn admitting_twice_equals_once(world in world()) {
+        let once = world.surroundings().size(&world.workload).after;
+        if world.workload.form != Form::Fragment {
+            let twice = world.surroundings().size(&Workload { pod: once.clone(), ..world.workload.clone() }).after;
+            prop_assert_eq!(numbers(&twice), numbers(&once));
+        }
+    }
+
+    #[test]
+    fn a_valid_pod_stays_valid(world in world()) {
+        if world.is_valid(&world.workload) {
+            let surroundings = world.surroundings();
+            prop_assert!(surroundings.refusals(&world.workload, &surroundings.size(&world.workload)).is_empty());
+            prop_assert!(world.is_valid(&world.rendered(&world.workload).0));
+        }
+    }
+
+    #[test]
+    fn a_file_gives_the_pod_that_admission_gives(world in world()) {
+        let (rendered, is_complete) = world.rendered(&world.workload);
+        if is_complete {
+            let surroundings = world.surroundings();
+            prop_assert_eq!(numbers(&surroundings.size(&rendered).before), numbers(&surroundings.size(&world.workload).after));
+        }
+    }
+
+    #[test]
+    fn a_patch_is_given_nothing_that_it_lacks(world in world()) {
+        let patch = Workload { form: Form::Fragment, ..world.workload.clone() };
+        for (old, new) in patch.pod.containers.iter().zip(world.rendered(&patch).0.pod.containers) {
+            prop_assert!(new.sizes.values().all(|(side, resource, _)| old.sizes.get(side, resource).is_some()));
+        }
+    }
+
+    #[test]
+    fn a_cluster_rules_bounds_hold(world in world()) {
+        let workload = Workload { form: Form::Pod, ..world.workload.clone() };
+        let sizing = world.surroundings().size(&workload);
+        let was_put_back = sizing.hindrances.iter().any(|hindrance| matches!(hindrance, Hindrance::PutBack(_)));
+        for container in sizing.after.containers.iter().filter(|_| !was_put_back) {
+            let of_cluster = world.rules.iter().filter(|rule| rule.scope == Scope::Cluster);
+            let entries: Vec<_> = of_cluster.flat_map(|rule| &rule.spec.containers).filter(|entry| entry.matches(container)).collect();
+            let maxima = || entries.iter().flat_map(|entry| entry.max.iter());
+            for (side, resource, most) in maxima() {
+                for capped in [side, Side::Request] {
+                    prop_assert!(container.sizes.known(capped, resource) <= most.size());
+                }
+            }
+            for (side, resource, least) in entries.iter().flat_map(|entry| entry.min.iter()) {
+                let is_beaten = maxima().any(|(_, other, most)| other == resource && most.size() < least.size());
+                prop_assert!(is_beaten || container.sizes.known(side, resource).is_none_or(|value| Some(value) >= least.size()));
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Trees of files: what reaches where, and what is passed over.
+
+use serde_json::Value;
+
+use crate::support::{Folder, deployment, limit_range, rule};
+
+fn limits(folder: &Folder, arguments: &str) -> Vec<Value> {
+    let shown = folder.run(&format!("show {arguments} --format json")).exits(0).json();
+    shown["workloads"].as_array().unwrap().iter().map(|workload| workload["limits"]["cpu"].clone()).collect()
+}
+
+#[test]
+fn a_limit_range_reaches_its_own_folder_and_below() {
+    let (web, range) = (deployment(""), limit_range("default: {cpu: 1}"));
+    let folder = Folder::with(&[("a/range.yaml", &range), ("a/sub/web.yaml", &web), ("b/web.yaml", &web)]);
+    assert_eq!(limits(&folder, "."), ["1".into(), Value::Null]);
+    assert_eq!(limits(&folder, "b a/range.yaml"), ["1"]);
+    assert_eq!(limits(&folder, "b -r a/range.yaml"), ["1"]);
+
+    let with_namespace = range.replace("name: range", "name: range, namespace: default");
+    folder.write("a/range.yaml", &with_namespace);
+    assert_eq!(limits(&folder, "."), ["1", "1"]);
+
+    folder.write("a/sub/range.yaml", with_namespace.replace("cpu: 1", "cpu: 2"));
+    assert_eq!(limits(&folder, "."), ["2".into(), Value::Null]);
+}
+
+#[test]
+fn overlays_keep_their_own_variant_of_a_rule() {
+    let variant = |cpu| {
+        deployment("") + &rule("SizeRule", "r", &format!("containers: [{{set: {{limits: {{cpu: {cpu}}}}}}}]"))
+    };
+    let folder = Folder::with(&[("dev/all.yaml", &variant(1)), ("prod/all.yaml", &variant(2))]);
+    assert_eq!(limits(&folder, "."), ["1", "2"]);
+    folder.run("show .").says("No totals, as Deployment default/web appears twice").says("kubectl kustomize");
+    folder.run("show dev/all.yaml prod/all.yaml").exits(2).says("defined twice");
+}
+
+#[test]
+fn a_patch_is_checked_and_never_given_what_it_lacks() {
+    let patch = deployment("resources: {limits: {cpu: 1, memory: null}}");
+    let files = [
+        ("kustomization.yaml", "patches: [{path: p/listed.yaml}]"),
+        ("p/listed.yaml", &patch),
+        ("p/imageless.yaml", &patch.replace("image: app, ", "")),
+    ];
+    let folder = Folder::with(&files);
+    folder.run("check p --deny warnings").exits(0);
+    folder.run("render p --set limits.cpu=2,requests.memory=1Gi --write").exits(0);
+    for (name, text) in &files[1..] {
+        assert_eq!(folder.read(name), text.replace("cpu: 1", "cpu: 2"));
+    }
+    folder.write("p/listed.yaml", patch.replace("null", "1GB"));
+    folder.run("check p/listed.yaml").exits(1).says("invalid-quantity");
+}
+
+#[test]
+fn templates_and_ignored_files_are_passed_over() {
+    let template = limit_range("min: {cpu: 9}") + "---\nname: {{ .name }}\n";
+    let bad = deployment("resources: {limits: {cpu: -1}}");
+    let good = deployment("resources: {limits: {cpu: 1}}");
+    let folder = Folder::with(&[
+        ("t.yaml", &template),
+        (".gitignore", "out/"),
+        ("out/bad.yaml", &bad),
+        ("bad.txt", &bad),
+        (".k8s/web.YML", &good),
+    ]);
+    folder.write("latin.yaml", b"a: \xe9");
+    folder
+        .run("check .")
+        .exits(0)
+        .says("skipped 2 files")
+        .says("t.yaml (line 7")
+        .says("1 workload in 1 file");
+    folder.run("check t.yaml").exits(1).says("error[invalid-yaml]").says("helm template");
+    folder.run("check bad.txt").exits(1);
+}
+
+#[test]
+fn a_rules_file_inside_the_input_is_not_rewritten_or_printed() {
+    let context = deployment("") + &rule("SizeRule", "r", "containers: [{set: {limits: {cpu: 1}}}]");
+    let folder = Folder::with(&[("rules.yaml", &context), ("web.yaml", &deployment(""))]);
+    assert_eq!(
+        folder.run("render . -r rules.yaml").stdout,
+        deployment("resources: {limits: {cpu: \"1\"}}, ")
+    );
+    folder.run("render . -r rules.yaml --write").exits(0);
+    assert_eq!(folder.read("rules.yaml"), context);
+}

@@ -1,0 +1,44 @@
+"""Runs programs and measures them. The benchmarks beside this file share it."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    mebibytes: float
+
+
+def measure(command: list[str], output: Path, runs: int, statuses: tuple[int, ...] = (0,)) -> Cost:
+    """The best wall time and the worst peak memory of several runs."""
+    costs = []
+    for _ in range(runs):
+        with output.open("wb") as stdout, output.with_suffix(".log").open("w+b") as stderr:
+            start = time.perf_counter()
+            process = subprocess.Popen(command, stdout=stdout, stderr=stderr)
+            _, status, usage = os.wait4(process.pid, 0)
+            costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1024))
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode not in statuses:
+                stderr.seek(0)
+                sys.exit(f"{command[0]} exited with {process.returncode}:\n{stderr.read().decode()[-2000:]}")
+    return Cost(min(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+
+
+def tool(group: str, name: str) -> str:
+    """The path of a pinned program, which is installed if need be."""
+    folder = subprocess.check_output([REPOSITORY / "tools/install.sh", group], text=True)
+    return str(Path(folder.strip()) / name)
+
+
+def plimsoll() -> str:
+    """The path of a fresh release build."""
+    subprocess.run(["cargo", "build", "--release", "--locked", "--quiet"], cwd=REPOSITORY, check=True)
+    return str(REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "release/plimsoll")
