@@ -177,6 +177,38 @@ codes! {
     /// as it was.
     CannotEdit = Error "cannot-edit",
 
+    /// A rule, a pod or a StackGres cluster names a profile that is not in the input.
+    ///
+    /// Check the name, and pass the profile with `-r`. An SGInstanceProfile must be in the pod's
+    /// namespace. The rest of the rule still applies.
+    MissingProfile = Error "missing-profile",
+
+    /// The other containers use up a profile's total, and leave nothing for the main one.
+    ///
+    /// Plimsoll leaves such a pod as it is. StackGres stops reconciling the cluster if
+    /// `failWhenTotalIsHigher` is set. Raise the total, or shrink the other containers.
+    ProfileExhausted = Error "profile-exhausted",
+
+    /// StackGres will refuse an SGInstanceProfile.
+    ///
+    /// Its values are strings. cpu is whole cores or millicores, above 0: `500m`, not `0.5`. Memory is
+    /// in `Mi` or `Gi`, with a digit before any point. Huge pages are whole pages, and at most
+    /// `memory` together. `patroni` is sized by `cpu` and `memory`, not under `containers`.
+    InvalidInstanceProfile = Error "invalid-instance-profile",
+
+    /// A custom resource has a sizing field that its CRD lacks.
+    ///
+    /// kubectl and server-side apply refuse the object, and other clients have the field dropped in
+    /// silence. The CRD is often older than its controller, because `helm upgrade` skips a chart's
+    /// `crds/`. Apply the newer CRD by hand, or size the pods at admission with the printed rule.
+    FieldNotInCrd = Error "field-not-in-crd",
+
+    /// No values document can remove one of an EKS add-on's default sizes.
+    ///
+    /// EKS merges the document over its defaults and refuses `null`, so a limit that is left out
+    /// comes back. Raise the limit, or remove it at admission with the printed ClusterSizeRule.
+    AddonKeepsDefault = Error "addon-keeps-default",
+
     /// A size in bytes is implausibly small.
     ///
     /// `400m` is 0.4 bytes, as `m` means thousandths, and `512` is 512 bytes. Write `400Mi` and
@@ -287,4 +319,56 @@ codes! {
     /// A file cannot say "no limit" where a LimitRange has a default, so the rendered workload's pods
     /// get that default. `show` and `plan` give the rule's own result, which is without it.
     LimitRangeRefills = Warning "limit-range-refills",
+
+    /// A rule changes a pod whose sizes the file cannot hold.
+    ///
+    /// Either the CRD lacks the field, or an operator works the sizes out, as StackGres does. The
+    /// object is left as it is, and the rule takes effect only at admission.
+    AdmissionOnly = Warning "admission-only",
+
+    /// A pod or a StackGres cluster names a profile, and the input holds no profiles of that kind.
+    ///
+    /// The profile may well be in the cluster. Pass it with `-r` to get the pod's sizes.
+    ProfileNotGiven = Warning "profile-not-given",
+
+    /// A pod does not come out as its profile describes.
+    ///
+    /// It lacks the profile's main container, that container's limit or a rule's bound cuts what is
+    /// left for it, or a container without requests keeps the pod from being Guaranteed.
+    ProfileUnmet = Warning "profile-unmet",
+
+    /// A profile makes a pod Guaranteed, and its main container's cpu is not whole cores.
+    ///
+    /// The kubelet's static CPU policy gives exclusive CPUs only to containers with whole cores.
+    /// Round the total so that the remainder is whole, or set `requestsFor: Main`.
+    NoExclusiveCpus = Warning "no-exclusive-cpus",
+
+    /// A profile gives a container huge pages, and it mounts no volume of them.
+    ///
+    /// Plimsoll changes only sizes, so add an `emptyDir` with `medium: HugePages-SIZE` yourself. A
+    /// program that maps huge pages anonymously needs none; allow the finding there.
+    HugePagesUnmounted = Warning "huge-pages-unmounted",
+
+    /// StackGres's sidecars use up a profile's total, so patroni requests 0.
+    ///
+    /// StackGres says nothing, and the pod requests more than the total. Its default sidecars take
+    /// 896Mi and over 500m. Raise the total, turn sidecars off, or disable the split.
+    PatroniStarved = Warning "patroni-starved",
+
+    /// An SGInstanceProfile has a request above its limit that does no harm yet.
+    ///
+    /// Sidecars get their limits only with `enableClusterLimitsRequirements`, and patroni's request
+    /// shrinks by theirs only while the split is on. Changing either switch gets the pods refused.
+    LatentRequestAboveLimit = Warning "latent-request-above-limit",
+
+    /// An SGInstanceProfile's stored entries were worked out for another size.
+    ///
+    /// StackGres fills in `requests`, `containers` and `initContainers` once, so after `cpu` or
+    /// `memory` changes the pods still request the old size. Remove those keys from the stored object.
+    StaleInstanceProfile = Warning "stale-instance-profile",
+
+    /// An SGInstanceProfile has less than 2 cpu or 2Gi of memory.
+    ///
+    /// That is the least that StackGres recommends. The sidecars take most of a smaller one.
+    SmallInstanceProfile = Warning "small-instance-profile",
 }

@@ -26,6 +26,17 @@ pub struct Remedy {
     /// `set` or `default`.
     pub verb: &'static str,
     pub values: Vec<(Field, String)>,
+    pub route: Route,
+}
+
+/// How a rule reaches the pods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Render,
+    /// No file can hold the result, so the operator has to apply it.
+    Admission,
+    /// The same, in a namespace that is the cluster's own.
+    ClusterAdmission,
 }
 
 /// An edit that `check --fix` makes, because it has one right answer.
@@ -107,7 +118,12 @@ impl Finding {
     }
 
     pub fn remedy(mut self, container: &str, verb: &'static str, values: Vec<(Field, String)>) -> Self {
-        self.remedy = Some(Remedy { container: container.into(), verb, values });
+        self.remedy = Some(Remedy { container: container.into(), verb, values, route: Route::Render });
+        self
+    }
+
+    pub fn routed(mut self, route: Route) -> Self {
+        self.remedy.iter_mut().for_each(|remedy| remedy.route = route);
         self
     }
 }

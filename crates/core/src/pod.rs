@@ -40,6 +40,8 @@ pub struct Container {
     pub heaps: Vec<Heap>,
     /// Its environment variables that read a limit.
     pub limit_readers: Vec<LimitReader>,
+    /// The page sizes of the huge page volumes that it mounts. `None` is for any size.
+    pub huge_page_mounts: Vec<Option<Quantity>>,
 }
 
 impl Container {
@@ -191,6 +193,38 @@ impl Pod {
             }
         }
         totals
+    }
+
+    /// Why the pod has its QoS class.
+    pub fn qos_reason(&self) -> String {
+        let blocks: Vec<(&str, &Sizes)> = match &self.budget {
+            Some(budget) => vec![("the pod-level block", budget)],
+            None => {
+                self.containers.iter().map(|container| (container.name.as_str(), &container.sizes)).collect()
+            }
+        };
+        let shortfall = |(name, sizes): &(&str, &Sizes)| {
+            Resource::COMPUTE.iter().find_map(|resource| {
+                match Side::BOTH.map(|side| sizes.known(side, resource)) {
+                    [_, limit] if limit.is_none_or(Quantity::is_zero) => {
+                        Some(format!("{name} has no {resource} limit"))
+                    }
+                    [request, limit] if request != limit => {
+                        Some(format!("the {resource} request of {name} differs from its limit"))
+                    }
+                    _ => None,
+                }
+            })
+        };
+        match self.qos() {
+            None => "the QoS class depends on a value that is not known".into(),
+            Some(Qos::BestEffort) if self.budget.is_some() => {
+                "the pod-level block sets no cpu or memory".into()
+            }
+            Some(Qos::BestEffort) => "no container has a cpu or memory size above 0".into(),
+            Some(Qos::Guaranteed) => "every cpu and memory request equals its limit".into(),
+            Some(Qos::Burstable) => blocks.iter().find_map(shortfall).unwrap_or_default(),
+        }
     }
 
     /// `None` if it turns on an unknown amount.

@@ -103,6 +103,16 @@ impl Resource {
         }
     }
 
+    /// What a share of it is rounded up to.
+    pub fn step(&self) -> Quantity {
+        match self.page_size() {
+            Some(page) => page,
+            None if self.is_bytes() => Quantity::MEBI,
+            None if self.is_extended() => Quantity::ONE,
+            None => Quantity::MILLI,
+        }
+    }
+
     /// A short spelling of `quantity` for tables and messages.
     pub fn brief(&self, quantity: Quantity) -> String {
         if self.is_bytes() { quantity.brief_bytes() } else { quantity.spelling() }

@@ -59,6 +59,8 @@ pub enum Action {
     /// A missing request, which Kubernetes copies from the limit.
     CopyLimit,
     RemoveZeroLimit,
+    /// Which profile, and how it arrives at the number.
+    Profile(Arc<str>),
 }
 
 /// A rule's part in a number.
@@ -76,14 +78,19 @@ impl Cause {
 
     /// "rule house-style", or the flag's name.
     pub fn author(&self) -> String {
-        if self.rule.starts_with("--") { self.rule.to_string() } else { format!("rule {}", self.rule) }
+        match &*self.rule {
+            crate::profile::PROFILE_ANNOTATION => "the profile annotation".into(),
+            flag if flag.starts_with("--") => flag.into(),
+            rule => format!("rule {rule}"),
+        }
     }
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let author = self.author();
-        match self.action {
+        match &self.action {
+            Action::Profile(explanation) => f.write_str(explanation),
             Action::Set => write!(f, "set by {author}"),
             Action::Default => write!(f, "default from {author}"),
             Action::Min => write!(f, "raised to the min of {author}"),
@@ -108,6 +115,8 @@ pub enum Origin {
     LimitRange(Arc<str>, Span),
     RuntimeClass(Arc<str>, Span),
     Rule(Cause),
+    /// From an operator or an add-on, in these words.
+    Explained(Arc<str>, Span),
 }
 
 impl Origin {
@@ -117,7 +126,8 @@ impl Origin {
             | Self::Null(span)
             | Self::Limit(span)
             | Self::LimitRange(_, span)
-            | Self::RuntimeClass(_, span) => *span,
+            | Self::RuntimeClass(_, span)
+            | Self::Explained(_, span) => *span,
             Self::Rule(cause) => cause.span,
             Self::Containers => Span::NONE,
         }
@@ -146,6 +156,7 @@ impl fmt::Display for Origin {
             Self::LimitRange(name, _) => write!(f, "default of LimitRange {name}"),
             Self::RuntimeClass(name, _) => write!(f, "overhead of RuntimeClass {name}"),
             Self::Rule(cause) => cause.fmt(f),
+            Self::Explained(explanation, _) => f.write_str(explanation),
         }
     }
 }

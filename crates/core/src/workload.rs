@@ -64,6 +64,8 @@ pub enum Form {
     Template,
     /// Part of a custom resource, from which an operator makes pods.
     Custom,
+    /// Worked out from other objects, as an SGCluster's pod is. No file holds its sizes.
+    Derived,
     /// A kustomize patch. What it lacks may be in its base.
     Fragment,
 }
@@ -86,6 +88,12 @@ pub struct Workload {
     pub runtime_class: CompactString,
     /// Whether the pod has `activeDeadlineSeconds`.
     pub has_deadline: bool,
+    /// The pod's `plimsoll.dev/profile` annotation.
+    pub profile: Option<Spanned<CompactString>>,
+    /// The pod's `kubectl.kubernetes.io/default-container` annotation.
+    pub default_container: Option<CompactString>,
+    /// What its sizes rest on that is not confirmed.
+    pub assumptions: Vec<String>,
 }
 
 impl Workload {
@@ -102,6 +110,9 @@ impl Workload {
             priority_class: CompactString::default(),
             runtime_class: CompactString::default(),
             has_deadline: false,
+            profile: None,
+            default_container: None,
+            assumptions: Vec::new(),
         }
     }
 }

@@ -2,8 +2,11 @@
 
 #![allow(clippy::unwrap_used)]
 
+use compact_str::CompactString;
+use plimsoll_core::Spanned;
 use plimsoll_core::admission::{Admission, LimitItem, LimitRange, LimitScope, Quota, QuotaScope};
 use plimsoll_core::engine::{Hindrance, Surroundings};
+use plimsoll_core::profile::{Profile, ProfileKind};
 use plimsoll_core::rules::{ContainerRule, Rule, RuleSpec, Scope, Setting, Settings, ZeroLimits};
 use plimsoll_core::selector::Pattern;
 use plimsoll_core::{
@@ -115,7 +118,37 @@ fn rules() -> impl Strategy<Value = Vec<Rule>> {
     })
 }
 
+fn profile() -> impl Strategy<Value = Profile> {
+    let share = serde_json::json!({"*": {"requests": {"cpu": {"share": "25%"}}}});
+    let parts =
+        (4..20, select(&["Pod", "Pod", "Main"][..]), any::<[bool; 3]>(), select(&["none", "8", "30"][..]));
+    parts.prop_map(move |(total, requests_for, [has_others, has_init, is_guaranteed], limit)| {
+        let mut spec = serde_json::json!({"requests": {"cpu": total}, "requestsFor": requests_for});
+        let limits = if is_guaranteed {
+            ("qos", "Guaranteed".into())
+        } else {
+            ("limits", serde_json::json!({"cpu": limit}))
+        };
+        for ((key, value), is_there) in [
+            (("containers", share.clone()), has_others),
+            (("initContainers", share.clone()), has_init),
+            (limits, true),
+        ] {
+            if is_there {
+                spec[key] = value;
+            }
+        }
+        Profile {
+            kind: ProfileKind::SizeProfile,
+            name: "profile".into(),
+            span: Span::NONE,
+            spec: serde_json::from_value(spec).unwrap(),
+        }
+    })
+}
+
 struct World {
+    profile: Option<Profile>,
     workload: Workload,
     rules: Vec<Rule>,
     range: Option<LimitRange>,
@@ -145,13 +178,22 @@ impl std::fmt::Debug for World {
             }
             writeln!(f)?;
         }
-        write!(f, "{:?}\n{:?}", self.range, self.quota)
+        write!(f, "{:?}\n{:?}\n{:?}", self.range, self.quota, self.profile)
     }
 }
 
 fn world() -> impl Strategy<Value = World> {
-    let parts = (workload(), rules(), option::of(limit_range()), option::weighted(0.2, quota()));
-    parts.prop_map(|(workload, rules, range, quota)| World { workload, rules, range, quota })
+    let parts = (
+        workload(),
+        rules(),
+        option::of(limit_range()),
+        option::weighted(0.2, quota()),
+        option::weighted(0.3, profile()),
+    );
+    parts.prop_map(|(mut workload, rules, range, quota, profile)| {
+        workload.profile = Some(Spanned::from(CompactString::from("profile")));
+        World { profile, workload, rules, range, quota }
+    })
 }
 
 impl World {
@@ -161,11 +203,16 @@ impl World {
             quotas: self.quota.iter().collect(),
             runtime_class: None,
         };
-        Surroundings { rules: self.rules.iter().collect(), admission, ..Surroundings::default() }
+        Surroundings {
+            rules: self.rules.iter().collect(),
+            profiles: self.profile.iter().collect(),
+            admission,
+            ..Surroundings::default()
+        }
     }
 
     fn is_valid(&self, workload: &Workload) -> bool {
-        let bare = Surroundings { rules: Vec::new(), ..self.surroundings() };
+        let bare = Surroundings { rules: Vec::new(), profiles: Vec::new(), ..self.surroundings() };
         bare.refusals(workload, &bare.size(workload)).is_empty()
     }
 
@@ -237,7 +284,10 @@ proptest! {
     fn a_cluster_rules_bounds_hold(world in world()) {
         let workload = Workload { form: Form::Pod, ..world.workload.clone() };
         let sizing = world.surroundings().size(&workload);
-        let was_put_back = sizing.hindrances.iter().any(|hindrance| matches!(hindrance, Hindrance::PutBack(_)));
+        let was_put_back = sizing.hindrances.iter().any(|hindrance| match hindrance {
+            Hindrance::Profile(finding) => finding.severity() == Severity::Error,
+            other => matches!(other, Hindrance::PutBack(_)),
+        });
         for container in sizing.after.containers.iter().filter(|_| !was_put_back) {
             let of_cluster = world.rules.iter().filter(|rule| rule.scope == Scope::Cluster);
             let entries: Vec<_> = of_cluster.flat_map(|rule| &rule.spec.containers).filter(|entry| entry.matches(container)).collect();

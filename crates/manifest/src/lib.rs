@@ -2,7 +2,10 @@
 //!
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
+pub mod addon;
 pub mod context;
 pub mod edit;
+pub mod kinds;
 pub mod read;
+mod stackgres;
 pub mod yaml;

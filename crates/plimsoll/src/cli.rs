@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use plimsoll_core::rules::Setting;
 use plimsoll_core::{Code, Field};
+use plimsoll_manifest::addon::Addon;
 
 const EXIT_STATUS: &str = "Exit status: 0 fine, 1 error findings, 2 could not run.";
 
@@ -56,6 +57,10 @@ pub(crate) struct Shared {
     /// Give a size to every container that lacks it: requests.memory=64Mi
     #[arg(long, value_name = "FIELD=VALUE", value_parser = assignment, value_delimiter = ',')]
     pub default: Vec<(Field, Setting)>,
+
+    /// Read the input as the configurationValues of this EKS add-on
+    #[arg(long, value_name = "NAME", value_parser = Addon::named)]
+    pub addon: Option<&'static Addon>,
 
     /// The namespace of objects that name none [default: default]
     #[arg(short, long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -114,6 +119,10 @@ pub(crate) struct ShowArgs {
     /// Say where each number comes from
     #[arg(long)]
     pub why: bool,
+
+    /// Add the Fargate size that each pod is rounded up to, and what it wastes
+    #[arg(long)]
+    pub fargate: bool,
 
     /// How to print the sizes
     #[arg(long, value_enum, default_value_t)]

@@ -21,7 +21,7 @@ pub(crate) fn refuse_stdin(paths: &[PathBuf], flag: &str) -> Result<(), Failure>
 
 /// Writes every file that has edits, and reports those that fail. Returns the ones written.
 pub(crate) fn all<'a>(sources: &Sources, files: &'a [Edited]) -> (Vec<&'a Edited>, Status) {
-    let changed = files.par_iter().filter(|file| !file.edits.is_empty());
+    let changed = files.par_iter().filter(|file| !file.edits.is_empty() && !file.is_lossy);
     let results: Vec<_> =
         changed.map(|file| one(&sources.all[file.source], &file.edits).map(|()| file)).collect();
     let (mut written, mut status) = (Vec::new(), Status::Fine);

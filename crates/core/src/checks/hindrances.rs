@@ -59,6 +59,7 @@ fn describe(workload: &Workload, surroundings: &Surroundings, hindrance: &Hindra
             asked_by(Finding::new(Code::RequestCopied, container(index).span, message), cause)
                 .help(format!("set limits.{} to `none` too, or set the request to 0", field.resource))
         }
+        Hindrance::Profile(finding) => (**finding).clone(),
         Hindrance::PutBack(put_back) => describe_put_back(workload, surroundings, put_back),
     }
 }

@@ -11,7 +11,7 @@ pub use units::unit_mistake;
 
 use crate::admission::{Reason, validate_block};
 use crate::engine::{Sizing, Surroundings};
-use crate::{Container, Finding, Pod, Sizes, Span, Workload};
+use crate::{Container, Finding, Form, Pod, Route, Sizes, Span, Workload};
 
 /// Everything that `check` reports about one workload.
 pub fn check(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -> Vec<Finding> {
@@ -30,6 +30,10 @@ pub fn check(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) 
         finding.object = Some(workload.object.clone());
         // Rules leave such pods alone.
         finding.remedy.take_if(|_| workload.pod.has_budget());
+        if workload.form == Form::Derived {
+            finding.fix = None;
+            finding.remedy.iter_mut().for_each(|remedy| remedy.route = Route::Admission);
+        }
     }
     findings.extend(sizing_findings(workload, surroundings, sizing));
     findings

@@ -2,41 +2,97 @@
 
 use std::collections::BTreeSet;
 
-use super::Hindrance;
+use super::budget::Budget;
+use super::{Hindrance, Surroundings};
 use crate::autoscaler::VerticalScaler;
-use crate::rules::{Directive, Rule, Setting, Verb, ZeroLimits, resolve};
-use crate::{Action, Cause, Container, Form, Pod, Quantity, Resource, Side, Sizes, Workload};
+use crate::rules::{Directive, Rank, Rule, Setting, Verb, ZeroLimits, resolve};
+use crate::{Action, Cause, Container, Finding, Form, Pod, Quantity, Resource, Side, Sizes, Span, Workload};
 
 /// `pod` with `rules` applied, whether or not the server would take the result.
 pub(super) fn apply(
+    surroundings: &Surroundings,
     workload: &Workload,
     pod: &Pod,
     rules: &[&Rule],
-    vertical: &[&VerticalScaler],
     hindrances: &mut Vec<Hindrance>,
 ) -> Pod {
-    let mut sized = pod.clone();
-    let zero_limits = rules.iter().find_map(|rule| Some((rule, rule.spec.zero_limits?)));
-    let remove_zeros = zero_limits.filter(|(_, choice)| choice.value == ZeroLimits::Remove);
-    let remove_zeros = remove_zeros.map(|(rule, choice)| rule.cause(Action::RemoveZeroLimit, choice.span));
-
-    let directives: Vec<_> =
-        pod.containers.iter().map(|container| directives_for(container, rules)).collect();
+    let mut findings = Vec::new();
+    let budget = Budget::choose(workload, pod, rules, &surroundings.profiles).unwrap_or_else(|unfit| {
+        findings.push(*unfit);
+        None
+    });
     if pod.has_budget() {
-        let cause = directives.iter().flatten().next().map(|directive| directive.cause.clone());
+        let by_entry =
+            pod.containers.iter().find_map(|container| directives_for(container, rules).into_iter().next());
+        let cause =
+            by_entry.map(|directive| directive.cause).or(budget.map(|budget| budget.cause(Span::NONE, "")));
         hindrances.extend(cause.map(Hindrance::PodLevel));
-        return sized;
+        return pod.clone();
     }
-    for (index, (container, directives)) in sized.containers.iter_mut().zip(directives).enumerate() {
-        if let Some(cause) = &remove_zeros {
-            remove_zero_limits(container, cause);
+    let mut sizer = Sizer { rules, vertical: &surroundings.vertical, budget, hindrances: Vec::new() };
+    let mut sized = match sizer.pod(pod, &mut findings) {
+        Ok(sized) => sized,
+        Err(exhausted) => {
+            hindrances.push(Hindrance::Profile(exhausted));
+            return pod.clone();
         }
-        size_container(container, index, directives, vertical, hindrances);
-        if workload.form == Form::Fragment {
-            keep_only_held(container, &workload.pod.containers[index].sizes, &pod.containers[index].sizes);
+    };
+    hindrances.extend(
+        sizer.hindrances.into_iter().chain(findings.into_iter().map(Box::new).map(Hindrance::Profile)),
+    );
+    if workload.form == Form::Fragment {
+        for ((container, held), before) in
+            sized.containers.iter_mut().zip(&workload.pod.containers).zip(&pod.containers)
+        {
+            keep_only_held(container, &held.sizes, &before.sizes);
         }
     }
     sized
+}
+
+struct Sizer<'a> {
+    rules: &'a [&'a Rule],
+    vertical: &'a [&'a VerticalScaler],
+    budget: Option<Budget<'a>>,
+    hindrances: Vec<Hindrance>,
+}
+
+impl<'a> Sizer<'a> {
+    /// A profile's main container comes last, as it gets what the others leave.
+    fn pod(&mut self, pod: &Pod, findings: &mut Vec<Finding>) -> Result<Pod, Box<Finding>> {
+        let mut pod = pod.clone();
+        let main = self.budget.as_ref().map(|budget| budget.main);
+        for index in (0..pod.containers.len()).filter(|index| Some(*index) != main) {
+            let allotted = self
+                .budget
+                .as_ref()
+                .map(|budget| budget.allotted(&pod.containers[index], &pod.containers[..index]));
+            self.container(&mut pod.containers[index], index, allotted.unwrap_or_default());
+        }
+        if let Some((main, remainder)) =
+            main.zip(self.budget.as_ref().map(|budget| budget.remainder(&pod, findings)).transpose()?)
+        {
+            self.container(&mut pod.containers[main], main, remainder.clone());
+            self.budget.iter().for_each(|budget| budget.shortfalls(&pod, &remainder, findings));
+        }
+        Ok(pod)
+    }
+
+    fn container(&mut self, container: &mut Container, index: usize, mut directives: Vec<Directive<'a>>) {
+        let zero_limits = self.rules.iter().find_map(|rule| Some((rule, rule.spec.zero_limits?)));
+        if let Some((rule, choice)) = zero_limits.filter(|(_, choice)| choice.value == ZeroLimits::Remove) {
+            remove_zero_limits(container, &rule.cause(Action::RemoveZeroLimit, choice.span));
+        }
+        directives.extend(directives_for(container, self.rules));
+        if let Some(budget) = self.budget.as_ref().filter(|budget| budget.is_guaranteed()) {
+            // The limits follow from the requests, so those are first resolved with no limit in their way.
+            let (mut trial, mut unlimited) = (container.clone(), budget.guaranteed_limits(None));
+            unlimited.extend(directives.iter().cloned());
+            size_container(&mut trial, index, unlimited, self.vertical, &mut Vec::new());
+            directives.extend(budget.guaranteed_limits(Some(&trial)));
+        }
+        size_container(container, index, directives, self.vertical, &mut self.hindrances);
+    }
 }
 
 /// Everything that the rules say about a container, highest first.
@@ -45,6 +101,7 @@ fn directives_for<'a>(container: &Container, rules: &[&'a Rule]) -> Vec<Directiv
         rules.iter().flat_map(|rule| rule.spec.containers.iter().rev().map(move |entry| (*rule, entry)));
     let mut directives = Vec::new();
     for (rank, (rule, entry)) in entries.enumerate().filter(|(_, (_, entry))| entry.matches(container)) {
+        let rank = Rank::of_entry(&rule.scope, rank);
         let blocks = [
             (Verb::Set, Action::Set, &entry.set),
             (Verb::Default, Action::Default, &entry.default),
@@ -68,7 +125,7 @@ fn size_container(
     vertical: &[&VerticalScaler],
     hindrances: &mut Vec<Hindrance>,
 ) {
-    directives.sort_by_key(|directive| directive.resource);
+    directives.sort_by_key(|directive| (directive.resource, directive.rank));
     for directives in directives.chunk_by(|a, b| a.resource == b.resource) {
         let resource = directives[0].resource;
         let field = Side::Request.of(resource);

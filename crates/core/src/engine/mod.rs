@@ -1,6 +1,7 @@
 //! The one engine behind every command: a workload and its surroundings in, its sized pod out.
 
 mod apply;
+mod budget;
 mod guard;
 mod rewrite;
 
@@ -9,6 +10,7 @@ pub use rewrite::{Rewrite, SizeEdit};
 
 use crate::admission::{Admission, Refusal};
 use crate::autoscaler::{HorizontalScaler, VerticalScaler};
+use crate::profile::Profile;
 use crate::rules::{Mode, Rule};
 use crate::{Cause, Field, Form, Pod, Replicas, Value, Workload};
 
@@ -17,6 +19,8 @@ use crate::{Cause, Field, Form, Pod, Replicas, Value, Workload};
 pub struct Surroundings<'a> {
     /// The rules that match it, highest first.
     pub rules: Vec<&'a Rule>,
+    /// The profiles that those rules or its annotation name.
+    pub profiles: Vec<&'a Profile>,
     pub admission: Admission<'a>,
     pub horizontal: Vec<&'a HorizontalScaler>,
     pub vertical: Vec<&'a VerticalScaler>,
@@ -41,6 +45,8 @@ pub enum Hindrance {
         cause: Cause,
     },
     PutBack(PutBack),
+    /// A profile could not be applied, or did not give the pod that it describes.
+    Profile(Box<crate::Finding>),
 }
 
 #[derive(Clone, Debug)]
@@ -118,7 +124,7 @@ impl<'a> Surroundings<'a> {
         rules: &[&Rule],
         hindrances: &mut Vec<Hindrance>,
     ) -> Pod {
-        let sized = apply::apply(workload, pod, rules, &self.vertical, hindrances);
+        let sized = apply::apply(self, workload, pod, rules, hindrances);
         guard::harmless(pod, sized, |pod| self.admission.refusals(workload, pod), hindrances)
     }
 

@@ -19,6 +19,7 @@ impl Rule {
         let entries = &self.spec.containers;
         entries.is_empty()
             || self.spec.zero_limits.is_some()
+            || self.spec.profile.is_some()
             || entries.iter().any(|entry| pod.containers.iter().any(|container| entry.matches(container)))
     }
 

@@ -3,7 +3,7 @@
 mod matching;
 mod resolve;
 mod spec;
-mod validate;
+pub(crate) mod validate;
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -11,12 +11,12 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 pub use matching::Verdict;
-pub(crate) use resolve::{Directive, Verb, resolve};
+pub(crate) use resolve::{Directive, Rank, Verb, resolve};
 pub use spec::{
     ContainerRule, ExistingPods, Match, Mode, RuleSpec, Setting, Settings, WorkloadMatch, ZeroLimits,
 };
 
-use crate::{Action, Cause, Field, ObjectRef, Side, Span};
+use crate::{Action, Cause, Field, ObjectRef, Span};
 
 pub const API_GROUP: &str = "plimsoll.dev";
 pub const API_VERSION: &str = "plimsoll.dev/v1";
@@ -44,9 +44,7 @@ impl Rule {
         let settings = |values: &[(Field, Setting)]| {
             let mut settings = Settings::default();
             for (field, setting) in values {
-                let list =
-                    if field.side == Side::Request { &mut settings.requests } else { &mut settings.limits };
-                list.insert(field.resource.clone(), (*setting).into());
+                settings.side_mut(field.side).insert(field.resource.clone(), (*setting).into());
             }
             settings
         };

@@ -20,15 +20,32 @@ pub(crate) struct Directive<'a> {
     pub setting: Setting,
     pub cause: Cause,
     pub scope: &'a super::Scope,
-    /// The place of its entry among all that match. 0 is the highest.
-    pub rank: usize,
+    pub rank: Rank,
+}
+
+/// A lower rank wins. A profile ranks below all entries of the kind of rule that chose it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Rank {
+    of_team: bool,
+    entry: usize,
+}
+
+impl Rank {
+    /// `entry` counts through the entries of all matching rules, the highest first.
+    pub(crate) fn of_entry(scope: &super::Scope, entry: usize) -> Self {
+        Self { of_team: matches!(scope, super::Scope::Namespace(_)), entry }
+    }
+
+    pub(crate) fn of_profile(scope: &super::Scope) -> Self {
+        Self::of_entry(scope, usize::MAX)
+    }
 }
 
 /// How strong a side's claim is when request and limit disagree. Earlier variants win.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     Autoscaler,
-    Set(usize),
+    Set(Rank),
     Written,
     Default,
     Nothing,
@@ -95,7 +112,7 @@ fn resolve_once(
             choose(side, written, directives)
         }
     });
-    if resource.is_exclusive() {
+    if resource.is_exclusive() && request.claim != Claim::Nothing {
         tie(&mut request, &mut limit);
     } else {
         copy_limit(&mut request, &limit);

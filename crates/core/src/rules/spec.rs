@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{Error, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::profile::ProfileRef;
 use crate::selector::{Pattern, Selector};
 use crate::{Quantity, Resource, Role, Side, Spanned, text};
 
@@ -23,6 +24,8 @@ pub struct RuleSpec {
     pub r#match: Spanned<Match>,
     /// Pods to leave out. Each entry has the shape of `match`, and any entry excludes.
     pub exclude: Vec<Spanned<Match>>,
+    /// A size for the whole pod. It ranks just below `set`.
+    pub profile: Option<ProfileRef>,
     /// What to do to which containers.
     pub containers: Vec<ContainerRule>,
     /// With `Remove`, a limit of 0 in a matched workload means no limit. The default is `Keep`.
@@ -105,12 +108,16 @@ pub struct Settings {
 impl Settings {
     /// Every value, with a limit of 0 read as `none`.
     pub fn iter(&self) -> impl Iterator<Item = (Side, &Resource, Spanned<Setting>)> {
-        let requests = self.requests.iter().map(|(resource, setting)| (Side::Request, resource, *setting));
-        requests.chain(self.limits.iter().map(|(resource, setting)| {
-            let value =
-                if setting.value == Setting::Size(Quantity::ZERO) { Setting::None } else { setting.value };
-            (Side::Limit, resource, Spanned { value, span: setting.span })
-        }))
+        let sides = [(Side::Request, &self.requests), (Side::Limit, &self.limits)].into_iter();
+        sides.flat_map(|(side, list)| {
+            list.iter().map(move |(resource, setting)| {
+                (side, resource, Spanned { value: setting.on(side), span: setting.span })
+            })
+        })
+    }
+
+    pub(crate) fn side_mut(&mut self, side: Side) -> &mut BTreeMap<Resource, Spanned<Setting>> {
+        if side == Side::Request { &mut self.requests } else { &mut self.limits }
     }
 }
 
@@ -122,6 +129,11 @@ pub enum Setting {
 }
 
 impl Setting {
+    /// What it means on this side: a limit of 0 is `none`.
+    pub fn on(self, side: Side) -> Self {
+        if side == Side::Limit && self == Self::Size(Quantity::ZERO) { Self::None } else { self }
+    }
+
     pub fn size(self) -> Option<Quantity> {
         match self {
             Self::None => None,

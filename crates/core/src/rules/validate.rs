@@ -5,7 +5,7 @@ use crate::admission::Reason;
 use crate::selector::{Operator, Selector};
 use crate::{Code, Finding, Quantity, Resource, Side, Span, Spanned, checks};
 
-fn invalid(span: Span, message: impl Into<String>, help: impl Into<String>) -> Finding {
+pub(crate) fn invalid(span: Span, message: impl Into<String>, help: impl Into<String>) -> Finding {
     Finding::new(Code::InvalidRule, span, message).help(help)
 }
 
@@ -101,7 +101,7 @@ fn selector_fault(selector: &Spanned<Selector>) -> Option<Finding> {
     })
 }
 
-fn setting_fault(resource: &Resource, setting: Spanned<Setting>) -> Option<Finding> {
+pub(crate) fn setting_fault(resource: &Resource, setting: Spanned<Setting>) -> Option<Finding> {
     if let Some(help) = resource.fault() {
         return Some(invalid(
             setting.span,
@@ -120,7 +120,7 @@ fn setting_fault(resource: &Resource, setting: Spanned<Setting>) -> Option<Findi
     Some(invalid(setting.span, format!("Kubernetes cannot take {quantity} for {resource}"), help))
 }
 
-fn disagreements(settings: &Settings) -> impl Iterator<Item = Finding> {
+pub(crate) fn disagreements(settings: &Settings) -> impl Iterator<Item = Finding> {
     settings.iter().filter(|(side, ..)| *side == Side::Limit).filter_map(|(_, resource, limit)| {
         let request = settings.requests.get(resource)?;
         let (asked, most) = request.size().zip(limit.size())?;

@@ -1,8 +1,11 @@
 //! The objects that bear on other objects' sizes, gathered before any workload is read.
 
 mod autoscalers;
+mod crds;
+mod find;
 mod own_kinds;
 mod policies;
+mod profiles;
 mod rulebook;
 mod shelf;
 
@@ -12,20 +15,34 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use compact_str::CompactString;
+pub(crate) use crds::Schema;
+pub use find::Setting;
+pub use own_kinds::is_files_only;
 use plimsoll_core::admission::{Admission, LimitRange, Quota, RuntimeClass};
 use plimsoll_core::autoscaler::{HorizontalScaler, VerticalScaler};
 use plimsoll_core::engine::Surroundings;
 use plimsoll_core::rules::Rule;
 use plimsoll_core::{Finding, Labels, ObjectRef, Workload};
+pub use profiles::Profiles;
 pub use rulebook::Rulebook;
 use shelf::Shelf;
 
+use crate::kinds::WorkloadKind;
 use crate::read::{Object, labels};
+use crate::stackgres;
 
 /// Whether a document's text could hold context. Most documents cannot, and are then parsed only once.
 pub fn may_hold_context(text: &str) -> bool {
-    const KINDS: [&str; 6] =
-        ["LimitRange", "ResourceQuota", "PodAutoscaler", "ScaledObject", "Namespace", "RuntimeClass"];
+    const KINDS: [&str; 8] = [
+        "LimitRange",
+        "ResourceQuota",
+        "PodAutoscaler",
+        "ScaledObject",
+        "Namespace",
+        "RuntimeClass",
+        "CustomResourceDefinition",
+        stackgres::PROFILE_KIND,
+    ];
     // An escape could spell any of them.
     const OTHER_SIGNS: [&str; 4] = ["plimsoll.dev/v", "\\u", "\\U", "\\x"];
     static SIGNS: LazyLock<Option<AhoCorasick>> =
@@ -36,6 +53,9 @@ pub fn may_hold_context(text: &str) -> bool {
 #[derive(Default)]
 pub struct Context {
     pub rules: Rulebook,
+    pub profiles: Profiles,
+    kinds: Vec<WorkloadKind>,
+    crds: crds::Crds,
     /// By namespace.
     limit_ranges: Shelf<CompactString, LimitRange>,
     quotas: Shelf<CompactString, Quota>,
@@ -79,6 +99,11 @@ impl Context {
                     self.vertical.add(target, scaler, object, folder);
                 }
             }
+            ("apiextensions.k8s.io", "CustomResourceDefinition") => self.crds.add(object.node),
+            (stackgres::API_GROUP, stackgres::PROFILE_KIND) => {
+                let instance = stackgres::read_profile(object, &mut findings);
+                self.profiles.add(instance.as_profile(), Some(instance), object, folder);
+            }
             _ => findings.extend(own_kinds::add(self, object, folder)),
         }
         for finding in &mut findings {
@@ -90,6 +115,7 @@ impl Context {
     /// Settles how far each object reaches. Call it after the last `add`.
     pub fn finish(&mut self, command_line: Option<Rule>) {
         self.rules.finish(command_line);
+        self.profiles.finish();
         self.limit_ranges.finish();
         self.quotas.finish();
         self.horizontal.finish();
@@ -105,8 +131,10 @@ impl Context {
     ) -> Surroundings<'_> {
         let namespace = &workload.object.namespace;
         let target = ObjectRef { api_group: CompactString::default(), ..workload.object.clone() };
+        let rules = self.rules.matching(workload, self.namespaces.get(namespace), folder, findings);
         Surroundings {
-            rules: self.rules.matching(workload, self.namespaces.get(namespace), folder, findings),
+            profiles: self.profiles.named(workload, &rules, folder, findings),
+            rules,
             admission: Admission {
                 limit_ranges: self.limit_ranges.reaching(namespace, folder),
                 quotas: self.quotas.reaching(namespace, folder),

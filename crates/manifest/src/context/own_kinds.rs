@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
+use plimsoll_core::profile::{Profile, ProfileKind};
 use plimsoll_core::rules::{API_GROUP, API_VERSION, Rule, Scope};
 use plimsoll_core::{Code, Finding, Span, text};
 use serde::de::DeserializeOwned;
 
 use super::Context;
+use crate::kinds;
 use crate::read::Object;
 use crate::yaml::decode;
 
-pub(super) const KINDS: [&str; 2] = ["SizeRule", "ClusterSizeRule"];
+pub(super) const KINDS: [&str; 4] = ["SizeRule", "ClusterSizeRule", "SizeProfile", kinds::KIND];
+const FILES_ONLY: [&str; 1] = [kinds::KIND];
 const TOP_LEVEL_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
 
 fn invalid(span: Span, message: impl Into<String>) -> Finding {
@@ -27,16 +30,48 @@ pub(super) fn add(context: &mut Context, object: &Object, folder: Option<&Path>)
     if object.id.api_group != API_GROUP && !(KINDS.contains(&kind) && is_misspelt()) {
         return Vec::new();
     }
-    let added = check_envelope(object, kind).and_then(|()| {
-        let scope =
-            if kind == "SizeRule" { Scope::Namespace(object.id.namespace.clone()) } else { Scope::Cluster };
-        let rule =
-            Rule { name: object.id.name.as_str().into(), scope, span: object.span, spec: spec(object)? };
-        let mut faults = rule.faults();
-        faults.extend(context.rules.add(rule, object, folder));
-        Ok(faults)
+    let added = check_envelope(object, kind).and_then(|()| match kind {
+        "SizeProfile" => add_profile(context, object, folder),
+        kinds::KIND => add_kind(context, object),
+        _ => add_rule(context, object, folder),
     });
     added.unwrap_or_else(|finding| vec![*finding])
+}
+
+/// Whether no cluster knows the object's kind, so that it must not reach kubectl.
+pub fn is_files_only(object: &Object) -> bool {
+    object.id.api_group == API_GROUP && FILES_ONLY.contains(&object.id.kind.as_str())
+}
+
+type Added = Result<Vec<Finding>, Box<Finding>>;
+
+fn add_rule(context: &mut Context, object: &Object, folder: Option<&Path>) -> Added {
+    let scope = if object.id.kind == "SizeRule" {
+        Scope::Namespace(object.id.namespace.clone())
+    } else {
+        Scope::Cluster
+    };
+    let rule = Rule { name: object.id.name.as_str().into(), scope, span: object.span, spec: spec(object)? };
+    let mut faults = rule.faults();
+    faults.extend(context.rules.add(rule, object, folder));
+    Ok(faults)
+}
+
+fn add_profile(context: &mut Context, object: &Object, folder: Option<&Path>) -> Added {
+    let profile = Profile {
+        kind: ProfileKind::SizeProfile,
+        name: object.id.name.as_str().into(),
+        span: object.span,
+        spec: spec(object)?,
+    };
+    let faults = profile.faults();
+    context.profiles.add(profile, None, object, folder);
+    Ok(faults)
+}
+
+fn add_kind(context: &mut Context, object: &Object) -> Added {
+    context.kinds.push(spec(object)?);
+    Ok(Vec::new())
 }
 
 fn check_envelope(object: &Object, kind: &str) -> Result<(), Box<Finding>> {

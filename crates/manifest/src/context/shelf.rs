@@ -43,6 +43,21 @@ impl<K: Hash + Eq, T> Shelf<K, T> {
         });
     }
 
+    pub(super) fn all(&self) -> impl Iterator<Item = &T> {
+        self.items.iter().map(|item| &item.value)
+    }
+
+    pub(super) fn keys(&self) -> impl Iterator<Item = &K> {
+        self.places.keys()
+    }
+
+    /// For objects that are looked up by name: one that is alone under its key reaches everywhere.
+    pub(super) fn finish_by_name(&mut self) {
+        for folders in self.places.values_mut().filter(|folders| folders.len() == 1) {
+            *folders = folders.drain().map(|(_, indexes)| (PathBuf::new(), indexes)).collect();
+        }
+    }
+
     pub(super) fn finish(&mut self) {
         let mut copies = HashMap::new();
         for item in &self.items {

@@ -69,3 +69,17 @@ pub(super) fn replace_value(text: &str, entry: Entry, value: &Fresh, manner: &Ma
     edits.push(Edit::insert(lines::next(text, old.range().end), manner.block_entries(entries, &indent)));
     edits
 }
+
+/// Replaces the lines of a `|` scalar, at their own indentation. `None` for any other value.
+pub(super) fn replace_literal(text: &str, entry: Entry, new: &str) -> Option<Edit> {
+    let header = lines::skip(text, after_colon(text, entry));
+    let start = text[header..].starts_with('|').then(|| lines::next(text, header))?;
+    let first = text[start..].lines().find(|line| !line.trim().is_empty())?;
+    let indent = &first[..lines::skip(first, 0)];
+    let lines: Vec<String> = new
+        .trim_end()
+        .lines()
+        .map(|line| if line.is_empty() { String::new() } else { format!("{indent}{line}") })
+        .collect();
+    Some(Edit::replace(start..entry.value.range().end, lines.join("\n")))
+}

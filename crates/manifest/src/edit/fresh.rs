@@ -15,7 +15,7 @@ pub(super) enum Fresh {
 impl Fresh {
     /// `old` with `patch` applied.
     pub(super) fn patched(old: Option<Node>, patch: &Patch) -> Self {
-        if let Patch::Set(size) = patch {
+        if let Patch::Set { size, .. } = patch {
             return Self::Size(size.clone());
         }
         let entries = old.map(Node::entries).unwrap_or_default();

@@ -5,10 +5,12 @@ use plimsoll_core::{Amount, Field};
 
 use crate::yaml::Node;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     Key(CompactString),
     Index(usize),
+    /// Into the document that a string holds.
+    Embedded,
 }
 
 /// The way from a document's root to one of its nodes.
@@ -27,6 +29,11 @@ impl Path {
         self
     }
 
+    /// From a `resources` block to one of its numbers.
+    pub fn to_field(&self, field: &Field) -> Self {
+        self.join(field.side.key()).with(Step::Key(field.resource.as_str().into()))
+    }
+
     /// The part below `parent`, as in `spec.groups[0].template`.
     pub fn below(&self, parent: &Self) -> CompactString {
         let mut text = CompactString::default();
@@ -34,6 +41,7 @@ impl Path {
             match step {
                 Step::Key(key) => text.extend([if text.is_empty() { "" } else { "." }, key]),
                 Step::Index(index) => text.push_str(&format!("[{index}]")),
+                Step::Embedded => {}
             }
         }
         text
@@ -42,7 +50,11 @@ impl Path {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Patch {
-    Set(String),
+    /// With `as_text`, it is a string even where it replaces a number.
+    Set {
+        size: String,
+        as_text: bool,
+    },
     Remove,
     /// Changes inside a map or a list. Missing maps are made.
     Inside {
@@ -66,22 +78,34 @@ impl Patch {
 
     /// Sets or removes one number in the `resources` block at `block`.
     pub fn put_size(&mut self, block: &Path, field: &Field, value: Option<&Amount>) {
+        self.put(block, field, value, false);
+    }
+
+    /// The same, for a reader that takes only strings.
+    pub fn put_text(&mut self, block: &Path, field: &Field, value: Option<&Amount>) {
+        self.put(block, field, value, true);
+    }
+
+    fn put(&mut self, block: &Path, field: &Field, value: Option<&Amount>, as_text: bool) {
         let keys = [field.side.key(), field.resource.as_str()].map(|key| Step::Key(key.into()));
         let mut patch = self;
         for (depth, step) in block.0.iter().chain(&keys).enumerate() {
             let Self::Inside { changes, is_sizes } = patch else { return };
             *is_sizes = depth >= block.0.len();
-            // Paths arrive in order, so a list's latest item is the only one that can recur.
-            let recent = if matches!(step, Step::Index(_)) { changes.len().saturating_sub(1) } else { 0 };
-            let position =
-                changes[recent..].iter().position(|(known, _)| known == step).map(|found| recent + found);
-            let position = position.unwrap_or_else(|| {
-                changes.push((step.clone(), Self::default()));
-                changes.len() - 1
+            // A list's items are kept in order, and a map's keys in the order of their arrival.
+            let found = match step {
+                Step::Index(index) => changes.binary_search_by_key(&Some(index), |(known, _)| {
+                    if let Step::Index(known) = known { Some(known) } else { None }
+                }),
+                _ => changes.iter().position(|(known, _)| known == step).ok_or(changes.len()),
+            };
+            let position = found.unwrap_or_else(|position| {
+                changes.insert(position, (step.clone(), Self::default()));
+                position
             });
             patch = &mut changes[position].1;
         }
-        *patch = value.map_or(Self::Remove, |amount| Self::Set(amount.to_string()));
+        *patch = value.map_or(Self::Remove, |amount| Self::Set { size: amount.to_string(), as_text });
     }
 
     pub(super) fn changes(&self) -> &[(Step, Patch)] {
@@ -94,8 +118,13 @@ impl Patch {
     pub(super) fn keyed(&self) -> impl Iterator<Item = (&str, &Self)> {
         self.changes().iter().filter_map(|(step, patch)| match step {
             Step::Key(key) => Some((key.as_str(), patch)),
-            Step::Index(_) => None,
+            _ => None,
         })
+    }
+
+    /// The patch for the document inside a string, if that is what this one is about.
+    pub(super) fn embedded(&self) -> Option<&Self> {
+        self.changes().iter().find(|(step, _)| *step == Step::Embedded).map(|(_, patch)| patch)
     }
 
     pub(super) fn for_key(&self, key: &str) -> Option<&Self> {
@@ -118,7 +147,7 @@ impl Patch {
     /// Whether nothing is left of `old`, so that its key goes too.
     pub(super) fn removes(&self, old: Option<Node>) -> bool {
         match self {
-            Self::Set(_) => false,
+            Self::Set { .. } => false,
             Self::Remove => true,
             Self::Inside { is_sizes, .. } => (*is_sizes || old.is_none()) && self.empties(old),
         }

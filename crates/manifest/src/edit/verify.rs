@@ -1,5 +1,7 @@
 //! Parses the edited text again, and accepts it only if it is the old data plus the patch.
 
+use plimsoll_core::Span;
+
 use super::{Edit, Patch, Refusal, apply};
 use crate::yaml::{Chunk, Document, Entry, Node, Scalar, parse};
 
@@ -32,9 +34,14 @@ pub(super) fn verify(document: &Document, patch: &Patch, edits: &[Edit]) -> Resu
 }
 
 fn is_patched(old: Option<Node>, patch: &Patch, new: Node) -> bool {
+    if let Some(inner) = patch.embedded() {
+        let [old, new] =
+            [old, Some(new)].map(|node| parse(Chunk::pinned(node?.text()?, Span::NONE)).ok()?.pop());
+        return old.zip(new).is_some_and(|(old, new)| is_patched(Some(old.root()), inner, new.root()));
+    }
     match (patch, old) {
         (Patch::Remove, _) => false,
-        (Patch::Set(size), _) => new.scalar().map(Scalar::to_text).is_some_and(|text| text == *size),
+        (Patch::Set { size, .. }, _) => new.scalar().map(Scalar::to_text).is_some_and(|text| text == *size),
         (Patch::Inside { .. }, Some(old)) if old.is_list() => {
             let is_right = |((old, patch), new): ((Node, Option<&Patch>), Node)| {
                 patch.map_or_else(|| old.has_same_data(new), |patch| is_patched(Some(old), patch, new))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::fresh::{Fresh, Manner, quote};
 use super::{Edit, Patch, Refusal, block, flow};
-use crate::yaml::{Document, Entry, Node, Scalar};
+use crate::yaml::{Chunk, Document, Entry, Node, Scalar, Style, parse};
 
 pub(super) fn plan(document: &Document, patch: &Patch) -> Result<Vec<Edit>, Refusal> {
     let mut walk = Walk { document, edits: Vec::new(), applied: HashMap::new() };
@@ -118,8 +118,11 @@ impl<'a> Walk<'a> {
         if old.is_alias() && self.is_done(old, patch) {
             return Ok(());
         }
+        if let Some(inner) = patch.embedded() {
+            return self.embedded(map, entry, inner);
+        }
         let fresh = match patch {
-            Patch::Set(size) => restyled(old, size),
+            Patch::Set { size, as_text } => restyled(old, size, *as_text),
             _ if !(old.is_map() || old.is_null() || (old.is_list() && !patch.is_sizes())) => {
                 return Err(Refusal::NotAMap(entry.span()));
             }
@@ -140,6 +143,24 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
+    /// Edits the document inside a string, and puts it back in the string's own style.
+    fn embedded(&mut self, map: Node<'a>, entry: Entry<'a>, patch: &Patch) -> Result<(), Refusal> {
+        let old =
+            entry.value.text().filter(|_| !entry.value.is_alias()).ok_or(self.behind_alias(entry.value))?;
+        let inner = parse(Chunk::pinned(old, entry.span())).ok().and_then(|mut documents| documents.pop());
+        let new = super::apply(old, &super::edits(&inner.ok_or(Refusal::Mismatch(entry.span()))?, patch)?);
+        match block::replace_literal(self.document.chunk.text, entry, &new) {
+            Some(edit) => self.edits.push(edit),
+            None => self.replace(
+                map,
+                entry,
+                &Fresh::Copied(quote(&new, entry.value.style().unwrap_or(Style::Plain))),
+                false,
+            ),
+        }
+        Ok(())
+    }
+
     fn replace(&mut self, map: Node<'a>, entry: Entry<'a>, value: &Fresh, among_sizes: bool) {
         let (text, manner) = (self.document.chunk.text, Manner::of(self.document, map, among_sizes));
         if map.is_flow() {
@@ -155,10 +176,10 @@ fn is_own(map: Node, entry: Entry) -> bool {
 }
 
 /// A new size in the quoting of the one that it replaces.
-fn restyled(old: Node, size: &str) -> Fresh {
+fn restyled(old: Node, size: &str, as_text: bool) -> Fresh {
     match (old.scalar(), old.style()) {
         (Some(Scalar::Int(_) | Scalar::Float(_)), _)
-            if matches!(Scalar::from_plain(size), Scalar::Int(_)) =>
+            if !as_text && matches!(Scalar::from_plain(size), Scalar::Int(_)) =>
         {
             Fresh::Copied(size.into())
         }

@@ -7,7 +7,7 @@ use super::sizes::{Dialect, SizeReader};
 use crate::yaml::{Node, Scalar};
 
 /// `spec` is the pod's.
-pub(super) fn read(node: Node, role: Role, spec: Node, reader: &mut SizeReader) -> Container {
+pub(crate) fn read(node: Node, role: Role, spec: Node, reader: &mut SizeReader) -> Container {
     let name = node.get("name");
     let first_key = || node.written_entries().next().map_or(node, |entry| entry.key);
     let is_sidecar = role == Role::Init && node.text_at("restartPolicy") == Some("Always");
@@ -20,6 +20,7 @@ pub(super) fn read(node: Node, role: Role, spec: Node, reader: &mut SizeReader) 
         ..Container::default()
     };
     hints::read(node, &mut container);
+    container.huge_page_mounts = hints::huge_page_mounts(node, spec);
     reader.findings.extend(stray_keys(node));
     if reader.dialect == Dialect::Server {
         reader.findings.extend(name.and_then(name_fault));

@@ -1,11 +1,12 @@
 //! Finds an object's pods: by its kind if that is built in, and otherwise by shape.
 
-use plimsoll_core::{Finding, Form, Resource, Side, Workload, checks};
+use std::collections::HashSet;
 
-use super::object::labels;
+use plimsoll_core::{Finding, Form, Resource, Side, checks};
+
 use super::sizes::{Dialect, SizeReader};
 use super::workloads::{BuiltIn, has_patch_directive, lineage, replicas};
-use super::{Object, pod};
+use super::{Object, Site, pod};
 use crate::edit::{Path, Step};
 use crate::yaml::{Entry, Node};
 
@@ -23,44 +24,50 @@ const GROUPS_WITHOUT_PODS: [&str; 8] = [
 /// Keys under which a custom resource holds Helm values, whose meaning is the chart's.
 const HELM_VALUES: [&str; 2] = ["values", "valuesObject"];
 
-/// A workload, and where its containers' `resources` are or would go.
-#[derive(Clone, Debug)]
-pub struct Site {
-    pub workload: Workload,
-    pub blocks: Vec<Path>,
-}
-
 #[derive(Debug, Default)]
 pub struct Found {
     pub sites: Vec<Site>,
     /// Faults in how sizes are written, and in blocks that belong to no known pod.
     pub findings: Vec<Finding>,
+    /// Where those other blocks are.
+    pub(crate) other_blocks: Vec<Path>,
 }
 
-/// `is_patch` says that a kustomization lists the object's file as a patch.
+impl Found {
+    pub(crate) fn name_after(mut self, object: &Object) -> Self {
+        for finding in self.findings.iter_mut().filter(|_| object.is_kubernetes()) {
+            finding.object.get_or_insert_with(|| object.id.clone());
+        }
+        self
+    }
+}
+
+/// The pods that an object shows by itself. [`crate::context::Context::discover`] finds those that take context too.
 pub fn discover(object: &Object, is_patch: bool) -> Found {
     let mut found = Found::default();
+    search(object, is_patch, &[], &mut found);
+    found.name_after(object)
+}
+
+/// `is_patch` says that a kustomization lists the object's file as a patch. `claimed` has been read already.
+pub(crate) fn search(object: &Object, is_patch: bool, claimed: &[Path], found: &mut Found) {
     let group = &object.id.api_group;
     let is_within =
         |known: &&str| group == known || group.strip_suffix(known).is_some_and(|sub| sub.ends_with('.'));
     if let Some(built_in) = BuiltIn::of(object) {
         found.sites.extend(built_in.read(object, is_patch, &mut found.findings));
     } else if !(object.is_kubernetes() && GROUPS_WITHOUT_PODS.iter().any(is_within)) {
+        let claimed = claimed.iter().map(|path| &path.0[..]).collect();
         let mut search =
-            Search { object, is_patch, path: object.path.clone(), above: Vec::new(), found: &mut found };
+            Search { object, is_patch, claimed, path: object.path.clone(), above: Vec::new(), found };
         search.visit(object.node, object.is_kubernetes());
     }
-    if object.is_kubernetes() {
-        for finding in &mut found.findings {
-            finding.object = Some(object.id.clone());
-        }
-    }
-    found
 }
 
 struct Search<'a, 'd> {
     object: &'a Object<'d>,
     is_patch: bool,
+    claimed: HashSet<&'a [Step]>,
     path: Path,
     /// The nodes that `path` leads through.
     above: Vec<Node<'d>>,
@@ -75,8 +82,13 @@ impl<'d> Search<'_, 'd> {
         }
     }
 
+    fn is_claimed(&self, key: &str) -> bool {
+        !self.claimed.is_empty()
+            && self.claimed.contains(&self.path.clone().with(Step::Key(key.into())).0[..])
+    }
+
     fn visit(&mut self, node: Node<'d>, may_hold_pods: bool) {
-        if may_hold_pods && self.is_pod_spec(node) {
+        if may_hold_pods && self.is_pod_spec(node) && !self.is_claimed("containers") {
             return self.pod(node);
         }
         let is_root = self.above.is_empty();
@@ -86,8 +98,12 @@ impl<'d> Search<'_, 'd> {
         }
         for entry in node.entries() {
             let key = entry.name();
+            if self.is_claimed(&key) {
+                continue;
+            }
             if key == "resources" && self.is_loose_block(entry.value) {
                 self.loose_block(entry);
+                self.found.other_blocks.push(self.path.join("resources"));
             } else if !(is_root && key == "status" || entry.value.text_at("kind") == Some("Secret")) {
                 self.descend(
                     Step::Key(key.as_ref().into()),
@@ -133,9 +149,12 @@ impl<'d> Search<'_, 'd> {
         let workload = &mut site.workload;
         workload.form = if is_fragment { Form::Fragment } else { Form::Custom };
         workload.path = template_path.below(&object.path);
-        workload.labels = labels(template.and_then(|template| template.get("metadata")));
+        pod::add_metadata(workload, template.and_then(|template| template.get("metadata")));
         workload.replicas = replicas(spec.get("replicas").or_else(|| above.next()?.get("replicas")));
         workload.lineage = lineage(object, None);
+        self.found
+            .other_blocks
+            .extend(site.workload.pod.budget.as_ref().map(|_| self.path.join("resources")));
         self.found.sites.push(site);
     }
 

@@ -47,3 +47,14 @@ fn limit_reader(variable: Node, own_container: &str) -> Option<LimitReader> {
             .into(),
     })
 }
+
+/// The page sizes of the huge page volumes that a container mounts.
+pub(super) fn huge_page_mounts(container: Node, spec: Node) -> Vec<Option<Quantity>> {
+    let mounted = spec.items_at("volumes").filter_map(|volume| {
+        let size = volume.text_at("emptyDir.medium")?.strip_prefix("HugePages")?;
+        let is_mounted =
+            container.items_at("volumeMounts").any(|mount| mount.text_at("name") == volume.text_at("name"));
+        is_mounted.then(|| size.strip_prefix('-').and_then(|size| size.parse().ok()))
+    });
+    mounted.collect()
+}

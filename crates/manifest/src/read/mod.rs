@@ -1,13 +1,17 @@
 //! Readers that turn documents into the core's types.
 
-mod container;
+pub(crate) mod container;
 mod discover;
 mod hints;
 mod object;
-mod pod;
+pub(crate) mod pod;
+mod site;
 pub(crate) mod sizes;
-mod workloads;
+pub(crate) mod workloads;
 
-pub use discover::{Found, Site, discover};
+pub(crate) use discover::search;
+pub use discover::{Found, discover};
 pub(crate) use object::labels;
 pub use object::{Object, objects, secret_spans};
+pub use site::Site;
+pub(crate) use site::Target;

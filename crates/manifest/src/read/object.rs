@@ -8,6 +8,17 @@ use crate::yaml::{Document, Node};
 
 const ALLOW_ANNOTATION: &str = "plimsoll.dev/allow";
 
+/// Of the kinds that findings can be about.
+const CLUSTER_SCOPED: [&str; 7] = [
+    "ClusterSizeRule",
+    "SizeProfile",
+    "WorkloadKind",
+    "ClusterCapacity",
+    "Namespace",
+    "RuntimeClass",
+    "ClusterConfig",
+];
+
 pub struct Object<'d> {
     pub node: Node<'d>,
     pub path: Path,
@@ -76,7 +87,8 @@ fn collect<'d>(
         let id = ObjectRef {
             api_group: api_group(api_version).into(),
             kind: if api_version.is_empty() { "" } else { kind }.into(),
-            namespace: own_namespace.unwrap_or(namespace).into(),
+            namespace: if CLUSTER_SCOPED.contains(&kind) { "" } else { own_namespace.unwrap_or(namespace) }
+                .into(),
             name: name.and_then(Node::text).unwrap_or_default().into(),
         };
         let span = name.or(node.get("kind")).unwrap_or(node).span();

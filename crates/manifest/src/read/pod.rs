@@ -1,23 +1,22 @@
 //! A pod's `spec`.
 
+use plimsoll_core::profile::{DEFAULT_CONTAINER_ANNOTATION, PROFILE_ANNOTATION};
 use plimsoll_core::{Code, Finding, Origin, Pod, Quantity, Role, Spanned, Workload};
 
 use super::sizes::{Dialect, SizeReader};
-use super::{Object, Site, container};
+use super::{Object, Site, container, labels};
 use crate::edit::{Path, Step};
 use crate::yaml::Node;
 
 /// The site of the pod whose `spec` is at `path`. The caller fills in what the surrounding object says.
 pub(super) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeReader) -> Site {
-    let (mut pod, mut blocks) = (Pod::default(), Vec::new());
+    let mut site = Site::new(Workload::new(object.id.clone(), Pod::default()));
     for (key, role) in [("initContainers", Role::Init), ("containers", Role::App)] {
-        for (index, node) in spec.items_at(key).enumerate() {
-            if node.is_map() && node.text_at("$patch") != Some("delete") {
-                pod.containers.push(container::read(node, role, spec, reader));
-                blocks.push(path.join(key).with(Step::Index(index)).with(Step::Key("resources".into())));
-            }
+        if let Some(list) = spec.get(key) {
+            add_containers(&mut site, list, &path.join(key), role, spec, reader);
         }
     }
+    let pod = &mut site.workload.pod;
     if let Some(entry) = spec.entry("resources").filter(|entry| !entry.value.is_null()) {
         pod.budget = Some(Spanned { value: reader.block(entry), span: entry.key.span() });
         if reader.dialect == Dialect::Server {
@@ -27,12 +26,39 @@ pub(super) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeRe
     pod.overhead = reader.list_at(spec, "overhead");
     size_limits(spec, reader);
 
-    let mut workload = Workload::new(object.id.clone(), pod);
+    let workload = &mut site.workload;
     workload.span = object.span;
     workload.priority_class = spec.text_at("priorityClassName").unwrap_or_default().into();
     workload.runtime_class = spec.text_at("runtimeClassName").unwrap_or_default().into();
     workload.has_deadline = spec.get("activeDeadlineSeconds").is_some();
-    Site { workload, blocks }
+    site
+}
+
+/// The containers in the `list` at `path`, of the pod whose spec is `spec`.
+pub(crate) fn add_containers(
+    site: &mut Site,
+    list: Node,
+    path: &Path,
+    role: Role,
+    spec: Node,
+    reader: &mut SizeReader,
+) {
+    for (index, node) in list.items().enumerate() {
+        if node.is_map() && node.text_at("$patch") != Some("delete") {
+            site.workload.pod.containers.push(container::read(node, role, spec, reader));
+            site.blocks.push(path.clone().with(Step::Index(index)).with(Step::Key("resources".into())));
+        }
+    }
+}
+
+/// The pod's labels, and the annotations that bear on its sizes.
+pub(crate) fn add_metadata(workload: &mut Workload, metadata: Option<Node>) {
+    workload.labels.extend(labels(metadata));
+    let annotation = |key| metadata?.get("annotations")?.get(key);
+    workload.profile = annotation(PROFILE_ANNOTATION)
+        .and_then(|name| Some(Spanned { value: name.text()?.into(), span: name.span() }));
+    workload.default_container =
+        annotation(DEFAULT_CONTAINER_ANNOTATION).and_then(Node::text).map(Into::into);
 }
 
 fn budget_fault(spec: Node, budget: Node, key: Node) -> Option<Finding> {

@@ -2,7 +2,7 @@
 
 use plimsoll_core::{Ancestor, Code, Finding, Form, Replicas, Spanned};
 
-use super::object::{api_group, labels};
+use super::object::api_group;
 use super::sizes::{Dialect, SizeReader};
 use super::{Object, Site, pod};
 use crate::yaml::Node;
@@ -64,7 +64,7 @@ impl BuiltIn {
         let workload = &mut site.workload;
         workload.form = form;
         workload.path = self.template.into();
-        workload.labels = labels(template.get("metadata"));
+        pod::add_metadata(workload, template.get("metadata"));
         workload.replicas =
             self.replicas.map_or(Replicas::PerNode.into(), |path| replicas(object.node.at(path)));
         workload.lineage = lineage(object, self.makes);
@@ -97,7 +97,7 @@ pub(super) fn has_patch_directive(object: Node, spec: Node) -> bool {
     levels.any(|node| node.get("$patch").is_some())
 }
 
-pub(super) fn replicas(node: Option<Node>) -> Spanned<Replicas> {
+pub(crate) fn replicas(node: Option<Node>) -> Spanned<Replicas> {
     node.map_or(Replicas::Unset.into(), |node| Spanned {
         value: node.as_count().map_or(Replicas::Unknown, Replicas::Count),
         span: node.span(),
@@ -105,7 +105,7 @@ pub(super) fn replicas(node: Option<Node>) -> Spanned<Replicas> {
 }
 
 /// The object, the owners that it names, and what the cluster will make from it, down to the pod.
-pub(super) fn lineage(object: &Object, makes: Option<(&str, &str)>) -> Vec<Ancestor> {
+pub(crate) fn lineage(object: &Object, makes: Option<(&str, &str)>) -> Vec<Ancestor> {
     let ancestor = |api_group: &str, kind: &str, name: &str, is_generated| Ancestor {
         api_group: api_group.into(),
         kind: kind.into(),

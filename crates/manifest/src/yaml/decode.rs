@@ -20,6 +20,12 @@ pub fn decode<T: DeserializeOwned>(node: Node<'_>) -> Result<T, DecodeError> {
     T::deserialize(Decoder::Value(node, node.span()))
 }
 
+/// A table that is built into the program, one entry a document. A test beside each table proves that none is lost.
+pub(crate) fn table<T: DeserializeOwned>(text: &str) -> Vec<T> {
+    let documents = super::split(text, Span::NONE.source).into_iter().flat_map(super::parse).flatten();
+    documents.filter_map(|document| decode(document.root()).ok()).collect()
+}
+
 impl DecodeError {
     fn helped(message: String, help: impl Into<String>) -> Self {
         Self { message, help: Some(help.into()), span: Span::NONE }

@@ -6,6 +6,7 @@ mod scalar;
 mod split;
 mod tree;
 
+pub(crate) use decode::table;
 pub use decode::{DecodeError, decode};
 pub use parse::{MAX_DEPTH, SyntaxError, parse};
 pub use scalar::Scalar;

@@ -12,12 +12,24 @@ pub struct Chunk<'t> {
     /// Where it starts in its file.
     pub offset: usize,
     pub is_json: bool,
+    /// The place of all of it, if the file holds it only in escaped form.
+    pub(crate) pin: Option<Span>,
 }
 
-impl Chunk<'_> {
+impl<'t> Chunk<'t> {
+    pub(crate) fn pinned(text: &'t str, span: Span) -> Self {
+        Self {
+            text,
+            source: span.source,
+            offset: 0,
+            is_json: json_boundaries(text).is_some(),
+            pin: Some(span),
+        }
+    }
+
     /// The place in the file of a range in this chunk.
     pub fn span(&self, range: Range<usize>) -> Span {
-        Span::new(self.source, self.offset + range.start..self.offset + range.end)
+        self.pin.unwrap_or(Span::new(self.source, self.offset + range.start..self.offset + range.end))
     }
 
     /// Judged from the text alone, for a chunk that may not parse.
@@ -45,7 +57,7 @@ pub fn split(text: &str, source: u32) -> Vec<Chunk<'_>> {
     starts
         .iter()
         .zip(ends)
-        .map(|(&offset, end)| Chunk { text: &text[offset..end], source, offset, is_json })
+        .map(|(&offset, end)| Chunk { text: &text[offset..end], source, offset, is_json, pin: None })
         .collect()
 }
 

@@ -182,6 +182,23 @@ impl<'d> Node<'d> {
         }
     }
 
+    /// A string's text as a document of its own, with true places if the file holds that text as it is.
+    pub(crate) fn embedded(self) -> Option<Chunk<'d>> {
+        let (text, outer, range) = (self.text()?, self.document.chunk, self.resolved().range());
+        let range = match self.style()? {
+            Style::Block => outer.text[..range.start].rfind('\n').map_or(0, |newline| newline + 1)..range.end,
+            Style::Plain => range,
+            Style::SingleQuoted | Style::DoubleQuoted => range.start + 1..range.end - 1,
+        };
+        let (written, pinned) = (outer.text.get(range.clone())?, Chunk::pinned(text, self.span()));
+        let is_verbatim = written.trim().lines().map(str::trim).eq(text.trim().lines().map(str::trim));
+        Some(if is_verbatim {
+            Chunk { text: written, offset: outer.offset + range.start, pin: outer.pin, ..pinned }
+        } else {
+            pinned
+        })
+    }
+
     pub fn as_bool(self) -> Option<bool> {
         match self.scalar()? {
             Scalar::Bool(value) => Some(value),

@@ -1,5 +1,6 @@
 //! `plimsoll check`
 
+use plimsoll_core::engine::Surroundings;
 use plimsoll_core::{Fix, Severity, checks, text};
 use plimsoll_manifest::edit;
 use serde::Serialize;
@@ -54,6 +55,14 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
 fn check(sources: &mut Sources, shared: &Shared, with_fixes: bool) -> Result<Outcome<()>, Failure> {
     session::run(sources, shared, Faults::Report, |subject, decisions| {
         let findings = checks::check(subject.workload, subject.surroundings, subject.sizing);
+        if with_fixes && subject.is_misspelt && subject.site.is_addon() {
+            let no_rules = Surroundings::default();
+            decisions.findings.extend(subject.site.write(
+                &no_rules,
+                &no_rules.size(subject.workload),
+                &mut decisions.patch,
+            ));
+        }
         for finding in findings.iter().filter(|finding| with_fixes && (subject.reports)(finding.code)) {
             if let Some(Fix::RemoveSize { container, field }) = &finding.fix {
                 decisions.patch.put_size(&subject.site.blocks[*container], field, None);

@@ -7,13 +7,12 @@ pub(crate) mod render;
 pub(crate) mod show;
 mod totals;
 
-use plimsoll_core::engine::Rewrite;
-use plimsoll_core::{Workload, checks};
+use plimsoll_core::{Form, Workload};
 
 use crate::cli::Shared;
 use crate::input::Sources;
 use crate::output::{self, findings};
-use crate::session::{Decisions, Outcome, Subject};
+use crate::session::Outcome;
 
 const NO_RULES: &str = "note: no rules were given; pass some with -r, --set or --default\n";
 
@@ -25,22 +24,13 @@ fn remarks_to_stderr<T>(sources: &Sources, outcome: &Outcome<T>, shared: &Shared
     );
 }
 
-/// The edits that put a workload's sizes into its file, with warnings for whatever they fall short of.
-fn rewrite(subject: &Subject, decisions: &mut Decisions) -> Rewrite {
-    let Subject { workload, surroundings, sizing, .. } = subject;
-    let rewrite = surroundings.rewrite(workload, sizing);
-    decisions.findings.extend(checks::sizing_findings(workload, surroundings, sizing));
-    decisions.findings.extend(checks::rewrite_findings(workload, surroundings, &rewrite));
-    rewrite
-}
-
 /// "Deployment shop/cart", and for a custom resource which of its pods.
 fn title(workload: &Workload) -> String {
     match workload.form {
-        plimsoll_core::Form::Custom if workload.path != "spec.template" => {
+        Form::Custom | Form::Derived if !["spec", "spec.template"].contains(&workload.path.as_str()) => {
             format!("{} {}", workload.object, workload.path)
         }
-        plimsoll_core::Form::Fragment => format!("{} (patch)", workload.object),
+        Form::Fragment => format!("{} (patch)", workload.object),
         _ => workload.object.to_string(),
     }
 }

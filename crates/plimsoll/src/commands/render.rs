@@ -1,9 +1,10 @@
 //! `plimsoll render`
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use plimsoll_core::{Code, text};
-use plimsoll_manifest::edit;
+use plimsoll_manifest::edit::{self, Edit};
 use rayon::prelude::*;
 
 use crate::cli::RenderArgs;
@@ -20,13 +21,18 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     }
     let mut sources = input::load(&shared.paths, &shared.rules)?;
     let outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
-        for edit in super::rewrite(subject, decisions).edits {
-            decisions.patch.put_size(&subject.site.blocks[edit.container], &edit.field, edit.value.as_ref());
-        }
+        decisions.findings.extend(subject.site.write(
+            subject.surroundings,
+            subject.sizing,
+            &mut decisions.patch,
+        ));
         None::<()>
     })?;
     super::remarks_to_stderr(&sources, &outcome, shared);
-    if !outcome.has_rules && (args.write || args.diff) {
+    if !outcome.has_rules
+        && (args.write || args.diff)
+        && outcome.files.iter().all(|file| file.edits.is_empty())
+    {
         output::to_stderr(super::NO_RULES);
     }
 
@@ -62,8 +68,13 @@ fn print_stream(sources: &Sources, files: &[Edited], out: &mut dyn Write) -> io:
         files.iter().filter(|file| file.has_objects || !sources.all[file.source].is_found).collect();
     let is_joined = files.len() > 1;
     for file in files {
+        let mut edits = Cow::Borrowed(&file.edits);
+        if !file.files_only.is_empty() {
+            edits.to_mut().extend(file.files_only.iter().map(|document| Edit::delete(document.range())));
+            edits.to_mut().sort_by_key(|edit| edit.range.start);
+        }
         let mut pieces =
-            edit::pieces(sources.all[file.source].text(), &file.edits).filter(|piece| !piece.is_empty());
+            edit::pieces(sources.all[file.source].text(), &edits).filter(|piece| !piece.is_empty());
         let Some(mut last) = pieces.next() else { continue };
         if is_joined {
             last = last.trim_start_matches('\u{feff}');

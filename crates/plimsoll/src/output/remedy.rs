@@ -1,7 +1,7 @@
 //! The rule that would mend a finding, as YAML to paste.
 
 use plimsoll_core::rules::API_VERSION;
-use plimsoll_core::{Finding, Side};
+use plimsoll_core::{Finding, Route, Side};
 use plimsoll_manifest::edit::scalar;
 
 pub(super) fn rule(finding: &Finding) -> Option<String> {
@@ -25,18 +25,36 @@ pub(super) fn rule(finding: &Finding) -> Option<String> {
     let words = format!("{} {} {}", object.name, remedy.container, remedy.values.first()?.0).to_lowercase();
     let words: Vec<_> =
         words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    Some(format!(
-        "apiVersion: {API_VERSION}\n\
-         kind: SizeRule\n\
-         metadata: {{name: {}, namespace: {}}}\n\
-         spec:\n  \
-           match: {{workloads: [{{kind: {}, name: {}}}]}}\n  \
-           containers:\n    \
-             - {names}{}: {{{sizes}}}",
-        words.join("-"),
-        scalar(&object.namespace),
-        scalar(&object.kind),
-        scalar(&workload),
-        remedy.verb,
-    ))
+    let namespace = scalar(&object.namespace);
+    let (kind, metadata, criteria) = if remedy.route == Route::ClusterAdmission {
+        ("ClusterSizeRule", String::new(), format!("namespaces: [{namespace}], "))
+    } else {
+        ("SizeRule", format!(", namespace: {namespace}"), String::new())
+    };
+    let lines = [
+        format!("apiVersion: {API_VERSION}"),
+        format!("kind: {kind}"),
+        format!("metadata: {{name: {}{metadata}}}", scalar(&words.join("-"))),
+        "spec:".into(),
+        format!(
+            "  match: {{{criteria}workloads: [{{kind: {}, name: {}}}]}}",
+            scalar(&object.kind),
+            scalar(&workload)
+        ),
+        "  containers:".into(),
+        format!("    - {names}{}: {{{sizes}}}", remedy.verb),
+    ];
+    Some(lines.join("\n"))
+}
+
+/// The rule, after the words that say how to use it.
+pub(super) fn advice(finding: &Finding) -> Option<String> {
+    let how = match finding.remedy.as_ref()?.route {
+        Route::Render => "or apply this rule with `plimsoll render -r`",
+        Route::Admission => "or size the pods at admission, with Plimsoll's operator and this rule",
+        Route::ClusterAdmission => {
+            "or remove it at admission, with Plimsoll's operator opted in to kube-system and this rule"
+        }
+    };
+    Some(format!("{how}:\n{}", rule(finding)?))
 }

@@ -43,10 +43,7 @@ pub(super) fn render(sources: &Sources, finding: &Finding) -> String {
     if finding.fix.is_some() {
         main = main.element(Level::HELP.message("`plimsoll check --fix` does that"));
     }
-    if let Some(rule) = remedy::rule(finding) {
-        main = main
-            .element(Level::HELP.message(format!("or apply this rule with `plimsoll render -r`:\n{rule}")));
-    }
+    main = main.elements(remedy::advice(finding).map(|advice| Level::HELP.message(advice)));
     let groups: Vec<Group> = [main].into_iter().chain(suggestion).collect();
     Renderer::styled().render(&groups) + "\n\n"
 }

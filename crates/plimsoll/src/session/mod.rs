@@ -6,7 +6,8 @@ mod visit;
 use std::collections::HashSet;
 
 use plimsoll_core::engine::{Sizing, Surroundings};
-use plimsoll_core::{Code, Finding, Severity, Workload};
+use plimsoll_core::stackgres::InstanceProfile;
+use plimsoll_core::{Code, Finding, Severity, Span, Workload};
 use plimsoll_manifest::edit::{Edit, Patch};
 use plimsoll_manifest::read::Site;
 use plimsoll_manifest::yaml;
@@ -52,6 +53,10 @@ pub(crate) struct Edited {
     /// Empty if any of its documents could not be edited.
     pub edits: Vec<Edit>,
     pub has_objects: bool,
+    /// The documents that no cluster would take.
+    pub files_only: Vec<Span>,
+    /// Its edits would lose what the user meant, so they may be printed but not written.
+    pub is_lossy: bool,
 }
 
 pub(crate) struct Outcome<T> {
@@ -62,6 +67,8 @@ pub(crate) struct Outcome<T> {
     pub skipped: Vec<Skipped>,
     pub workloads: usize,
     pub has_rules: bool,
+    /// Those among the PATHs.
+    pub instance_profiles: Vec<InstanceProfile>,
 }
 
 impl<T> Outcome<T> {
@@ -80,6 +87,9 @@ pub(crate) fn run<T: Send>(
 ) -> Result<Outcome<T>, Failure> {
     let chunks: Vec<_> = sources.all.par_iter().map(|source| yaml::split(source.text(), source.id)).collect();
     let gather::Gathered { context, mut findings, mut secrets } = gather::gather(sources, &chunks, shared);
+    let is_input = |profile: &&InstanceProfile| {
+        sources.of(profile.span).is_some_and(|source| source.role == Role::Input)
+    };
     let mut outcome = Outcome {
         items: Vec::new(),
         findings: Vec::new(),
@@ -87,6 +97,7 @@ pub(crate) fn run<T: Send>(
         skipped: sources.skipped.clone(),
         workloads: 0,
         has_rules: !context.rules.is_empty(),
+        instance_profiles: context.profiles.instances().filter(is_input).cloned().collect(),
     };
     let is_fatal = |finding: &Finding| matches!(finding.code, Code::InvalidRule | Code::InvalidYaml);
     let mut must_stop = findings.iter().any(is_fatal);
@@ -136,6 +147,7 @@ impl<T> Outcome<T> {
         if file.findings.iter().any(|finding| finding.code == Code::CannotEdit) {
             file.edits.clear();
         }
+        let is_lossy = file.findings.iter().any(|finding| finding.code == Code::AddonKeepsDefault);
         findings.extend(file.errors.into_iter().map(Finding::from).chain(file.findings));
         self.items.append(&mut file.items);
         self.workloads += file.workloads;
@@ -143,6 +155,8 @@ impl<T> Outcome<T> {
             source: source.id as usize,
             edits: file.edits,
             has_objects: file.has_objects,
+            files_only: file.files_only,
+            is_lossy,
         });
     }
 }

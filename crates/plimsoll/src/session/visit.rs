@@ -1,9 +1,10 @@
 //! Reads, sizes and edits the documents of one file.
 
-use plimsoll_core::{Finding, Severity, Span};
-use plimsoll_manifest::context::Context;
+use plimsoll_core::{Code, Finding, Severity, Span};
+use plimsoll_manifest::addon::shared_block_conflict;
+use plimsoll_manifest::context::{Context, Setting, is_files_only};
 use plimsoll_manifest::edit::{self, Edit};
-use plimsoll_manifest::read::{Object, discover, objects, secret_spans};
+use plimsoll_manifest::read::{Object, objects, secret_spans};
 use plimsoll_manifest::yaml::{self, Chunk, Document, SyntaxError};
 use rayon::prelude::*;
 
@@ -18,14 +19,15 @@ pub(super) struct Visited<T> {
     pub edits: Vec<Edit>,
     pub errors: Vec<SyntaxError>,
     pub secrets: Vec<Span>,
+    pub files_only: Vec<Span>,
     pub workloads: usize,
     pub has_objects: bool,
 }
 
 impl<T> Visited<T> {
     fn new() -> Self {
-        let (items, findings, edits, errors, secrets) = Default::default();
-        Self { items, findings, edits, errors, secrets, workloads: 0, has_objects: false }
+        let (items, findings, edits, errors, secrets, files_only) = Default::default();
+        Self { items, findings, edits, errors, secrets, files_only, workloads: 0, has_objects: false }
     }
 
     fn then(mut self, mut later: Self) -> Self {
@@ -34,6 +36,7 @@ impl<T> Visited<T> {
         self.edits.append(&mut later.edits);
         self.errors.append(&mut later.errors);
         self.secrets.append(&mut later.secrets);
+        self.files_only.append(&mut later.files_only);
         self.workloads += later.workloads;
         self.has_objects |= later.has_objects;
         self
@@ -71,7 +74,10 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
         visited.secrets.extend(secret_spans(document));
         let mut decisions = Decisions::default();
         for object in objects(document, self.shared.namespace()) {
-            visited.has_objects |= object.is_kubernetes();
+            visited.has_objects |= object.is_kubernetes() || self.shared.addon.is_some();
+            if is_files_only(&object) && object.path.0.is_empty() {
+                visited.files_only.push(document.chunk.whole());
+            }
             self.object(source, &object, &mut decisions, visited);
             visited
                 .findings
@@ -86,11 +92,18 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
     }
 
     fn object(&self, source: &Source, object: &Object, decisions: &mut Decisions, visited: &mut Visited<T>) {
-        let found = discover(object, source.is_patch);
+        let setting =
+            Setting { folder: source.folder.as_deref(), is_patch: source.is_patch, addon: self.shared.addon };
+        let found = self.context.discover(object, setting);
         let is_misspelt = found.findings.iter().any(|finding| finding.severity() == Severity::Error);
-        if self.faults == Faults::Report {
-            decisions.findings.extend(found.findings);
-        }
+        // A missing profile leaves sizes unknown, which every command should say.
+        let is_wanted = |finding: &Finding| {
+            self.faults == Faults::Report
+                || finding.code == Code::ProfileNotGiven
+                || finding.code == Code::MissingProfile
+        };
+        decisions.findings.extend(found.findings.into_iter().filter(is_wanted));
+        let mut addon_pods = Vec::new();
         let reports = &|code| !self.shared.allow.contains(&code) && !object.allows(code);
         for site in &found.sites {
             let workload = &site.workload;
@@ -101,6 +114,10 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
                 Subject { site, workload, surroundings, sizing, sources: self.sources, is_misspelt, reports };
             visited.items.extend((self.decide)(&subject, decisions));
             visited.workloads += 1;
+            addon_pods.extend(site.is_addon().then(|| (site, sizing.after.clone())));
+        }
+        if !decisions.patch.is_empty() {
+            decisions.findings.extend(shared_block_conflict(&addon_pods));
         }
     }
 }

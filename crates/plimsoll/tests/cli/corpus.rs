@@ -63,22 +63,33 @@ fn show_agrees_with_an_independent_calculation() {
 #[test]
 #[ignore = "needs the corpus: see docs/testing.md"]
 fn render_changes_only_sizing_lines_and_only_once() {
-    for (flags, least) in [("--set limits.cpu=none", 24), ("--set requests.cpu=123m,limits.memory=3Gi", 55)] {
+    for (flags, least) in [("--set limits.cpu=none", 24), ("--set requests.cpu=123m,limits.memory=3Gi", 51)] {
         let copy = Folder::copy_of(&corpus());
         copy.run(&format!("render . {flags} --write")).exits(0);
         let mut changed = 0;
         for file in files_in(&corpus()) {
             let (old, new) = (std::fs::read_to_string(corpus().join(&file)).unwrap(), copy.read(&file));
             changed += usize::from(old != new);
-            // In JSON, the line before a new key gains a comma.
-            let [old, new] = [old, new].map(|text| text.replace(",\n", "\n") + "\n");
+            // In JSON, the line before a new key gains a comma, and an empty map that gains a key loses its braces.
+            let [old, new] = [old, new].map(|text| text.replace(",\n", "\n").replace(": {}\n", ":\n") + "\n");
             for change in TextDiff::from_lines(&old, &new)
                 .iter_all_changes()
                 .filter(|change| change.tag() != ChangeTag::Equal)
             {
                 let key = change.value().split(':').next().unwrap().trim().trim_matches('"');
                 assert!(
-                    ["resources", "requests", "limits", "cpu", "memory", "}", "{}"].contains(&key),
+                    [
+                        "runnerPodTemplate",
+                        "spec",
+                        "resources",
+                        "requests",
+                        "limits",
+                        "cpu",
+                        "memory",
+                        "}",
+                        "{}"
+                    ]
+                    .contains(&key),
                     "{}: {change}",
                     file.display()
                 );

@@ -2,14 +2,18 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod addons;
 mod bad_input;
 mod corpus;
 mod docs;
 mod findings;
 mod folders;
+mod kinds;
 mod oracle;
+mod profiles;
 mod reading;
 mod rules;
 mod shop;
+mod stackgres;
 #[path = "../support/mod.rs"]
 mod support;

@@ -153,3 +153,24 @@ pub(crate) fn rule(kind: &str, name: &str, spec: &str) -> String {
 pub(crate) fn limit_range(item: &str) -> String {
     object("v1", "LimitRange", "range", &format!("limits: [{{type: Container, {item}}}]"))
 }
+
+/// A container in the JSON of `show`, or a pod, as `CPU/MEMORY` requests and then limits.
+pub(crate) fn sizes(shown: &Value) -> String {
+    let cell =
+        |side: &str, resource| shown[side].get(resource).map_or("-", |value| value.as_str().unwrap_or("?"));
+    ["requests", "limits"].map(|side| format!("{}/{}", cell(side, "cpu"), cell(side, "memory"))).join(" ")
+}
+
+#[track_caller]
+pub(crate) fn container<'a>(workload: &'a Value, name: &str) -> &'a Value {
+    let mut containers = workload["containers"].as_array().unwrap().iter();
+    containers
+        .find(|container| container["name"] == name)
+        .unwrap_or_else(|| panic!("no {name} in {workload}"))
+}
+
+/// A file of another project's, in the folder that `PLIMSOLL_UPSTREAM` names.
+pub(crate) fn upstream(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("PLIMSOLL_UPSTREAM").expect("PLIMSOLL_UPSTREAM names the upstream files"))
+        .join(name)
+}

@@ -5,6 +5,7 @@ mod text;
 use plimsoll_core::engine::changes;
 use plimsoll_core::rules::Mode;
 use plimsoll_core::{Amount, Field, Form, ObjectRef, Pod, Qos, Quantity, Resource, Workload};
+use plimsoll_manifest::edit::Patch;
 use serde::Serialize;
 
 use super::totals::{self, Share, Sums};
@@ -88,7 +89,11 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     let mut sources = input::load(&shared.paths, &shared.rules)?;
     let outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
-        super::rewrite(subject, decisions);
+        decisions.findings.extend(subject.site.write(
+            subject.surroundings,
+            subject.sizing,
+            &mut Patch::default(),
+        ));
         Some(plan(subject))
     })?;
     let planned = &outcome.items;
@@ -167,6 +172,7 @@ fn describe(workload: &Workload, before: &Pod, after: &Pod, mode: Mode) -> Vec<C
 
 fn landing(workload: &Workload) -> Landing {
     match workload.object.kind.as_str() {
+        _ if workload.form == Form::Derived => Landing::NextCreation,
         _ if workload.form == Form::Custom => Landing::Operator,
         "Deployment" | "StatefulSet" | "DaemonSet" => Landing::Rollout,
         "Pod" | "Job" => Landing::Recreate,

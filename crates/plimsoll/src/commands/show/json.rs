@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use plimsoll_core::fargate::Provisioned;
 use plimsoll_core::{ObjectRef, Qos, Role, Side, Sizes, Span, Totals};
 use serde::Serialize;
 
+use crate::cli::ShowArgs;
 use crate::commands::totals::Sums;
 use crate::input::Skipped;
 use crate::output::findings::JsonFinding;
@@ -14,6 +16,8 @@ use crate::session::Subject;
 pub(super) struct Report<'a> {
     pub workloads: Vec<&'a Workload>,
     pub totals: Option<Sums>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub profiles: Vec<super::Stored<'a>>,
     pub findings: Vec<JsonFinding<'a>>,
     pub skipped: &'a [Skipped],
 }
@@ -34,6 +38,17 @@ pub(super) struct Workload {
     #[serde(skip_serializing_if = "Option::is_none")]
     pod_level: Option<Block>,
     containers: Vec<Container>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    assumptions: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fargate: Option<Fargate>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Fargate {
+    Fits(Provisioned),
+    DoesNot { reason: &'static str },
 }
 
 #[derive(Serialize)]
@@ -72,7 +87,7 @@ struct Origin {
     place: Option<Place>,
 }
 
-pub(super) fn workload(subject: &Subject, with_origins: bool) -> Workload {
+pub(super) fn workload(subject: &Subject, args: &ShowArgs) -> Workload {
     let pod = &subject.sizing.after;
     let place =
         |span: Span| subject.sources.locate(span).map(|at| Place { file: at.file.into(), line: at.line });
@@ -88,7 +103,7 @@ pub(super) fn workload(subject: &Subject, with_origins: bool) -> Workload {
         Block {
             requests: sizes.amounts(Side::Request),
             limits: sizes.amounts(Side::Limit),
-            origins: with_origins.then(|| origins.collect()),
+            origins: args.why.then(|| origins.collect()),
         }
     };
     let scaler = subject.surroundings.horizontal.first();
@@ -101,6 +116,10 @@ pub(super) fn workload(subject: &Subject, with_origins: bool) -> Workload {
             object: scaler.object.clone(),
             min: scaler.min,
             max: scaler.max,
+        }),
+        assumptions: subject.workload.assumptions.clone(),
+        fargate: args.fargate.then(|| {
+            super::fargate::size(subject).map_or_else(|reason| Fargate::DoesNot { reason }, Fargate::Fits)
         }),
         qos: pod.qos(),
         requests: pod.requests(),

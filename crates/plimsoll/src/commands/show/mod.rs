@@ -1,11 +1,14 @@
 //! `plimsoll show`
 
+mod fargate;
 mod json;
+mod profiles;
 mod table;
 mod why;
 
 use plimsoll_core::{Replicas, checks, text};
 
+use self::profiles::Stored;
 use super::totals::{self, Share, Sums};
 use crate::cli::{Format, ShowArgs};
 use crate::failure::{Failure, Status};
@@ -18,16 +21,19 @@ struct Shown<T> {
     view: T,
     share: Share,
     is_refused: bool,
+    assumptions: Vec<String>,
+    fargate: Option<(String, fargate::Sizing)>,
 }
 
 pub(crate) fn run(args: &ShowArgs) -> Result<Status, Failure> {
     let mut sources = input::load(&args.shared.paths, &args.shared.rules)?;
     match args.format {
         Format::Json => {
-            let outcome = examine(&mut sources, args, |subject| json::workload(subject, args.why))?;
+            let outcome = examine(&mut sources, args, |subject| json::workload(subject, args))?;
             output::json_to_stdout(&json::Report {
                 workloads: outcome.items.iter().map(|shown| &shown.view).collect(),
                 totals: sums(&outcome).ok(),
+                profiles: outcome.instance_profiles.iter().map(Stored::new).collect(),
                 findings: findings::json(&sources, &outcome.findings),
                 skipped: &outcome.skipped,
             })?;
@@ -55,7 +61,17 @@ fn examine<T: Send>(
         let Subject { workload, surroundings, sizing, .. } = subject;
         decisions.findings.extend(checks::sizing_findings(workload, surroundings, sizing));
         let is_refused = subject.is_misspelt || !surroundings.refusals(workload, sizing).is_empty();
-        Some(Shown { view: view(subject), share: Share::new(subject, &sizing.after), is_refused })
+        Some(Shown {
+            view: view(subject),
+            share: Share::new(subject, &sizing.after),
+            is_refused,
+            assumptions: workload
+                .assumptions
+                .iter()
+                .map(|text| format!("Assumed for {}: {text}.", workload.object))
+                .collect(),
+            fargate: args.fargate.then(|| (super::title(workload), fargate::size(subject))),
+        })
     })
 }
 
@@ -70,8 +86,21 @@ fn print<T>(
     mut report: String,
 ) -> Result<Status, Failure> {
     super::remarks_to_stderr(sources, outcome, &args.shared);
-    if outcome.items.is_empty() {
+    if outcome.items.is_empty() || args.why {
+        report.insert_str(
+            0,
+            &outcome.instance_profiles.iter().map(|profile| Stored::new(profile).text()).collect::<String>(),
+        );
+    }
+    if report.is_empty() {
         report = format!("No workloads in {}.\n", text::count(outcome.files.len(), "file"));
+    } else if args.fargate {
+        report += &fargate::text(outcome.items.iter().filter_map(|shown| shown.fargate.as_ref()));
+    }
+    let assumptions: Vec<_> =
+        outcome.items.iter().flat_map(|shown| &shown.assumptions).map(|line| printable(line)).collect();
+    if !assumptions.is_empty() {
+        report += &format!("\n{}\n", assumptions.join("\n"));
     }
     match sums(outcome) {
         Err(reason) => report += &format!("\n{}\n", printable(&reason)),

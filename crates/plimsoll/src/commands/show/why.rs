@@ -1,6 +1,6 @@
 //! `show --why`: every number with its origin.
 
-use plimsoll_core::{Amount, Pod, Qos, Resource, Side, Sizes};
+use plimsoll_core::{Amount, Pod, Resource, Side, Sizes};
 
 use crate::commands::totals::brief;
 use crate::commands::{container_name, title};
@@ -66,7 +66,7 @@ pub(super) fn workload(subject: &Subject) -> String {
         style::DIM,
         format!("{}, pods: {}", sources.place(subject.workload.span), super::pods(subject)),
     );
-    let footer = format!("{sums}  {}: {}.", super::qos(subject), qos_reason(pod));
+    let footer = format!("{sums}  {}: {}.", super::qos(subject), pod.qos_reason());
     let footer: Vec<_> = footer.lines().map(crate::output::printable).collect();
     format!("{heading}  {details}\n{}{}\n\n", table.text("  "), footer.join("\n"))
 }
@@ -86,31 +86,4 @@ fn derivation(pod: &Pod, resource: &Resource) -> String {
     let is_init =
         !pod.has_budget() && containers.iter().any(|(container, _)| !container.role.keeps_running());
     terms.join(" + ") + if is_init { ", which is more than it needs once started" } else { "" }
-}
-
-fn qos_reason(pod: &Pod) -> String {
-    let blocks: Vec<(&str, &Sizes)> = match &pod.budget {
-        Some(budget) => vec![("the pod-level block", budget)],
-        None => pod.containers.iter().map(|container| (container.name.as_str(), &container.sizes)).collect(),
-    };
-    let shortfall = |(name, sizes): &(&str, &Sizes)| {
-        Resource::COMPUTE.iter().find_map(|resource| {
-            match Side::BOTH.map(|side| sizes.known(side, resource)) {
-                [_, limit] if limit.is_none_or(plimsoll_core::Quantity::is_zero) => {
-                    Some(format!("{name} has no {resource} limit"))
-                }
-                [request, limit] if request != limit => {
-                    Some(format!("the {resource} request of {name} differs from its limit"))
-                }
-                _ => None,
-            }
-        })
-    };
-    match pod.qos() {
-        None => "the QoS class depends on a value that is not known".into(),
-        Some(Qos::BestEffort) if pod.budget.is_some() => "the pod-level block sets no cpu or memory".into(),
-        Some(Qos::BestEffort) => "no container has a cpu or memory size above 0".into(),
-        Some(Qos::Guaranteed) => "every cpu and memory request equals its limit".into(),
-        Some(Qos::Burstable) => blocks.iter().find_map(shortfall).unwrap_or_default(),
-    }
 }

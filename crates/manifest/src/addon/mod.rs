@@ -1,0 +1,123 @@
+//! The `configurationValues` of EKS managed add-ons, which EKS merges over each add-on's defaults.
+
+mod keys;
+mod read;
+mod write;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use plimsoll_core::engine::Surroundings;
+use plimsoll_core::rules::Settings;
+use plimsoll_core::{Code, Finding, Role, Span, checks, text};
+pub(crate) use read::Slot;
+use serde::Deserialize;
+pub use write::shared_block_conflict;
+pub(crate) use write::write;
+
+use crate::edit::{Path, Step};
+use crate::read::{Found, Object};
+use crate::yaml::{self, Chunk};
+
+const NAMESPACE: &str = "kube-system";
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Addon {
+    pub name: String,
+    /// Its schema takes anything under `resources`. The others' take only cpu and memory, as strings.
+    #[serde(default)]
+    free_form: bool,
+    workloads: Vec<AddonWorkload>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AddonWorkload {
+    kind: String,
+    name: String,
+    labels: BTreeMap<String, String>,
+    /// `None` for a DaemonSet.
+    replicas: Option<ReplicaKey>,
+    containers: Vec<AddonContainer>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ReplicaKey {
+    path: String,
+    default: u64,
+    min: u64,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct AddonContainer {
+    name: String,
+    r#type: Role,
+    path: String,
+    defaults: Settings,
+    /// The defaults are unconfirmed.
+    assumed: bool,
+    /// The container whose block it takes, whole, if it has none. That is unconfirmed too.
+    inherits: Option<String>,
+    /// It runs only if this value is true.
+    r#if: Option<String>,
+    /// It runs unless this value is false.
+    unless: Option<String>,
+}
+
+static ADDONS: LazyLock<Vec<Addon>> = LazyLock::new(|| yaml::table(include_str!("addons.yaml")));
+
+impl Addon {
+    pub fn named(name: &str) -> Result<&'static Self, String> {
+        ADDONS.iter().find(|addon| addon.name == name).ok_or_else(|| {
+            let names: Vec<&str> = ADDONS.iter().map(|addon| addon.name.as_str()).collect();
+            format!("unknown add-on `{}`: {}", text::shortened(name), text::suggestion(name, &names))
+        })
+    }
+
+    /// What `check` reports for a document that is held in some other file. Every finding is placed at `span`.
+    pub fn check_text(&self, text: &str, span: Span) -> Vec<Finding> {
+        let mut found = Found::default();
+        self.read_text(Chunk::pinned(text, span), &Path::default(), &mut found);
+        let surroundings = Surroundings::default();
+        let sized = found.sites.iter().flat_map(|site| {
+            checks::check(&site.workload, &surroundings, &surroundings.size(&site.workload))
+        });
+        found.findings.iter().cloned().chain(sized).collect()
+    }
+
+    fn read_text(&self, chunk: Chunk, path: &Path, found: &mut Found) {
+        match yaml::parse(chunk) {
+            Ok(documents) => documents.iter().for_each(|document| self.read(document.root(), path, found)),
+            Err(error) => {
+                let message =
+                    format!("the values of add-on {} are not JSON or YAML: {}", self.name, error.message);
+                found.findings.push(Finding::new(Code::InvalidValue, error.span, message).help(error.help));
+            }
+        }
+    }
+}
+
+/// eksctl keeps each document as a string. Add-ons that are not in the table are passed over.
+pub(crate) fn read_cluster_config(object: &Object, found: &mut Found) {
+    for (index, item) in object.node.items_at("addons").enumerate() {
+        let addon = item.text_at("name").and_then(|name| Addon::named(name).ok());
+        if let Some((addon, chunk)) =
+            addon.zip(item.get("configurationValues").and_then(yaml::Node::embedded))
+            && !chunk.text.trim_start().starts_with('$')
+        {
+            let path = object.path.join("addons").with(Step::Index(index)).join("configurationValues");
+            addon.read_text(chunk, &path.with(Step::Embedded), found);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_entry_is_valid() {
+        assert_eq!(super::ADDONS.len(), include_str!("addons.yaml").matches("\nname: ").count());
+    }
+}

@@ -1,0 +1,67 @@
+//! Finds an object's pods with the help of its context: kinds, profiles and CRDs.
+
+use std::path::Path;
+
+use super::{Context, crds};
+use crate::addon::{self, Addon};
+use crate::kinds::WorkloadKind;
+use crate::read::{Found, Object, Target, search};
+use crate::stackgres;
+
+/// What is known about the file that an object is in.
+#[derive(Clone, Copy, Default)]
+pub struct Setting<'a> {
+    pub folder: Option<&'a Path>,
+    /// A kustomization lists it as a patch.
+    pub is_patch: bool,
+    /// A document that is no Kubernetes object holds this add-on's values.
+    pub addon: Option<&'static Addon>,
+}
+
+impl Context {
+    pub fn discover(&self, object: &Object, setting: Setting) -> Found {
+        let mut found = Found::default();
+        if let Some(addon) = setting.addon.filter(|_| !object.is_kubernetes()) {
+            addon.read(object.node, &object.path, &mut found);
+        } else if object.is("eksctl.io", "ClusterConfig") {
+            addon::read_cluster_config(object, &mut found);
+        } else if stackgres::is_cluster(object) && !setting.is_patch {
+            stackgres::read_cluster(object, self, setting.folder, &mut found);
+        } else {
+            let kind = WorkloadKind::of(object, &self.kinds);
+            let claimed =
+                kind.map(|kind| kind.read(object, setting.is_patch, &mut found)).unwrap_or_default();
+            search(object, setting.is_patch, &claimed, &mut found);
+            self.hold_to_crd(object, kind, &mut found);
+        }
+        found.name_after(object)
+    }
+
+    fn hold_to_crd(&self, object: &Object, kind: Option<&WorkloadKind>, found: &mut Found) {
+        let version = object.api_version.rsplit('/').next().unwrap_or_default();
+        if let Some(schema) = self.crds.of(object) {
+            for site in &mut found.sites {
+                let blocks = site.blocks.iter().zip(&site.workload.pod.containers);
+                found.findings.extend(
+                    blocks.flat_map(|(block, container)| schema.faults(object, block, Some(container))),
+                );
+                site.target = Target::Schema { schema: schema.clone(), depth: object.path.0.len() };
+            }
+            found
+                .findings
+                .extend(found.other_blocks.iter().flat_map(|block| schema.faults(object, block, None)));
+        } else if kind.is_some_and(|kind| kind.not_in_versions.iter().any(|known| known == version)) {
+            for site in &mut found.sites {
+                let sized = site
+                    .blocks
+                    .iter()
+                    .zip(&site.workload.pod.containers)
+                    .filter(|(_, c)| c.role == plimsoll_core::Role::App && !c.sizes.is_empty());
+                found.findings.extend(sized.map(|(block, container)| {
+                    crds::not_in_crd(object, &block.0[object.path.0.len()..], Some(container))
+                }));
+                site.target = Target::Nowhere;
+            }
+        }
+    }
+}

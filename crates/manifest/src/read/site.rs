@@ -1,0 +1,90 @@
+//! A workload in a document, and the way to write its sizes back.
+
+use std::sync::Arc;
+
+use plimsoll_core::engine::{SizeEdit, Sizing, Surroundings};
+use plimsoll_core::{Code, Finding, Workload, checks};
+
+use crate::addon;
+use crate::context::Schema;
+use crate::edit::{Patch, Path};
+
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub workload: Workload,
+    /// Where each container's `resources` are or would go. Empty if no file holds them.
+    pub blocks: Vec<Path>,
+    pub(crate) target: Target,
+}
+
+/// What may be written.
+#[derive(Clone, Debug)]
+pub(crate) enum Target {
+    Anything,
+    /// What a CRD has. The object is `depth` steps into its document.
+    Schema {
+        schema: Arc<Schema>,
+        depth: usize,
+    },
+    Nowhere,
+    /// An add-on's values, with a slot for each container.
+    Addon(Vec<addon::Slot>),
+}
+
+impl Site {
+    pub(crate) fn new(workload: Workload) -> Self {
+        Self { workload, blocks: Vec::new(), target: Target::Anything }
+    }
+
+    /// Whether its text needs mending even when no rule changes it.
+    pub fn is_addon(&self) -> bool {
+        matches!(self.target, Target::Addon(_))
+    }
+
+    /// Adds to `patch` what puts the sized pod into the document, and says where that falls short.
+    pub fn write(&self, surroundings: &Surroundings, sizing: &Sizing, patch: &mut Patch) -> Vec<Finding> {
+        let workload = &self.workload;
+        let rewrite = surroundings.rewrite(workload, sizing);
+        let mut findings = checks::sizing_findings(workload, surroundings, sizing);
+        if let Some(edit) = rewrite.edits.iter().find(|edit| !self.can_hold(edit)) {
+            findings.push(self.admission_only(edit));
+            return findings;
+        }
+        findings.extend(checks::rewrite_findings(workload, surroundings, &rewrite));
+        if let Target::Addon(slots) = &self.target {
+            findings.extend(addon::write(self, slots, rewrite.edits, patch));
+        } else {
+            for edit in rewrite.edits {
+                patch.put_size(&self.blocks[edit.container], &edit.field, edit.value.as_ref());
+            }
+        }
+        findings
+    }
+
+    fn can_hold(&self, edit: &SizeEdit) -> bool {
+        match &self.target {
+            Target::Anything | Target::Addon(_) => true,
+            Target::Nowhere => false,
+            Target::Schema { schema, depth } => {
+                edit.value.is_none()
+                    || schema.follow(&self.blocks[edit.container].to_field(&edit.field).0[*depth..]).is_ok()
+            }
+        }
+    }
+
+    fn admission_only(&self, edit: &SizeEdit) -> Finding {
+        let why = if self.blocks.is_empty() {
+            "its operator works out its sizes"
+        } else {
+            "its CRD lacks the field"
+        };
+        let container = &self.workload.pod.containers[edit.container].name;
+        Finding::new(
+            Code::AdmissionOnly,
+            self.workload.span,
+            format!("{} of `{container}` is not written, as {why}", edit.field),
+        )
+        .about(&self.workload.object)
+        .help("apply the rule to the cluster, where Plimsoll's operator sizes the pods at admission")
+    }
+}
