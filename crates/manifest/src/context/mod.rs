@@ -11,12 +11,11 @@ mod shelf;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use compact_str::CompactString;
 pub(crate) use crds::Schema;
 pub use find::Setting;
+use memchr::memmem;
 pub use own_kinds::is_files_only;
 use plimsoll_core::admission::{Admission, LimitRange, Quota, RuntimeClass};
 use plimsoll_core::autoscaler::{HorizontalScaler, VerticalScaler};
@@ -43,11 +42,20 @@ pub fn may_hold_context(text: &str) -> bool {
         "CustomResourceDefinition",
         stackgres::PROFILE_KIND,
     ];
-    // An escape could spell any of them.
-    const OTHER_SIGNS: [&str; 4] = ["plimsoll.dev/v", "\\u", "\\U", "\\x"];
-    static SIGNS: LazyLock<Option<AhoCorasick>> =
-        LazyLock::new(|| AhoCorasick::new(KINDS.iter().chain(&own_kinds::KINDS).chain(&OTHER_SIGNS)).ok());
-    SIGNS.as_ref().is_none_or(|signs| signs.is_match(text))
+    let names_context = |at: usize| {
+        let Some(value) = text[at + "kind".len()..].trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
+        else {
+            return false;
+        };
+        let value = value.trim_start_matches([' ', '"', '\'']);
+        let (word, rest) = value.split_at(value.bytes().take_while(u8::is_ascii_alphanumeric).count());
+        // An alias, a tag, an escape or a value on the next line could be any kind.
+        word.is_empty()
+            || rest.starts_with('\\')
+            || KINDS.iter().chain(&own_kinds::KINDS).any(|kind| word.contains(kind))
+    };
+    memmem::find(text.as_bytes(), b"plimsoll.dev/v").is_some()
+        || memmem::find_iter(text.as_bytes(), "kind").any(names_context)
 }
 
 #[derive(Default)]

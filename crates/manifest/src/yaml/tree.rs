@@ -26,7 +26,7 @@ pub(super) enum Kind<'t> {
 }
 
 /// One node. Slots are in document order, so a collection's children follow it directly.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Slot<'t> {
     pub kind: Kind<'t>,
     pub start: usize,
