@@ -237,7 +237,7 @@ fn numbers(pod: &Pod) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: ProptestConfig::default().cases * 8, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..ProptestConfig::default() })]
 
     #[test]
     fn rendering_twice_equals_once(world in world()) {

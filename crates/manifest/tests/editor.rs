@@ -262,7 +262,7 @@ fn data(values: &[&str], is_last: bool) -> Value {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: ProptestConfig::default().cases * 12, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 3000, ..ProptestConfig::default() })]
 
     #[test]
     fn the_edited_text_parses_to_the_intended_data(

@@ -337,7 +337,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: ProptestConfig::default().cases * 100, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 25_000, ..ProptestConfig::default() })]
 
         #[test]
         fn it_never_differs_from_the_full_parser(sample in select(&SAMPLES[..]), damage in vec((0..200_usize, 0..3_usize, select(&PIECES[..])), 1..4)) {
