@@ -89,7 +89,11 @@ impl<'a> Sizer<'a> {
             let (mut trial, mut unlimited) = (container.clone(), budget.guaranteed_limits(None));
             unlimited.extend(directives.iter().cloned());
             size_container(&mut trial, index, unlimited, self.vertical, &mut Vec::new());
-            directives.extend(budget.guaranteed_limits(Some(&trial)));
+            // A container without a request may still get one, copied from another rule's limit.
+            let mut plain = container.clone();
+            size_container(&mut plain, index, directives.clone(), self.vertical, &mut Vec::new());
+            plain.sizes.requests.append(&mut trial.sizes.requests);
+            directives.extend(budget.guaranteed_limits(Some(&plain)));
         }
         size_container(container, index, directives, self.vertical, &mut self.hindrances);
     }

@@ -104,7 +104,11 @@ impl<'a> Surroundings<'a> {
         if !admission.limit_ranges.is_empty() && !after.has_same_sizes(&before) {
             let refilled = admission.defaulted(after.clone());
             if !refilled.has_same_sizes(&after) {
-                let second = self.review(workload, &refilled, rules, &mut Vec::new());
+                let mut repeated = Vec::new();
+                let second = self.review(workload, &refilled, rules, &mut repeated);
+                // Only a put-back can be new in the second pass.
+                hindrances
+                    .extend(repeated.into_iter().filter(|again| matches!(again, Hindrance::PutBack(_))));
                 after = guard::harmless(
                     &before,
                     second,

@@ -16,7 +16,7 @@ const LONGEST_KEY: usize = 1000;
 
 pub(super) fn parse(chunk: Chunk<'_>) -> Option<Document<'_>> {
     // Tabs, carriage returns, controls, and the bytes that start Unicode's controls and byte-order mark.
-    let is_odd = |byte: u8| (byte < b' ' && byte != b'\n') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xef);
+    let is_odd = |byte: u8| (byte < b' ' && byte != b'\n') || matches!(byte, 0x7f | 0xc2 | 0xef);
     if chunk.text.bytes().fold(false, |found, byte| found | is_odd(byte)) {
         return None;
     }

@@ -129,6 +129,17 @@ fn guaranteed() {
 }
 
 #[test]
+fn guaranteed_also_holds_for_a_request_that_is_copied_from_a_default_limit() {
+    let bounded = rule(
+        "SizeRule",
+        "r",
+        "containers: [{default: {limits: {memory: 6Gi}}, max: {requests: {memory: 1Gi}}}]",
+    );
+    let (pod, _) = outcome(&(pod("") + &profile("qos: Guaranteed") + &bounded));
+    assert_eq!(sizes(container(&pod, "pool")), "-/1Gi -/1Gi");
+}
+
+#[test]
 fn what_falls_short_is_reported() {
     let cases = [
         ("requests: {cpu: 2}, limits: {cpu: 1}", "profile-unmet", "1/- 1/-"),
