@@ -318,6 +318,7 @@ codes! {
     ///
     /// A file cannot say "no limit" where a LimitRange has a default, so the rendered workload's pods
     /// get that default. `show` and `plan` give the rule's own result, which is without it.
+    /// The operator gives that result too, as it sizes each pod after the LimitRange has filled it in.
     LimitRangeRefills = Warning "limit-range-refills",
 
     /// A rule changes a pod whose sizes the file cannot hold.

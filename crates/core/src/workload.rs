@@ -27,7 +27,7 @@ impl fmt::Display for ObjectRef {
 }
 
 /// The pod itself, or a controller above it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Ancestor {
     pub api_group: CompactString,
     pub kind: CompactString,

@@ -19,7 +19,7 @@ pub fn rewrite_findings(workload: &Workload, surroundings: &Surroundings, rewrit
             format!("a file cannot remove {field}{}: its pods get {}", of_container(container), value.amount);
         Finding::new(Code::LimitRangeRefills, container.span, message)
             .related(value.span(), value.origin.to_string())
-            .help("remove the default from the LimitRange")
+            .help("remove the default from the LimitRange, or apply the rule with the operator")
     });
     hindered.chain(refilled).map(|finding| finding.about(&workload.object)).collect()
 }

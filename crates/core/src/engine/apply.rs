@@ -6,7 +6,7 @@ use super::budget::Budget;
 use super::{Hindrance, Surroundings};
 use crate::autoscaler::VerticalScaler;
 use crate::rules::{Directive, Rank, Rule, Setting, Verb, ZeroLimits, resolve};
-use crate::{Action, Cause, Container, Finding, Form, Pod, Quantity, Resource, Side, Sizes, Span, Workload};
+use crate::{Action, Container, Finding, Form, Pod, Quantity, Resource, Side, Sizes, Span, Workload};
 
 /// `pod` with `rules` applied, whether or not the server would take the result.
 pub(super) fn apply(
@@ -79,10 +79,7 @@ impl<'a> Sizer<'a> {
     }
 
     fn container(&mut self, container: &mut Container, index: usize, mut directives: Vec<Directive<'a>>) {
-        let zero_limits = self.rules.iter().find_map(|rule| Some((rule, rule.spec.zero_limits?)));
-        if let Some((rule, choice)) = zero_limits.filter(|(_, choice)| choice.value == ZeroLimits::Remove) {
-            remove_zero_limits(container, &rule.cause(Action::RemoveZeroLimit, choice.span));
-        }
+        remove_zero_limits(container, self.rules);
         directives.extend(directives_for(container, self.rules));
         if let Some(budget) = self.budget.as_ref().filter(|budget| budget.is_guaranteed()) {
             // The limits follow from the requests, so those are first resolved with no limit in their way.
@@ -157,7 +154,13 @@ fn size_container(
     }
 }
 
-fn remove_zero_limits(container: &mut Container, cause: &Cause) {
+/// If the highest rule that names `zeroLimits` says so.
+pub(super) fn remove_zero_limits(container: &mut Container, rules: &[&Rule]) {
+    let highest = rules.iter().find_map(|rule| Some((rule, rule.spec.zero_limits?)));
+    let Some((rule, choice)) = highest.filter(|(_, choice)| choice.value == ZeroLimits::Remove) else {
+        return;
+    };
+    let cause = rule.cause(Action::RemoveZeroLimit, choice.span);
     let is_zero =
         |sizes: &Sizes, side, resource: &Resource| sizes.known(side, resource) == Some(Quantity::ZERO);
     let limited: Vec<Resource> = container.sizes.limits.keys().cloned().collect();

@@ -84,9 +84,21 @@ pub fn changes<'a>(before: &'a Pod, after: &'a Pod) -> Vec<Change<'a>> {
 impl<'a> Surroundings<'a> {
     /// Sizes a workload's pod with the enforced rules.
     pub fn size(&self, workload: &Workload) -> Sizing {
-        let enforced: Vec<&Rule> =
-            self.rules.iter().copied().filter(|rule| rule.spec.mode == Mode::Enforce).collect();
-        self.size_with(workload, &enforced)
+        self.size_with(workload, &self.enforced())
+    }
+
+    fn enforced(&self) -> Vec<&Rule> {
+        self.rules.iter().copied().filter(|rule| rule.spec.mode == Mode::Enforce).collect()
+    }
+
+    /// A template's pod after `zeroLimits: Remove` and nothing else.
+    pub fn without_zero_limits(&self, written: &Pod) -> Pod {
+        let mut pod = written.clone();
+        if !pod.has_budget() {
+            let rules = self.enforced();
+            pod.containers.iter_mut().for_each(|container| apply::remove_zero_limits(container, &rules));
+        }
+        pod
     }
 
     /// The pod as it would be if the rules in Audit mode were enforced too. `None` if there are no such rules.

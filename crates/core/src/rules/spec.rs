@@ -18,7 +18,7 @@ use crate::{Quantity, Resource, Role, Side, Spanned, text};
 pub struct RuleSpec {
     /// Among rules of one kind the higher priority wins, then the later name, then the later entry.
     pub priority: i32,
-    /// `Enforce` (the default) applies the rule. With `Audit`, `plan` reports it and nothing applies it.
+    /// `Enforce` (the default) applies the rule. With `Audit`, `plan` and the rule's status report it and nothing applies it.
     pub mode: Mode,
     /// Which pods. Every key is optional, and all that are given must hold.
     pub r#match: Spanned<Match>,
@@ -30,7 +30,7 @@ pub struct RuleSpec {
     pub containers: Vec<ContainerRule>,
     /// With `Remove`, a limit of 0 in a matched workload means no limit. The default is `Keep`.
     pub zero_limits: Option<Spanned<ZeroLimits>>,
-    /// `Leave` (the default) or `Resize`. It concerns running pods, so it has no effect on files.
+    /// `Leave` (the default), or `Resize` for the operator to resize running pods in place where Kubernetes can.
     pub existing_pods: Option<ExistingPods>,
 }
 

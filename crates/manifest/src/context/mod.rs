@@ -6,6 +6,7 @@ mod find;
 mod own_kinds;
 mod policies;
 mod profiles;
+mod rule_index;
 mod rulebook;
 mod shelf;
 
@@ -21,7 +22,7 @@ use plimsoll_core::admission::{Admission, LimitRange, Quota, RuntimeClass};
 use plimsoll_core::autoscaler::{HorizontalScaler, VerticalScaler};
 use plimsoll_core::engine::Surroundings;
 use plimsoll_core::rules::Rule;
-use plimsoll_core::{Finding, Labels, ObjectRef, Workload};
+use plimsoll_core::{Ancestor, Finding, Labels, ObjectRef, Workload};
 pub use profiles::Profiles;
 pub use rulebook::Rulebook;
 use shelf::Shelf;
@@ -130,6 +131,17 @@ impl Context {
         self.vertical.finish();
     }
 
+    /// A pod's requests belong to the autoscaler of any controller above it.
+    fn vertical_scalers(&self, workload: &Workload, folder: Option<&Path>) -> Vec<&VerticalScaler> {
+        let mut scalers: Vec<&VerticalScaler> = Vec::new();
+        for Ancestor { kind, name, .. } in workload.lineage.iter().filter(|ancestor| !ancestor.is_generated) {
+            let (api_group, namespace) = (CompactString::default(), workload.object.namespace.clone());
+            let target = ObjectRef { api_group, namespace, kind: kind.clone(), name: name.clone() };
+            scalers.extend(self.vertical.reaching(&target, folder));
+        }
+        scalers
+    }
+
     /// What applies to a workload from a file in `folder`, with findings about matches that cannot be decided.
     pub fn surroundings(
         &self,
@@ -149,7 +161,7 @@ impl Context {
                 runtime_class: self.runtime_classes.get(&workload.runtime_class),
             },
             horizontal: self.horizontal.reaching(&target, folder),
-            vertical: self.vertical.reaching(&target, folder),
+            vertical: self.vertical_scalers(workload, folder),
         }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use plimsoll_core::rules::{Rule, Scope};
 use plimsoll_core::{Code, Finding, Labels, ObjectRef, Workload};
 
+use super::rule_index::RuleIndex;
 use crate::read::Object;
 
 struct Entry {
@@ -49,6 +50,7 @@ impl Entry {
 pub struct Rulebook {
     entries: Vec<Entry>,
     by_name: HashMap<Option<ObjectRef>, Vec<usize>>,
+    index: RuleIndex,
 }
 
 impl Rulebook {
@@ -84,6 +86,12 @@ impl Rulebook {
         self.by_name.clear();
         self.entries.extend(command_line.map(Entry::new));
         self.entries.sort_by_cached_key(|entry| entry.rule.precedence());
+        self.index = RuleIndex::new(self.iter());
+    }
+
+    /// Highest first.
+    pub fn iter(&self) -> impl Iterator<Item = &Rule> {
+        self.entries.iter().map(|entry| &entry.rule)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,7 +106,9 @@ impl Rulebook {
         findings: &mut Vec<Finding>,
     ) -> Vec<&Rule> {
         let mut rules = Vec::new();
-        for entry in self.entries.iter().filter(|entry| entry.reaches(folder)) {
+        let candidates = self.index.candidates(workload, namespace_labels);
+        for entry in candidates.into_iter().map(|at| &self.entries[at]).filter(|entry| entry.reaches(folder))
+        {
             let verdict = entry.rule.verdict(workload, namespace_labels);
             if verdict.is_guess {
                 findings.push(undecided(&entry.rule, workload, namespace_labels.is_some()));

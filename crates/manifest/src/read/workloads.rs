@@ -124,6 +124,14 @@ pub(crate) fn lineage(object: &Object, makes: Option<(&str, &str)>) -> Vec<Ances
         if let Some(deployment) = hash.and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-')) {
             lineage.push(ancestor("apps", "Deployment", deployment, false));
         }
+        if let Some(cron_job) =
+            scheduling_cron_job(name).filter(|_| (api_version, kind) == ("batch/v1", "Job"))
+        {
+            lineage.push(ancestor("batch", "CronJob", cron_job, false));
+        }
+    }
+    if let Some(terraform) = terraform_of_runner(object) {
+        lineage.push(ancestor("infra.contrib.fluxcd.io", "Terraform", terraform, false));
     }
     if !object.is("", "Pod") {
         let prefix = if is_generated { id.name.clone() } else { id.name.clone() + "-" };
@@ -132,4 +140,18 @@ pub(crate) fn lineage(object: &Object, makes: Option<(&str, &str)>) -> Vec<Ances
         );
     }
     lineage
+}
+
+/// A CronJob names each Job by its scheduled minute since 1970. A date such as 20260131 is too small to be one.
+fn scheduling_cron_job(job: &str) -> Option<&str> {
+    const FROM_2019_TO_2084: std::ops::Range<u32> = 26_000_000..60_000_000;
+    let (cron_job, minute) = job.rsplit_once('-')?;
+    FROM_2019_TO_2084.contains(&minute.parse().ok()?).then_some(cron_job)
+}
+
+/// Before v0.16.5, tofu-controller gives a runner no owner reference.
+fn terraform_of_runner<'d>(object: &Object<'d>) -> Option<&'d str> {
+    let terraform = object.node.text_at("metadata.name")?.strip_suffix("-tf-runner")?;
+    let label = object.node.at("metadata.labels")?.get("app.kubernetes.io/name")?.text();
+    (object.is("", "Pod") && label == Some("tf-runner")).then_some(terraform)
 }

@@ -17,6 +17,11 @@ pub struct Chunk<'t> {
 }
 
 impl<'t> Chunk<'t> {
+    /// Text that is known to be one JSON value.
+    pub fn of_json(text: &'t str, source: u32) -> Self {
+        Self { text, source, offset: 0, is_json: true, pin: None }
+    }
+
     pub(crate) fn pinned(text: &'t str, span: Span) -> Self {
         Self {
             text,
