@@ -37,14 +37,25 @@ pub(crate) enum Command {
     Render(RenderArgs),
     /// Explain a finding's code, or list all codes
     Explain { code: Option<Code> },
+    /// Size pods as a cluster creates them: the webhooks and controllers
+    #[command(
+        after_help = "The Helm chart runs this. Outside a cluster:\n  plimsoll operator -n plimsoll --listen 127.0.0.1:8443 --webhook-url https://127.0.0.1:8443"
+    )]
+    Operator(crate::commands::operator::OperatorArgs),
+    /// Print the CustomResourceDefinitions that the operator needs
+    #[command(after_help = "Example:\n  plimsoll crds | kubectl apply --server-side -f -")]
+    Crds,
 }
 
 /// What every command that reads manifests takes.
 #[derive(Args)]
 pub(crate) struct Shared {
     /// Files, folders (honouring .gitignore), or - for standard input
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "live")]
     pub paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub live: crate::input::LiveArgs,
 
     /// Rules and other context, such as LimitRanges; never rewritten or printed
     #[arg(short, long, value_name = "PATH")]
@@ -59,10 +70,10 @@ pub(crate) struct Shared {
     pub default: Vec<(Field, Setting)>,
 
     /// Read the input as the configurationValues of this EKS add-on
-    #[arg(long, value_name = "NAME", value_parser = Addon::named)]
+    #[arg(long, value_name = "NAME", value_parser = Addon::named, requires = "paths")]
     pub addon: Option<&'static Addon>,
 
-    /// The namespace of objects that name none [default: default]
+    /// The namespace of objects that name none [default: default]; with --live alone, the one to read
     #[arg(short, long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub namespace: Option<String>,
 
@@ -103,7 +114,7 @@ pub(crate) struct CheckArgs {
     pub shared: Shared,
 
     /// Make the fixes that have one right answer, in place, and report the rest
-    #[arg(long)]
+    #[arg(long, requires = "paths")]
     pub fix: bool,
 
     /// How to print the findings
@@ -149,7 +160,7 @@ pub(crate) struct RenderArgs {
     pub shared: Shared,
 
     /// Edit the files in place
-    #[arg(long, conflicts_with = "diff")]
+    #[arg(long, conflicts_with = "diff", requires = "paths")]
     pub write: bool,
 
     /// Print a unified diff

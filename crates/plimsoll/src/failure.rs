@@ -32,3 +32,9 @@ impl Failure {
         Status::CouldNotRun
     }
 }
+
+impl From<plimsoll_cluster::Error> for Failure {
+    fn from(error: plimsoll_cluster::Error) -> Self {
+        Self::new(error.message, error.help)
+    }
+}

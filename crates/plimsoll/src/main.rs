@@ -25,6 +25,8 @@ fn main() -> ExitCode {
         Command::Plan(args) => commands::plan::run(&args),
         Command::Render(args) => commands::render::run(&args),
         Command::Explain { code } => commands::explain::run(code),
+        Command::Operator(args) => commands::operator::run(args),
+        Command::Crds => commands::crds::run(),
     };
     ExitCode::from(result.unwrap_or_else(failure::Failure::report) as u8)
 }

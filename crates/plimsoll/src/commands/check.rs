@@ -24,7 +24,7 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
     if args.fix {
         write::refuse_stdin(&shared.paths, "--fix")?;
     }
-    let mut sources = input::load(&shared.paths, &shared.rules)?;
+    let mut sources = input::gather(shared)?;
     let mut outcome = check(&mut sources, shared, args.fix)?;
     let mut status = Status::Fine;
     if outcome.files.iter().any(|file| !file.edits.is_empty()) {

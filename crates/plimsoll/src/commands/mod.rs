@@ -1,7 +1,9 @@
 //! One module for each command.
 
 pub(crate) mod check;
+pub(crate) mod crds;
 pub(crate) mod explain;
+pub(crate) mod operator;
 pub(crate) mod plan;
 pub(crate) mod render;
 pub(crate) mod show;

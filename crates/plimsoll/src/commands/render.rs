@@ -19,7 +19,7 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     if args.write {
         write::refuse_stdin(&shared.paths, "--write")?;
     }
-    let mut sources = input::load(&shared.paths, &shared.rules)?;
+    let mut sources = input::gather(shared)?;
     let outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
         decisions.findings.extend(subject.site.write(
             subject.surroundings,

@@ -1,5 +1,6 @@
 //! Reads the files that a command is given.
 
+mod live;
 mod patches;
 mod source;
 mod walk;
@@ -9,10 +10,12 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+pub(crate) use live::LiveArgs;
 use rayon::prelude::*;
 pub(crate) use source::{Location, Role, Source, Sources};
 use walk::Candidate;
 
+use crate::cli::Shared;
 use crate::failure::Failure;
 
 /// For one file or stream.
@@ -24,6 +27,13 @@ const STDIN: &str = "-";
 pub(crate) struct Skipped {
     pub file: String,
     pub reason: String,
+}
+
+/// The files and, with `--live`, the cluster's objects.
+pub(crate) fn gather(shared: &Shared) -> Result<Sources, Failure> {
+    let mut sources = load(&shared.paths, &shared.rules)?;
+    live::add(&mut sources, shared)?;
+    Ok(sources)
 }
 
 pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Failure> {

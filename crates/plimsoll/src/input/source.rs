@@ -102,6 +102,8 @@ impl fmt::Display for Location<'_> {
 pub(crate) struct Sources {
     pub all: Vec<Source>,
     pub skipped: Vec<Skipped>,
+    /// Only if the input is a cluster.
+    pub running: Option<plimsoll_cluster::live::RunningPods>,
 }
 
 impl Sources {

@@ -55,3 +55,8 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
         .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
         .collect()
 }
+
+/// Data as YAML, or else as JSON, which is YAML too.
+pub(crate) fn yaml(value: &serde_json::Value) -> String {
+    serde_saphyr::to_string(value).unwrap_or_else(|_| format!("{value:#}\n"))
+}

@@ -1,5 +1,6 @@
 //! `plimsoll plan`
 
+mod live;
 mod text;
 
 use plimsoll_core::engine::changes;
@@ -33,6 +34,9 @@ struct Change {
     rule: Option<String>,
     mode: Mode,
     reason: String,
+    /// Only if the input is a cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lands: Option<live::Arrival>,
 }
 
 /// How a change to a file reaches the running pods.
@@ -43,6 +47,8 @@ enum Landing {
     NextCreation,
     Recreate,
     Operator,
+    /// In a cluster, as each change says.
+    PerChange,
 }
 
 #[derive(Serialize)]
@@ -87,7 +93,7 @@ struct Report<'a> {
 
 pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
-    let mut sources = input::load(&shared.paths, &shared.rules)?;
+    let mut sources = input::gather(shared)?;
     let outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
         decisions.findings.extend(subject.site.write(
             subject.surroundings,
@@ -123,8 +129,13 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
 }
 
 fn plan(subject: &Subject) -> Planned {
-    let (workload, before, after) = (subject.workload, &subject.sizing.before, &subject.sizing.after);
+    let (workload, after) = (subject.workload, &subject.sizing.after);
+    let running = live::Running::of(subject);
+    let before = running.as_ref().map_or(&subject.sizing.before, |running| &running.before);
     let mut all = describe(workload, before, after, Mode::Enforce);
+    for change in &mut all {
+        change.lands = running.as_ref().map(|running| running.arrival(change));
+    }
     if let Some(audited) = subject.surroundings.audit(workload) {
         all.extend(describe(workload, after, &audited, Mode::Audit));
     }
@@ -142,7 +153,7 @@ fn plan(subject: &Subject) -> Planned {
     Planned {
         object: workload.object.clone(),
         path: workload.path.to_string(),
-        lands: landing(workload),
+        lands: if running.is_some() { Landing::PerChange } else { landing(workload) },
         qos: Shift { before: before.qos(), after: after.qos() },
         triggers: triggers.filter(|trigger| trigger.point.before != trigger.point.after).collect(),
         heading: (super::title(workload), subject.sources.place(workload.span)),
@@ -166,6 +177,7 @@ fn describe(workload: &Workload, before: &Pod, after: &Pod, mode: Mode) -> Vec<C
             .map(|value| value.origin.to_string())
             .or(change.cause.map(ToString::to_string))
             .unwrap_or_default(),
+        lands: None,
     };
     changes(before, after).into_iter().map(convert).collect()
 }

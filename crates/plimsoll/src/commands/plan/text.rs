@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use plimsoll_core::rules::Mode;
 use plimsoll_core::{Amount, Quantity, Side, text};
 
+use super::live::Arrival;
 use super::{Landing, Planned, Shift, Trigger};
 use crate::commands::totals::{Sum, Sums, brief};
 use crate::output::printable;
@@ -53,7 +54,7 @@ fn workload(planned: &Planned) -> String {
                 &change.container,
                 &change.field.to_string(),
                 &format!("{before} → {after}"),
-                &(change.reason.clone() + audit),
+                &(change.reason.clone() + audit + change.lands.map_or("", Arrival::label)),
             ],
         );
     }
@@ -69,6 +70,7 @@ fn workload(planned: &Planned) -> String {
         Landing::NextCreation => ", lands in the pods that it next creates",
         Landing::Recreate => ", lands when it is deleted and created again",
         Landing::Operator => ", lands when its operator acts on it",
+        Landing::PerChange => "",
     };
     let (title, place) = &planned.heading;
     let remarks: Vec<_> =

@@ -26,7 +26,7 @@ struct Shown<T> {
 }
 
 pub(crate) fn run(args: &ShowArgs) -> Result<Status, Failure> {
-    let mut sources = input::load(&args.shared.paths, &args.shared.rules)?;
+    let mut sources = input::gather(&args.shared)?;
     match args.format {
         Format::Json => {
             let outcome = examine(&mut sources, args, |subject| json::workload(subject, args))?;

@@ -1,0 +1,96 @@
+//! The kinds that are read from a cluster.
+
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
+use kube::{Api, Client};
+use plimsoll_core::rules::API_GROUP;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Kind {
+    pub group: &'static str,
+    pub version: &'static str,
+    pub name: &'static str,
+    pub plural: &'static str,
+    pub is_namespaced: bool,
+}
+
+const fn namespaced(group: &'static str, name: &'static str, plural: &'static str) -> Kind {
+    Kind { group, version: "v1", name, plural, is_namespaced: true }
+}
+
+const fn cluster_wide(group: &'static str, name: &'static str, plural: &'static str) -> Kind {
+    Kind { is_namespaced: false, ..namespaced(group, name, plural) }
+}
+
+pub(crate) const SIZE_RULE: Kind = namespaced(API_GROUP, "SizeRule", "sizerules");
+pub(crate) const CLUSTER_SIZE_RULE: Kind = cluster_wide(API_GROUP, "ClusterSizeRule", "clustersizerules");
+pub(crate) const SIZE_PROFILE: Kind = cluster_wide(API_GROUP, "SizeProfile", "sizeprofiles");
+pub(crate) const OWN: [Kind; 3] = [CLUSTER_SIZE_RULE, SIZE_RULE, SIZE_PROFILE];
+
+pub(crate) const POD: Kind = namespaced("", "Pod", "pods");
+pub(crate) const NAMESPACE: Kind = cluster_wide("", "Namespace", "namespaces");
+pub(crate) const CRD: Kind =
+    cluster_wide("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions");
+
+/// Everything that bears on a pod's sizes.
+pub(crate) const SIZING: [Kind; 8] = [
+    CLUSTER_SIZE_RULE,
+    SIZE_RULE,
+    SIZE_PROFILE,
+    namespaced("stackgres.io", "SGInstanceProfile", "sginstanceprofiles"),
+    NAMESPACE,
+    namespaced("", "LimitRange", "limitranges"),
+    namespaced("", "ResourceQuota", "resourcequotas"),
+    namespaced("autoscaling.k8s.io", "VerticalPodAutoscaler", "verticalpodautoscalers"),
+];
+
+/// What bears only on findings and totals, so that the operator does without it.
+pub(crate) const REPORTING: [Kind; 3] = [
+    Kind {
+        version: "v2",
+        ..namespaced("autoscaling", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
+    },
+    Kind { version: "v1alpha1", ..namespaced("keda.sh", "ScaledObject", "scaledobjects") },
+    cluster_wide("node.k8s.io", "RuntimeClass", "runtimeclasses"),
+];
+
+/// Kubernetes's own controllers of pods.
+pub(crate) const CONTROLLERS: [Kind; 7] = [
+    namespaced("apps", "Deployment", "deployments"),
+    namespaced("apps", "StatefulSet", "statefulsets"),
+    namespaced("apps", "DaemonSet", "daemonsets"),
+    namespaced("apps", "ReplicaSet", "replicasets"),
+    namespaced("batch", "CronJob", "cronjobs"),
+    namespaced("batch", "Job", "jobs"),
+    namespaced("", "ReplicationController", "replicationcontrollers"),
+];
+
+impl Kind {
+    pub(crate) fn resource(self) -> ApiResource {
+        ApiResource::from_gvk_with_plural(
+            &GroupVersionKind::gvk(self.group, self.version, self.name),
+            self.plural,
+        )
+    }
+
+    pub(crate) fn api_version(self) -> String {
+        self.resource().api_version
+    }
+
+    /// Without a namespace, or for a kind that has none, it spans the cluster.
+    pub(crate) fn api(self, client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
+        match namespace.filter(|_| self.is_namespaced) {
+            Some(namespace) => Api::namespaced_with(client.clone(), namespace, &self.resource()),
+            None => Api::all_with(client.clone(), &self.resource()),
+        }
+    }
+
+    pub(crate) fn is_own(self) -> bool {
+        self.group == API_GROUP
+    }
+}
+
+/// Whether it can be the name of a namespace or a Service.
+pub fn is_dns_label(text: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+    (1..=63).contains(&text.len()) && text.bytes().all(is_allowed) && text.trim_matches('-') == text
+}

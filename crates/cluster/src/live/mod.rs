@@ -1,0 +1,128 @@
+//! `--live`: one read of a cluster, as manifests. It only ever gets and lists.
+
+mod reader;
+mod workloads;
+
+use std::collections::{BTreeSet, HashMap};
+
+use futures::future::try_join_all;
+use plimsoll_core::ObjectRef;
+use serde_json::Value;
+
+use crate::connect::{self, Error, Target};
+use crate::drift::RunningPod;
+use crate::kinds::{CONTROLLERS, Kind, POD, REPORTING, SIZING};
+use crate::text;
+use reader::{Denied, Reader};
+
+#[derive(Debug, Default)]
+pub struct Query {
+    /// `None` for all of them.
+    pub namespaces: Option<BTreeSet<String>>,
+    /// Whether the workloads are wanted, or only what bears on them.
+    pub has_workloads: bool,
+    /// The groups and kinds whose CRDs are wanted.
+    pub custom_kinds: BTreeSet<(String, String)>,
+}
+
+#[derive(Debug)]
+pub struct Manifest {
+    /// Its namespace is empty if its kind has none.
+    pub id: ObjectRef,
+    pub value: Value,
+}
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub context: Vec<Manifest>,
+    pub workloads: Vec<Manifest>,
+    pub running: RunningPods,
+    /// What was left out, and why.
+    pub notes: Vec<String>,
+}
+
+/// The pods that have not ended, by the workload that stands for them.
+#[derive(Debug, Default)]
+pub struct RunningPods(HashMap<ObjectRef, Vec<String>>);
+
+impl RunningPods {
+    pub fn of(&self, workload: &ObjectRef) -> Vec<RunningPod> {
+        self.0.get(workload).into_iter().flatten().filter_map(|text| RunningPod::read(text).ok()).collect()
+    }
+}
+
+pub fn read(target: &Target, query: &Query) -> Result<Reading, Error> {
+    let runtime = connect::runtime(&mut tokio::runtime::Builder::new_current_thread())?;
+    let reading = runtime.block_on(async { read_all(&Reader::connect(target).await?, query).await });
+    // A name lookup that hangs would otherwise keep the command from ending.
+    runtime.shutdown_background();
+    reading
+}
+
+async fn read_all(reader: &Reader, query: &Query) -> Result<Reading, Error> {
+    let mut reading = Reading::default();
+    let namespaces = query.namespaces.as_ref();
+    let kinds = SIZING.into_iter().chain(REPORTING);
+    let lists =
+        kinds.clone().map(|kind| reader.list(kind, namespaces, move |object| manifest(kind, &object)));
+    let mut denied = Vec::new();
+    for (kind, list) in kinds.zip(try_join_all(lists).await?) {
+        match list {
+            Ok(manifests) => reading.add_context(manifests),
+            Err(Denied(_)) => denied.push(kind.plural),
+        }
+    }
+    match reader.definitions(&query.custom_kinds).await? {
+        Ok(definitions) => {
+            reading.context.extend(definitions.iter().map(|crd| manifest(crate::kinds::CRD, crd)))
+        }
+        Err(Denied(_)) => denied.push(crate::kinds::CRD.plural),
+    }
+    if query.has_workloads {
+        let kinds = CONTROLLERS.into_iter().chain([POD]);
+        let lists = kinds
+            .map(|kind| reader.list(kind, namespaces, move |object| workloads::Listed::new(kind, &object)));
+        let listed: Result<Vec<_>, Denied> = try_join_all(lists).await?.into_iter().collect();
+        let help = "ask for the `view` role, or pass -n with a namespace that you can read";
+        let listed =
+            listed.map_err(|Denied(message)| Error { message: format!("no access: {message}"), help })?;
+        (reading.workloads, reading.running) =
+            workloads::topmost(listed.into_iter().flatten().flatten().collect());
+    } else if denied.contains(&"limitranges") && denied.contains(&"resourcequotas") {
+        let message = format!("no access: you may not list {}", plimsoll_core::text::list(&denied, "or"));
+        return Err(Error {
+            message,
+            help: "ask for the `view` role in the namespaces of the input, or leave out --live",
+        });
+    }
+    if !denied.is_empty() {
+        reading.notes.push(format!(
+            "you may not read {}, so the result is without them",
+            plimsoll_core::text::list(denied, "or")
+        ));
+    }
+    Ok(reading)
+}
+
+impl Reading {
+    /// Leaves out what is invalid, as the operator does.
+    fn add_context(&mut self, manifests: Vec<Manifest>) {
+        for manifest in manifests {
+            match text::vet(&text::of(&manifest.value)).errors.first() {
+                Some(error) => self
+                    .notes
+                    .push(format!("the cluster's {} is invalid and has no effect: {error}", manifest.id)),
+                None => self.context.push(manifest),
+            }
+        }
+    }
+}
+
+fn manifest(kind: Kind, object: &kube::api::DynamicObject) -> Manifest {
+    let [namespace, name] = [&object.metadata.namespace, &object.metadata.name]
+        .map(|text| text.as_deref().unwrap_or_default().into());
+    Manifest {
+        id: ObjectRef { api_group: kind.group.into(), kind: kind.name.into(), namespace, name },
+        value: text::manifest(kind, object),
+    }
+}

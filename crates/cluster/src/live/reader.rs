@@ -1,0 +1,141 @@
+//! Paged lists, and what their failures mean to the user.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use kube::Client;
+use kube::api::{DynamicObject, ListParams};
+
+use crate::connect::{self, Error, Target, reason, refusal_code};
+use crate::kinds::{CRD, Kind, NAMESPACE};
+
+const PAGE_SIZE: u32 = 500;
+const FIRST_ANSWER: Duration = Duration::from_secs(10);
+const LATER_ANSWERS: Duration = Duration::from_mins(1);
+const NAMESPACES_AT_ONCE: usize = 4;
+
+/// The API server's words for why this user may not read something.
+#[derive(Debug)]
+pub(super) struct Denied(pub String);
+
+/// The outer error ends the command. The inner one may not.
+pub(super) type Answer<T> = Result<Result<T, Denied>, Error>;
+
+pub(super) struct Reader {
+    client: Client,
+    server: String,
+}
+
+impl Reader {
+    pub(super) async fn connect(target: &Target) -> Result<Self, Error> {
+        let config = target.config().await?;
+        let reader = Self { server: config.cluster_url.to_string(), client: connect::client(config)? };
+        // One small request first, so that a cluster that is down is reported once and soon.
+        reader.ask(FIRST_ANSWER, reader.client.apiserver_version()).await.map(drop)?;
+        Ok(reader)
+    }
+
+    /// `None` for what does not exist.
+    async fn ask<T>(
+        &self,
+        patience: Duration,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> Answer<Option<T>> {
+        const CHECK: &str = "check that the cluster is up and that this is the right --context";
+        let server = &self.server;
+        let late = |_| Error {
+            message: format!("cannot reach the cluster at {server}: no answer in {} s", patience.as_secs()),
+            help: CHECK,
+        };
+        let error = match tokio::time::timeout(patience, request).await.map_err(late)? {
+            Ok(value) => return Ok(Ok(Some(value))),
+            Err(error) => error,
+        };
+        match (refusal_code(&error), &error) {
+            (Some(404), _) => Ok(Ok(None)),
+            (Some(403), kube::Error::Api(status)) => Ok(Err(Denied(status.message.clone()))),
+            (Some(401), _) | (_, kube::Error::Auth(_)) => Err(Error::new(
+                format!("no access to the cluster at {server}"),
+                &error,
+                "log in again: your credentials may have expired",
+            )),
+            (Some(_), _) => Err(Error::new(format!("the cluster at {server} failed"), &error, "try again")),
+            (None, _) => Err(Error {
+                message: format!("cannot reach the cluster at {server}: {}", reason(&error)),
+                help: CHECK,
+            }),
+        }
+    }
+
+    /// Each object is converted as its page arrives. A kind without a CRD has none.
+    pub(super) async fn list<T>(
+        &self,
+        kind: Kind,
+        namespaces: Option<&BTreeSet<String>>,
+        convert: impl Fn(DynamicObject) -> T,
+    ) -> Answer<Vec<T>> {
+        let Some(namespaces) = namespaces.filter(|_| kind.is_namespaced || kind == NAMESPACE) else {
+            return self.pages(kind, None, &convert).await;
+        };
+        let lists = stream::iter(namespaces).map(|namespace| self.pages(kind, Some(namespace), &convert));
+        let lists: Vec<_> = lists.buffered(NAMESPACES_AT_ONCE).try_collect().await?;
+        Ok(lists
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()
+            .map(|lists| lists.into_iter().flatten().collect()))
+    }
+
+    async fn pages<T>(
+        &self,
+        kind: Kind,
+        namespace: Option<&str>,
+        convert: &impl Fn(DynamicObject) -> T,
+    ) -> Answer<Vec<T>> {
+        let api = kind.api(&self.client, namespace);
+        // A role in one namespace may get that Namespace, but never list them.
+        if let Some(name) = namespace.filter(|_| kind == NAMESPACE) {
+            return Ok(self
+                .ask(LATER_ANSWERS, api.get(name))
+                .await?
+                .map(|found| found.into_iter().map(convert).collect()));
+        }
+        let (mut all, mut params) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
+        loop {
+            let page = match self.ask(LATER_ANSWERS, api.list(&params)).await? {
+                Ok(Some(page)) => page,
+                other => return Ok(other.map(|_| all)),
+            };
+            all.extend(page.items.into_iter().map(convert));
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(Ok(all));
+            }
+        }
+    }
+
+    /// The CRDs of these groups and kinds. All of a cluster's CRDs together can be a hundred megabytes.
+    pub(super) async fn definitions(&self, kinds: &BTreeSet<(String, String)>) -> Answer<Vec<DynamicObject>> {
+        let mut definitions = Vec::new();
+        for group in kinds.iter().map(|(group, _)| group).collect::<BTreeSet<_>>() {
+            let discovery = async {
+                match kube::discovery::group(&self.client, group).await {
+                    Err(kube::Error::Discovery(_)) => Ok(None),
+                    found => found.map(Some),
+                }
+            };
+            let Ok(Some(Some(served))) = self.ask(LATER_ANSWERS, discovery).await? else { continue };
+            let resources = served.resources_by_stability().into_iter().map(|(resource, _)| resource);
+            for resource in
+                resources.filter(|resource| kinds.contains(&(group.clone(), resource.kind.clone())))
+            {
+                let name = format!("{}.{group}", resource.plural);
+                match self.ask(LATER_ANSWERS, CRD.api(&self.client, None).get(&name)).await? {
+                    Ok(found) => definitions.extend(found),
+                    Err(denied) => return Ok(Err(denied)),
+                }
+            }
+        }
+        Ok(Ok(definitions))
+    }
+}

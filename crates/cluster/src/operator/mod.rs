@@ -1,0 +1,176 @@
+//! `plimsoll operator`
+//!
+//! Every replica watches what bears on sizes (`cache`), keeps it as a `Snapshot`, and answers the API server from
+//! that alone (`webhooks`). The one that holds the Lease also writes: the certificate and the webhook
+//! configurations (`trust`), and statuses, Events and resizes (`leader`).
+
+mod cache;
+mod certificate;
+mod leader;
+mod lease;
+mod metrics;
+mod mirror;
+mod owners;
+mod registration;
+mod server;
+mod snapshot;
+#[cfg(test)]
+pub(crate) mod testing;
+mod trust;
+mod webhooks;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+pub use registration::WebhookUrl;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+pub use tracing::Level;
+use tracing::info;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use crate::connect::{self, Error, Target};
+
+/// The operator's name as a field manager and as the source of Events.
+const MANAGER: &str = "plimsoll";
+/// A review takes microseconds. More threads would only cost memory on a large node.
+const MAX_THREADS: usize = 4;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub target: Target,
+    /// Of its Service, its Lease and its webhook configurations. Its Secret is `NAME-tls`.
+    pub name: String,
+    pub namespace: String,
+    /// Tells this replica from the others.
+    pub identity: String,
+    pub listen: SocketAddr,
+    pub metrics_listen: SocketAddr,
+    /// Without one, the API server calls the Service.
+    pub webhook_url: Option<WebhookUrl>,
+    /// Besides its own.
+    pub excluded_namespaces: Vec<String>,
+    pub resizes_per_minute: u32,
+    pub certificate_lifetime: Duration,
+    pub drain: Duration,
+    pub log_level: Level,
+}
+
+impl Options {
+    fn exclusions(&self) -> impl Iterator<Item = &str> {
+        self.excluded_namespaces.iter().chain([&self.namespace]).map(String::as_str)
+    }
+
+    fn excludes(&self, namespace: &str) -> bool {
+        self.exclusions().any(|excluded| excluded == namespace)
+    }
+}
+
+/// What the parts of one replica share. It holds no client, so that a webhook cannot call the API server.
+struct Shared {
+    options: Options,
+    metrics: metrics::Metrics,
+    cache: cache::Cache,
+    owners: owners::Owners,
+    /// `None` until every watch has listed its kind.
+    snapshot: watch::Sender<Option<Arc<snapshot::Snapshot>>>,
+    is_leader: watch::Sender<bool>,
+    /// The API server has been told to trust the certificate that this replica serves.
+    is_trusted: AtomicBool,
+    is_draining: watch::Sender<bool>,
+}
+
+impl Shared {
+    fn new(options: Options) -> Self {
+        Self {
+            options,
+            metrics: metrics::Metrics::new(),
+            cache: cache::Cache::default(),
+            owners: owners::Owners::default(),
+            snapshot: watch::Sender::new(None),
+            is_leader: watch::Sender::new(false),
+            is_trusted: AtomicBool::new(false),
+            is_draining: watch::Sender::new(false),
+        }
+    }
+
+    fn snapshot(&self) -> Option<Arc<snapshot::Snapshot>> {
+        self.snapshot.borrow().clone()
+    }
+
+    fn readiness(&self) -> Result<(), &'static str> {
+        if *self.is_draining.borrow() {
+            Err("draining")
+        } else if self.snapshot().is_none() {
+            Err("waiting for the caches")
+        } else if !self.is_trusted.load(Ordering::Relaxed) {
+            Err("waiting for the certificate and the webhook configurations")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Runs until SIGTERM or SIGINT.
+pub fn run(options: Options) -> Result<(), Error> {
+    // The libraries' own warnings repeat ours, and their debug lines can hold a Secret.
+    let filter =
+        Targets::new().with_target("plimsoll_cluster", options.log_level).with_default(LevelFilter::OFF);
+    let lines = tracing_subscriber::fmt::layer()
+        .json()
+        .flatten_event(true)
+        .with_target(false)
+        .with_writer(std::io::stderr);
+    tracing_subscriber::registry().with(lines).with(filter).init();
+    // The allocator asks for huge pages, which speed up a short run over files but would double an operator's memory.
+    #[cfg(target_os = "linux")]
+    if let Err(error) = rustix::thread::disable_transparent_huge_pages(true) {
+        tracing::debug!(%error, "huge pages stay on");
+    }
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    connect::runtime(tokio::runtime::Builder::new_multi_thread().worker_threads(threads))?
+        .block_on(operate(options))
+}
+
+async fn operate(options: Options) -> Result<(), Error> {
+    let listen_for = |kind| {
+        signal(kind)
+            .map_err(|error| Error::new("cannot handle signals", &error, "check the limit on open files"))
+    };
+    let (mut terminate, mut interrupt) =
+        (listen_for(SignalKind::terminate())?, listen_for(SignalKind::interrupt())?);
+    let config = options.target.config().await?;
+    info!(version = env!("CARGO_PKG_VERSION"), cluster = %config.cluster_url, identity = options.identity, "starting");
+    let client = connect::client(config)?;
+    let shared = Arc::new(Shared::new(options));
+    let mut servers = server::Servers::start(&shared)?;
+
+    let mut tasks = tokio::task::JoinSet::new();
+    cache::start(&shared, &client, &mut tasks);
+    owners::start(&shared, &client, &mut tasks);
+    tasks.spawn(trust::keep(shared.clone(), client.clone(), servers.certificate()));
+    let campaign = tokio::spawn(lease::campaign(shared.clone(), client.clone()));
+
+    let stopped = |what: &str| Error {
+        message: format!("{what} stopped"),
+        help: "this is a bug: please report it with the log",
+    };
+    let drain = tokio::select! {
+        _ = terminate.recv() => shared.options.drain,
+        _ = interrupt.recv() => Duration::ZERO,
+        // This thread is none of the runtime's workers, so a survey of every pod delays no review.
+        () = leader::lead_when_elected(&shared, &client) => return Err(stopped("the controller")),
+        _ = tasks.join_next() => return Err(stopped("a watch")),
+        () = servers.failure() => return Err(stopped("a server")),
+    };
+    info!(seconds = drain.as_secs(), "draining");
+    shared.is_draining.send_replace(true);
+    // The API server keeps calling until it learns that this replica has left the Service.
+    let _released = tokio::join!(campaign, tokio::time::sleep(drain));
+    servers.finish().await;
+    info!("stopped");
+    Ok(())
+}

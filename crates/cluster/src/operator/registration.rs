@@ -1,0 +1,126 @@
+//! The webhook configurations: what the API server is asked to send, and where.
+
+use std::str::FromStr;
+
+use axum::http::Uri;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::Options;
+use super::webhooks::{PODS, RULES, TEMPLATES, Webhook};
+use crate::kinds::{CONTROLLERS, Kind, OWN, POD};
+use crate::pod::MIRROR_ANNOTATION;
+
+const TIMEOUT_SECONDS: u8 = 2;
+
+const fn configuration(name: &'static str, plural: &'static str) -> Kind {
+    Kind { group: "admissionregistration.k8s.io", version: "v1", name, plural, is_namespaced: false }
+}
+
+pub(super) const MUTATING: Kind =
+    configuration("MutatingWebhookConfiguration", "mutatingwebhookconfigurations");
+pub(super) const VALIDATING: Kind =
+    configuration("ValidatingWebhookConfiguration", "validatingwebhookconfigurations");
+
+/// The server spells every zero `0` by the time that this runs.
+const HOLDS_ZERO_LIMIT: &str = "\
+[has(object.spec.jobTemplate) ? object.spec.jobTemplate.spec.template.spec : object.spec.template.spec].exists(pod, \
+(has(pod.initContainers) ? pod.initContainers + pod.containers : pod.containers).exists(c, \
+has(c.resources) && has(c.resources.limits) && c.resources.limits.exists(name, c.resources.limits[name] == '0')))";
+
+/// Where the API server reaches an operator that runs outside the cluster.
+#[derive(Clone, Debug)]
+pub struct WebhookUrl {
+    base: String,
+    host: String,
+}
+
+impl FromStr for WebhookUrl {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const SHAPE: &str = "write https://HOST:PORT, as the API server calls webhooks only over HTTPS";
+        let uri: Uri = text.parse().map_err(|_| SHAPE)?;
+        let is_plain = uri.scheme_str() == Some("https") && !text.contains(['?', '#', '@']);
+        let host = uri.host().filter(|host| is_plain && !host.is_empty()).ok_or(SHAPE)?;
+        Ok(Self { base: text.trim_end_matches('/').into(), host: host.trim_matches(['[', ']']).into() })
+    }
+}
+
+/// The name that the API server expects in the certificate.
+pub(super) fn host(options: &Options) -> String {
+    options
+        .webhook_url
+        .as_ref()
+        .map_or_else(|| format!("{}.{}.svc", options.name, options.namespace), |url| url.host.clone())
+}
+
+/// The configuration of this kind, trusting the CAs in `bundle`.
+pub(super) fn desired(kind: Kind, options: &Options, bundle: &str) -> Value {
+    let entry = |webhook: &Webhook, operations: &[&str], kinds: &[Kind]| {
+        let mut client = match &options.webhook_url {
+            Some(url) => json!({"url": format!("{}{}", url.base, webhook.path)}),
+            None => {
+                json!({"service": {"namespace": options.namespace, "name": options.name, "path": webhook.path}})
+            }
+        };
+        client["caBundle"] = BASE64_STANDARD.encode(bundle).into();
+        let rule = |kind: &Kind| json!({"operations": operations, "apiGroups": [kind.group], "apiVersions": [kind.version], "resources": [kind.plural]});
+        json!({
+            "name": format!("{}.plimsoll.dev", webhook.name),
+            "clientConfig": client,
+            "rules": kinds.iter().map(rule).collect::<Vec<_>>(),
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "failurePolicy": "Ignore",
+            "timeoutSeconds": TIMEOUT_SECONDS,
+        })
+    };
+    let mutating = |mut entry: Value, condition: &str, expression: &str| {
+        let excluded: Vec<&str> = options.exclusions().collect();
+        entry["namespaceSelector"] = json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": excluded}]});
+        entry["matchConditions"] = json!([{"name": condition, "expression": expression}]);
+        entry["reinvocationPolicy"] = "IfNeeded".into();
+        entry
+    };
+    let webhooks = if kind == MUTATING {
+        let is_no_mirror = format!(
+            "!has(object.metadata.annotations) || !('{MIRROR_ANNOTATION}' in object.metadata.annotations)"
+        );
+        vec![
+            mutating(entry(&PODS, &["CREATE"], &[POD]), "no-mirror-pod", &is_no_mirror),
+            mutating(
+                entry(&TEMPLATES, &["CREATE", "UPDATE"], &CONTROLLERS),
+                "holds-zero-limit",
+                HOLDS_ZERO_LIMIT,
+            ),
+        ]
+    } else {
+        vec![entry(&RULES, &["CREATE", "UPDATE"], &OWN)]
+    };
+    json!({
+        "apiVersion": kind.api_version(),
+        "kind": kind.name,
+        // Without the annotation, AKS adds exclusions of its own to every webhook.
+        "metadata": {"name": options.name, "annotations": {"admissions.enforcer/disabled": "true"}},
+        "webhooks": webhooks,
+    })
+}
+
+/// The CAs that a configuration trusts.
+pub(super) fn bundle_in(configuration: &Value) -> Option<String> {
+    let encoded = configuration["webhooks"][0]["clientConfig"]["caBundle"].as_str()?;
+    String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()
+}
+
+/// Whether `actual` has all that `desired` has. The server adds defaults.
+pub(super) fn covers(actual: &Value, desired: &Value) -> bool {
+    match (actual, desired) {
+        (_, Value::Object(desired)) => desired.iter().all(|(key, value)| covers(&actual[key], value)),
+        (Value::Array(actual), Value::Array(desired)) => {
+            actual.len() == desired.len()
+                && desired.iter().all(|wanted| actual.iter().any(|item| covers(item, wanted)))
+        }
+        _ => actual == desired,
+    }
+}

@@ -1,0 +1,58 @@
+//! Objects and state for unit tests.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+pub(crate) use super::snapshot::Snapshot;
+use super::snapshot::Stored;
+use super::{Level, Options, Shared};
+use crate::kinds::SIZING;
+
+fn object(api_version: &str, kind: &str, name: &str, spec: &Value) -> Value {
+    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": "shop", "uid": name, "generation": 1}, "spec": spec})
+}
+
+pub(crate) fn pod(spec: &Value) -> Value {
+    object("v1", "Pod", "web", spec)
+}
+
+/// A SizeRule in `shop`.
+pub(crate) fn rule(name: &str, spec: &Value) -> Value {
+    object("plimsoll.dev/v1", "SizeRule", name, spec)
+}
+
+pub(crate) fn limit_range(item: &Value) -> Value {
+    let mut item = item.clone();
+    item["type"] = "Container".into();
+    object("v1", "LimitRange", "range", &json!({"limits": [item]}))
+}
+
+pub(crate) fn snapshot(objects: &[Value]) -> Snapshot {
+    let store = |object: &Value| {
+        let kind = SIZING.into_iter().find(|kind| object["kind"] == kind.name).unwrap();
+        Arc::new(Stored::new(kind, &serde_json::from_value(object.clone()).unwrap()))
+    };
+    Snapshot::new(&objects.iter().map(store).collect::<Vec<_>>())
+}
+
+pub(super) fn shared(objects: &[Value]) -> Shared {
+    let address = ([127, 0, 0, 1], 0).into();
+    let shared = Shared::new(Options {
+        target: crate::Target::default(),
+        name: "plimsoll".into(),
+        namespace: "plimsoll".into(),
+        identity: "test".into(),
+        listen: address,
+        metrics_listen: address,
+        webhook_url: None,
+        excluded_namespaces: vec!["kube-system".into()],
+        resizes_per_minute: 60,
+        certificate_lifetime: Duration::from_hours(1),
+        drain: Duration::ZERO,
+        log_level: Level::INFO,
+    });
+    shared.snapshot.send_replace(Some(Arc::new(snapshot(objects))));
+    shared
+}

@@ -1,0 +1,210 @@
+//! The admission webhooks. Each is a plain function from a request to a decision.
+
+mod patch;
+mod pods;
+mod rules;
+mod templates;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use compact_str::CompactString;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tracing::{debug, warn};
+
+use super::Shared;
+use crate::text;
+
+/// A review holds an object and its earlier state, and the API server takes 3 MiB for each.
+const MAX_BODY: usize = 8 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(2);
+/// The API server may cut a longer one.
+const MAX_WARNING: usize = 256;
+
+pub(super) struct Webhook {
+    pub name: &'static str,
+    pub path: &'static str,
+    /// An error says why the request could not be judged. It is then allowed as it is.
+    decide: fn(&Shared, &Request) -> Result<Decision, String>,
+}
+
+pub(super) const PODS: Webhook = Webhook { name: "pods", path: "/mutate/pods", decide: pods::decide };
+pub(super) const TEMPLATES: Webhook =
+    Webhook { name: "zero-limits", path: "/mutate/workloads", decide: templates::decide };
+pub(super) const RULES: Webhook = Webhook { name: "rules", path: "/validate/rules", decide: rules::decide };
+
+#[derive(Deserialize)]
+struct Review<'a> {
+    #[serde(borrow)]
+    request: Request<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Request<'a> {
+    uid: CompactString,
+    #[serde(default)]
+    kind: RequestKind,
+    #[serde(default)]
+    namespace: CompactString,
+    #[serde(default)]
+    operation: CompactString,
+    #[serde(borrow)]
+    object: Option<&'a RawValue>,
+    #[serde(borrow)]
+    old_object: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RequestKind {
+    group: CompactString,
+    kind: CompactString,
+}
+
+impl Request<'_> {
+    fn object<T: DeserializeOwned>(&self) -> Result<T, String> {
+        serde_json::from_str(self.object.ok_or("the request has no object")?.get())
+            .map_err(|error| error.to_string())
+    }
+
+    /// Null on creation.
+    fn old_object(&self) -> Value {
+        self.old_object.and_then(|old| serde_json::from_str(old.get()).ok()).unwrap_or_default()
+    }
+
+    fn kind_among(&self, kinds: &[crate::kinds::Kind]) -> Option<crate::kinds::Kind> {
+        kinds.iter().copied().find(|kind| self.kind.group == kind.group && self.kind.kind == kind.name)
+    }
+}
+
+#[derive(Debug, Default)]
+struct Decision {
+    patch: Vec<patch::Operation>,
+    refusal: Option<String>,
+    warnings: Vec<String>,
+    /// A rule in Audit mode would have changed something.
+    is_audited: bool,
+}
+
+impl Decision {
+    fn outcome(&self) -> &'static str {
+        match self {
+            Self { refusal: Some(_), .. } => "refused",
+            Self { patch, .. } if !patch.is_empty() => "patched",
+            Self { is_audited: true, .. } => "audited",
+            _ => "unchanged",
+        }
+    }
+
+    fn review(&self, uid: &str) -> String {
+        let line = |warning| {
+            text::clipped(&format!("plimsoll: {warning}").replace(char::is_control, " "), MAX_WARNING)
+        };
+        let patch = (!self.patch.is_empty()).then(|| serde_json::to_vec(&self.patch).unwrap_or_default());
+        let verdict = Verdict {
+            uid,
+            allowed: self.refusal.is_none(),
+            patch_type: patch.as_ref().map(|_| "JSONPatch"),
+            patch: patch.map(|patch| BASE64_STANDARD.encode(patch)),
+            status: self.refusal.as_ref().map(|message| json!({"code": 400, "message": message})),
+            warnings: self.warnings.iter().map(line).collect(),
+        };
+        let response = serde_json::to_string(&verdict).unwrap_or_default();
+        format!(r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{response}}}"#)
+    }
+}
+
+/// An AdmissionReview's `response`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Verdict<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+}
+
+pub(super) fn routes() -> Router<Arc<Shared>> {
+    [&PODS, &TEMPLATES, &RULES].into_iter().fold(Router::new(), |router, webhook| {
+        router.route(
+            webhook.path,
+            post(move |State(shared): State<Arc<Shared>>, body| webhook.serve(shared, body)),
+        )
+    })
+}
+
+type Refused = (StatusCode, String);
+
+/// A whole body, if it is small enough and arrives in time.
+async fn receive(body: Body) -> Result<Bytes, Refused> {
+    let too_large =
+        || (StatusCode::PAYLOAD_TOO_LARGE, format!("a request may have {} MiB at most\n", MAX_BODY >> 20));
+    if body.size_hint().lower() > MAX_BODY as u64 {
+        return Err(too_large());
+    }
+    let received = tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, MAX_BODY)).await;
+    received
+        .map_err(|_| (StatusCode::REQUEST_TIMEOUT, "the body took too long\n".into()))?
+        .map_err(|_| too_large())
+}
+
+impl Webhook {
+    async fn serve(&self, shared: Arc<Shared>, body: Body) -> Response {
+        let body = receive(body).await;
+        let started = Instant::now();
+        let answer = body.and_then(|body| self.answer(&shared, &body));
+        shared.metrics.reviewed(
+            self.name,
+            answer.as_ref().map_or("malformed", |(outcome, _)| outcome),
+            started.elapsed(),
+        );
+        answer.map(|(_, review)| ([(CONTENT_TYPE, "application/json")], review)).into_response()
+    }
+
+    /// The outcome, and the review to send back.
+    fn answer(&self, shared: &Shared, body: &[u8]) -> Result<(&'static str, String), Refused> {
+        let Review { request } = serde_json::from_slice(body).map_err(|error| {
+            (
+                StatusCode::BAD_REQUEST,
+                format!("not an AdmissionReview: {}\n", text::clipped(&error.to_string(), MAX_WARNING)),
+            )
+        })?;
+        let (webhook, uid, namespace) = (self.name, request.uid.as_str(), request.namespace.as_str());
+        Ok(match (self.decide)(shared, &request) {
+            Ok(decision) => {
+                debug!(webhook, uid, namespace, outcome = decision.outcome(), "reviewed");
+                (decision.outcome(), decision.review(uid))
+            }
+            Err(error) => {
+                warn!(
+                    webhook,
+                    uid,
+                    namespace,
+                    error = text::clipped(&error, MAX_WARNING),
+                    "allowed without a review"
+                );
+                ("skipped", Decision::default().review(uid))
+            }
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! Sizes a pod as it is created.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use plimsoll_core::engine::{Sizing, Surroundings, changes};
+use plimsoll_core::{Code, Workload, checks};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::patch::{self, Operation};
+use super::{Decision, Request};
+use crate::kinds::POD;
+use crate::operator::Shared;
+use crate::operator::snapshot::author_name;
+use crate::pod::{SIZED_ANNOTATION, SlimPod};
+use crate::text;
+
+/// The API server refuses an object whose annotations together are larger.
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// The value of the annotation.
+#[derive(Default, Deserialize, Serialize)]
+struct Record {
+    rules: BTreeSet<String>,
+    /// By container and field. Null stands for no value.
+    before: BTreeMap<String, BTreeMap<String, Option<String>>>,
+}
+
+pub(super) fn decide(shared: &Shared, request: &Request) -> Result<Decision, String> {
+    if request.operation != "CREATE"
+        || request.kind_among(&[POD]).is_none()
+        || shared.options.excludes(&request.namespace)
+    {
+        return Ok(Decision::default());
+    }
+    let snapshot = shared.snapshot().ok_or("the caches are not ready")?;
+    let mut pod: SlimPod = request.object()?;
+    if pod.is_mirror() {
+        return Ok(Decision::default());
+    }
+    pod.metadata.namespace = request.namespace.to_string();
+    text::read_pod(&pod.text(), |object, mut site| {
+        shared.owners.complete(&mut site.workload);
+        let workload = &site.workload;
+        let surroundings = snapshot.surroundings(workload);
+        // The API server may refill a value and call again. Sizing is idempotent, so that call ends at this pod too.
+        let sizing = surroundings.size(workload);
+        let mut decision = Decision {
+            is_audited: surroundings
+                .audit(workload)
+                .is_some_and(|audited| !audited.has_same_sizes(&sizing.after)),
+            warnings: warnings(workload, &surroundings, &sizing),
+            ..Decision::default()
+        };
+        let containers =
+            workload.pod.containers.iter().zip(&sizing.before.containers).zip(&sizing.after.containers);
+        for (((written, before), after), block) in containers.zip(&site.blocks) {
+            if before.sizes != after.sizes {
+                patch::resize(
+                    object.node,
+                    block,
+                    &written.sizes.differences(&after.sizes),
+                    &after.sizes,
+                    &mut decision.patch,
+                );
+            }
+        }
+        if !decision.patch.is_empty() {
+            decision.patch.extend(annotate(&pod, &surroundings, &sizing));
+        }
+        decision
+    })
+}
+
+/// For kubectl to show: where a rule had to give way.
+fn warnings(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -> Vec<String> {
+    let findings = checks::sizing_findings(workload, surroundings, sizing);
+    findings
+        .iter()
+        .filter(|finding| matches!(finding.code, Code::PutBack | Code::ProfileExhausted))
+        .map(text::sentence)
+        .collect()
+}
+
+/// `None` if the pod's annotations leave no room for ours.
+fn annotate(pod: &SlimPod, surroundings: &Surroundings, sizing: &Sizing) -> Option<Operation> {
+    // On a second call, the earlier values are those that the first one saw.
+    let earlier = pod.annotation(SIZED_ANNOTATION).and_then(|record| serde_json::from_str(record).ok());
+    let mut record: Record = earlier.unwrap_or_default();
+    for change in changes(&sizing.before, &sizing.after) {
+        record.rules.extend(change.cause.map(|cause| author_name(cause, surroundings)));
+        let fields = record.before.entry(change.container.name.to_string()).or_default();
+        fields.entry(change.field.to_string()).or_insert(change.before.map(|value| value.amount.to_string()));
+    }
+    let record = serde_json::to_string(&record).ok()?;
+    let others = pod.metadata.annotations.iter().flatten().filter(|(key, _)| *key != SIZED_ANNOTATION);
+    let taken: usize = others.map(|(key, value)| key.len() + value.len()).sum();
+    (taken + SIZED_ANNOTATION.len() + record.len() <= MAX_ANNOTATION_BYTES).then(|| {
+        match pod.metadata.annotations {
+            Some(_) => Operation::Add {
+                path: format!("/metadata/annotations/{}", patch::escaped(SIZED_ANNOTATION)),
+                value: record.into(),
+            },
+            None => Operation::Add {
+                path: "/metadata/annotations".into(),
+                value: json!({SIZED_ANNOTATION: record}),
+            },
+        }
+    })
+}

@@ -1,0 +1,120 @@
+//! `--live`: a cluster's objects as further sources, one for each object.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+
+use clap::Args;
+use plimsoll_cluster::live::{self, Manifest, Query};
+use plimsoll_cluster::{Target, is_dns_label};
+use plimsoll_core::rules::API_GROUP;
+use plimsoll_core::{Code, ObjectRef};
+use plimsoll_manifest::read::{Object, objects};
+use plimsoll_manifest::yaml;
+use rayon::prelude::*;
+
+use super::walk::Candidate;
+use super::{Role, Sources};
+use crate::cli::Shared;
+use crate::failure::Failure;
+use crate::output;
+
+/// Beyond this, one list for the whole cluster is quicker than one for each namespace.
+const MAX_NAMESPACES: usize = 30;
+
+#[derive(Args)]
+pub(crate) struct LiveArgs {
+    /// Read a cluster: as the input, or beside PATHs as context. Nothing is written to it
+    #[arg(long)]
+    live: bool,
+
+    /// The kubeconfig file for --live [default: as kubectl]
+    #[arg(long, value_name = "FILE", requires = "live")]
+    kubeconfig: Option<PathBuf>,
+
+    /// The kubeconfig's context for --live [default: its current one]
+    #[arg(long, value_name = "NAME", requires = "live")]
+    context: Option<String>,
+}
+
+pub(super) fn add(sources: &mut Sources, shared: &Shared) -> Result<(), Failure> {
+    let LiveArgs { live: true, kubeconfig, context } = &shared.live else { return Ok(()) };
+    if !is_dns_label(shared.namespace()) {
+        return Err(Failure::new(
+            format!("`{}` cannot name a namespace", shared.namespace()),
+            "`kubectl get namespaces` lists them",
+        ));
+    }
+    let in_files = objects_in(sources, shared.namespace());
+    let query = query(&in_files, shared);
+    let mut reading =
+        live::read(&Target { kubeconfig: kubeconfig.clone(), context: context.clone() }, &query)?;
+    for note in &reading.notes {
+        output::to_stderr(&format!("note: {}\n", output::printable(note)));
+    }
+
+    // An object in a file is what the cluster's is about to become.
+    let in_files: HashSet<ObjectRef> = in_files.into_iter().map(|(id, _)| id).collect();
+    let anywhere: HashSet<_> = in_files.iter().map(|id| (&id.api_group, &id.kind, &id.name)).collect();
+    reading.context.retain(|Manifest { id, .. }| {
+        !(in_files.contains(id)
+            || id.namespace.is_empty() && anywhere.contains(&(&id.api_group, &id.kind, &id.name)))
+    });
+    if query.namespaces.is_some() || !query.has_workloads {
+        reading
+            .context
+            .iter_mut()
+            .filter(|manifest| manifest.id.api_group == API_GROUP)
+            .for_each(allow_unused);
+    }
+    for (role, manifests) in [(Role::Context, &reading.context), (Role::Input, &reading.workloads)] {
+        let texts: Vec<String> = manifests.par_iter().map(|manifest| output::yaml(&manifest.value)).collect();
+        for (Manifest { id, .. }, text) in manifests.iter().zip(texts) {
+            let parts: Vec<&str> = [&id.namespace, &id.kind, &id.name]
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .map(AsRef::as_ref)
+                .collect();
+            let name = format!("<live>/{}", parts.join("/"));
+            sources.push(Candidate { name, path: None, folder: None, role, is_found: false }, text, false);
+        }
+    }
+    sources.running = query.has_workloads.then_some(reading.running);
+    Ok(())
+}
+
+fn objects_in(sources: &Sources, namespace: &str) -> Vec<(ObjectRef, Role)> {
+    let chunks = sources.all.par_iter().flat_map(|source| {
+        yaml::split(source.text(), source.id).into_par_iter().map(|chunk| (chunk, source.role))
+    });
+    // Syntax errors are reported when the files are read in earnest.
+    let ids = chunks.flat_map_iter(|(chunk, role)| {
+        let documents = yaml::parse(chunk).unwrap_or_default();
+        let objects = documents.iter().flat_map(|document| objects(document, namespace));
+        objects.filter(Object::is_kubernetes).map(|object| (object.id, role)).collect::<Vec<_>>()
+    });
+    ids.collect()
+}
+
+fn query(in_files: &[(ObjectRef, Role)], shared: &Shared) -> Query {
+    if shared.paths.is_empty() {
+        let namespaces = shared.namespace.clone().map(|namespace| [namespace].into());
+        return Query { namespaces, has_workloads: true, ..Query::default() };
+    }
+    let inputs = in_files.iter().filter(|(_, role)| *role == Role::Input).map(|(id, _)| id);
+    let namespaces: BTreeSet<String> =
+        inputs.clone().map(|id| id.namespace.to_string()).filter(|name| is_dns_label(name)).collect();
+    // A CRD's group has a dot in it.
+    let custom = inputs.filter(|id| id.api_group.contains('.') && id.api_group != API_GROUP);
+    Query {
+        namespaces: (namespaces.len() <= MAX_NAMESPACES).then_some(namespaces),
+        has_workloads: false,
+        custom_kinds: custom.map(|id| (id.api_group.to_string(), id.kind.to_string())).collect(),
+    }
+}
+
+/// The workloads that one of the cluster's rules is for may not be among those read.
+fn allow_unused(manifest: &mut Manifest) {
+    let allowed = &mut manifest.value["metadata"]["annotations"]["plimsoll.dev/allow"];
+    *allowed =
+        allowed.as_str().into_iter().chain([Code::UnusedRule.name()]).collect::<Vec<_>>().join(",").into();
+}
