@@ -4,6 +4,7 @@
 
 mod addons;
 mod bad_input;
+mod cluster;
 mod corpus;
 mod docs;
 mod findings;

@@ -1,0 +1,9 @@
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN cargo build --release --locked --package plimsoll && tools/image.sh files target/release/plimsoll /image
+
+FROM scratch
+COPY --from=build /image /
+USER 65532:65532
+ENTRYPOINT ["/plimsoll"]
