@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$(realpath "$0")")/.."
 
+tools/install-debian.sh
 kubernetes=$(tools/install.sh kubernetes)
 export PATH=$kubernetes:$PATH
 cargo test --locked --workspace --test e2e -- --ignored --test-threads 1 "$@"

@@ -1,9 +1,16 @@
 //! A real control plane, started by `tools/cluster.sh` and stopped when the test ends.
 
 use std::net::TcpListener;
+use std::path::PathBuf;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
-use crate::support::{Run, repository};
+use serde_json::Value;
+
+use crate::support::{Run, command, repository};
+
+/// Generous, since a test waits only as long as it must.
+const PATIENCE: Duration = Duration::from_secs(90);
 
 pub(crate) struct Cluster {
     state: tempfile::TempDir,
@@ -12,6 +19,15 @@ pub(crate) struct Cluster {
 
 impl Cluster {
     pub(crate) fn start() -> Self {
+        Self::up("up")
+    }
+
+    /// With a kubelet and containerd, so that pods run.
+    pub(crate) fn with_node() -> Self {
+        Self::up("up --node")
+    }
+
+    fn up(arguments: &str) -> Self {
         // etcd takes the two ports after the API server's.
         let is_free = |port: &u16| (0..3).all(|next| TcpListener::bind(("127.0.0.1", port + next)).is_ok());
         let first = 16_000 + u16::try_from(std::process::id() % 1000).unwrap() * 9;
@@ -19,25 +35,69 @@ impl Cluster {
             state: tempfile::tempdir().unwrap(),
             port: (first..32_000).step_by(3).find(is_free).unwrap(),
         };
-        cluster.script("up").exits(0);
+        cluster.script(arguments).exits(0);
         cluster
     }
 
-    fn script(&self, verb: &str) -> Run {
+    /// Runs `tools/cluster.sh`.
+    pub(crate) fn script(&self, arguments: &str) -> Run {
         let mut script = Command::new(repository().join("tools/cluster.sh"));
-        Run::of(
-            script.arg(verb).env("CLUSTER_DIR", self.state.path()).env("CLUSTER_PORT", self.port.to_string()),
-            "",
-        )
+        script.env("CLUSTER_DIR", self.state.path()).env("CLUSTER_PORT", self.port.to_string());
+        Run::of(script.args(arguments.split_whitespace()), "")
+    }
+
+    /// A file among the cluster's state.
+    pub(crate) fn file(&self, name: &str) -> PathBuf {
+        self.state.path().join(name)
+    }
+
+    pub(crate) fn aim(&self, mut program: Command) -> Command {
+        program.env("KUBECONFIG", self.file("kubeconfig")).env("KUBECACHEDIR", self.file("cache"));
+        program
     }
 
     /// `arguments` are split at spaces.
     pub(crate) fn kubectl(&self, arguments: &str, stdin: &str) -> Run {
-        let mut kubectl = Command::new("kubectl");
-        kubectl
-            .env("KUBECONFIG", self.state.path().join("kubeconfig"))
-            .env("KUBECACHEDIR", self.state.path().join("cache"));
-        Run::of(kubectl.args(arguments.split_whitespace()), stdin)
+        Run::of(self.aim(Command::new("kubectl")).args(arguments.split_whitespace()), stdin)
+    }
+
+    pub(crate) fn helm(&self, arguments: &str) -> Run {
+        Run::of(
+            self.aim(Command::new("helm")).current_dir(repository()).args(arguments.split_whitespace()),
+            "",
+        )
+    }
+
+    pub(crate) fn plimsoll(&self, arguments: &str, stdin: &str) -> Run {
+        Run::of(&mut self.aim(command(&repository(), arguments)), stdin)
+    }
+
+    #[track_caller]
+    pub(crate) fn apply(&self, manifests: &str) {
+        self.kubectl("apply --server-side -f -", manifests).exits(0);
+    }
+
+    #[track_caller]
+    pub(crate) fn get(&self, arguments: &str) -> Value {
+        self.kubectl(&format!("get {arguments} -o json"), "").exits(0).json()
+    }
+
+    /// Makes a namespace in which pods can be created.
+    pub(crate) fn namespace(&self, name: &str) {
+        self.kubectl(&format!("create namespace {name}"), "").exits(0);
+        self.kubectl(&format!("wait -n {name} serviceaccount/default --for create"), "").exits(0);
+    }
+
+    /// Waits until the object has `expected` at a JSON Pointer.
+    #[track_caller]
+    pub(crate) fn awaits(&self, object: &str, pointer: &str, expected: impl Into<Value>) {
+        let read = || {
+            let object: Value =
+                serde_json::from_str(&self.kubectl(&format!("get {object} -o json"), "").stdout)
+                    .unwrap_or_default();
+            object.pointer(pointer).cloned().unwrap_or_default()
+        };
+        becomes(read, &expected.into());
     }
 }
 
@@ -45,4 +105,20 @@ impl Drop for Cluster {
     fn drop(&mut self) {
         self.script("down");
     }
+}
+
+#[track_caller]
+pub(crate) fn becomes<T: PartialEq + std::fmt::Debug>(mut read: impl FnMut() -> T, expected: &T) {
+    let started = Instant::now();
+    let mut actual = read();
+    while actual != *expected && started.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(200));
+        actual = read();
+    }
+    assert_eq!(actual, *expected);
+}
+
+#[track_caller]
+pub(crate) fn eventually(condition: impl FnMut() -> bool) {
+    becomes(condition, &true);
 }

@@ -3,8 +3,14 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod admission;
+mod chart;
 mod cluster;
+mod controller;
 mod generate;
 mod helm;
+mod live;
+mod operator;
+mod outage;
 #[path = "../support/mod.rs"]
 mod support;
+mod webhook;
