@@ -1,0 +1,205 @@
+#!/usr/bin/env python3
+"""Measures the operator with 1,000 rules on a real control plane: reviews, pod creation and memory."""
+
+import argparse
+import base64
+import json
+import os
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from measure import REPOSITORY, plimsoll, tool
+
+Json = dict[str, Any]
+
+NAMESPACES, APPS = 50, 1000
+CONNECTIONS = 16
+BATCH = 250
+
+
+def namespace(app: int) -> str:
+    return f"team-{app % NAMESPACES}"
+
+
+def rule(app: int) -> Json:
+    """Rule 0 is for every pod. Each other is for one app, and finds it in one of three ways."""
+    sizes = {"set": {"requests": {"cpu": f"{200 + app}m"}}, "max": {"limits": {"memory": "1Gi"}}}
+    kind, match = [
+        ("SizeRule", {"selector": {"matchLabels": {"app": f"app-{app}"}}}),
+        ("ClusterSizeRule", {"namespaces": ["team-*"], "workloads": [{"kind": "Deployment", "name": f"app-{app}"}]}),
+        ("ClusterSizeRule", {"namespaces": [namespace(app)], "selector": {"matchLabels": {"app": f"app-{app}"}}}),
+    ][app % 3]
+    if app == 0:
+        kind, match, sizes = "ClusterSizeRule", {}, {"set": {"limits": {"cpu": "none"}}}
+    metadata = {"name": f"app-{app}"} | ({"namespace": namespace(app)} if kind == "SizeRule" else {})
+    spec = {"match": match, "containers": [sizes]}
+    return {"apiVersion": "plimsoll.dev/v1", "kind": kind, "metadata": metadata, "spec": spec}
+
+
+def pod(app: int) -> Json:
+    """A Deployment's pod with two containers."""
+    probe = {"httpGet": {"path": "/healthz", "port": 8080}}
+    containers = [
+        {
+            "name": name,
+            "image": f"example.com/{name}:1.0",
+            "env": [{"name": f"SETTING_{n}", "value": f"value-{n}"} for n in range(8)],
+            "readinessProbe": probe,
+            "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"cpu": "1", "memory": "2Gi"}},
+        }
+        for name in ("app", "proxy")
+    ]
+    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": f"app-{app}-5d4", "uid": f"{app}"}
+    metadata = {
+        "generateName": f"app-{app}-5d4-",
+        "namespace": namespace(app),
+        "labels": {"app": f"app-{app}", "pod-template-hash": "5d4"},
+        "annotations": {"example.com/team": namespace(app)},
+        "ownerReferences": [owner],
+    }
+    spec = {"schedulerName": "nobody", "containers": containers}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+
+
+def free_port() -> int:
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return int(listener.getsockname()[1])
+
+
+def wait_for(what: str, condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + 180
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit(f"no {what}")
+        time.sleep(0.5)
+
+
+def kubectl(arguments: str, stdin: str = "") -> str:
+    return subprocess.check_output(["kubectl", *arguments.split()], input=stdin, text=True)
+
+
+def create(objects: Iterable[Json]) -> None:
+    kubectl("create --validate=false -f -", "\n".join(map(json.dumps, objects)))
+
+
+class Bench:
+    def __init__(self, stack: ExitStack) -> None:
+        self.stack, self.binary = stack, plimsoll()
+        build = "cargo build --release --locked --quiet --bins --example load"
+        subprocess.run(build.split(), cwd=REPOSITORY, check=True)
+        self.load = str(Path(self.binary).parent / "examples/load")
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.pki = self.folder / "cluster/pki"
+        os.environ["PATH"] = f"{Path(tool('kubernetes', 'kubectl')).parent}:{os.environ['PATH']}"
+        os.environ["CLUSTER_DIR"] = str(self.folder / "cluster")
+        os.environ["KUBECACHEDIR"] = str(self.folder / "cache")
+        os.environ.setdefault("CLUSTER_PORT", "15443")
+        script = REPOSITORY / "tools/cluster.sh"
+        stack.callback(lambda: subprocess.run([script, "down"], check=False))
+        os.environ["KUBECONFIG"] = subprocess.check_output([script, "up"], text=True).strip()
+
+    def spawn(self, *command: object) -> subprocess.Popen[bytes]:
+        process = self.stack.enter_context(subprocess.Popen(list(map(str, command))))
+        self.stack.callback(process.kill)
+        return process
+
+    def post(self, kubeconfig: str, requests: Iterable[tuple[str, Json]], count: int, expected: str) -> Json:
+        lines = self.folder / "requests"
+        lines.write_text("".join(f"{path} {json.dumps(body)}\n" for path, body in requests))
+        command = [self.load, "post", kubeconfig, str(lines), str(CONNECTIONS), str(count), expected]
+        result: Json = json.loads(subprocess.check_output(command))
+        return result
+
+    def review(self, port: int, bundle: str, pods: list[Json]) -> Json:
+        kubeconfig = self.folder / "webhook"
+        cluster = {"server": f"https://127.0.0.1:{port}", "certificate-authority-data": bundle}
+        contexts = [{"name": "a", "context": {"cluster": "a"}}]
+        clusters = [{"name": "a", "cluster": cluster}]
+        kubeconfig.write_text(json.dumps({"current-context": "a", "contexts": contexts, "clusters": clusters}))
+        common = {"uid": "1", "kind": {"group": "", "version": "v1", "kind": "Pod"}, "operation": "CREATE"}
+        reviews = ({"request": common | {"namespace": p["metadata"]["namespace"], "object": p}} for p in pods)
+        return self.post(str(kubeconfig), (("/mutate/pods", review) for review in reviews), 50_000, "JSONPatch")
+
+    def create_pods(self, count: int, first: int, expected: str) -> float:
+        """Seconds for each pod."""
+        apps = [(first + n) % APPS for n in range(min(count, APPS))]
+        requests = ((f"/api/v1/namespaces/{namespace(app)}/pods", pod(app)) for app in apps)
+        return 1 / float(self.post(os.environ["KUBECONFIG"], requests, count, expected)["rate"])
+
+
+def route(configuration: Json, peer: Json | None) -> None:
+    """Has the API server call the operator, or else its peer, for pods. Both get the same configuration."""
+    hooks = [hook | {"clientConfig": peer or hook["clientConfig"]} for hook in configuration["webhooks"]]
+    metadata = {"name": "benchmark"}
+    kubectl("apply --server-side -f -", json.dumps(configuration | {"metadata": metadata, "webhooks": hooks}))
+    time.sleep(0.5)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pods", type=int, default=10_000)
+    total = parser.parse_args().pods
+    with ExitStack() as stack:
+        bench = Bench(stack)
+        names = ["plimsoll", *(namespace(app) for app in range(NAMESPACES))]
+        create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}} for name in names)
+        kubectl("apply --server-side -f -", subprocess.check_output([bench.binary, "crds"], text=True))
+        kubectl("wait crd --all --for condition=Established")
+        create(map(rule, range(APPS)))
+        kubectl(f"wait -n {names[-1]} serviceaccount/default --for create")
+        # The pods' owners do not exist, so its garbage collector would delete them.
+        subprocess.run([REPOSITORY / "tools/cluster.sh", "stop", "controller-manager"], check=True)
+        stored = json.loads(kubectl("create --dry-run=server -o json --show-managed-fields -f -", json.dumps(pod(0))))
+        pods = [stored | {"metadata": stored["metadata"] | pod(app)["metadata"]} for app in range(APPS)]
+
+        port, peer_port = free_port(), free_port()
+        flags = f"-n plimsoll --listen 127.0.0.1:{port} --webhook-url https://127.0.0.1:{port} --log-level warn"
+        operator = bench.spawn(bench.binary, "operator", *flags.split(), f"--metrics-listen=127.0.0.1:{free_port()}")
+        bench.spawn(bench.load, "constant", peer_port, bench.pki / "server.crt", bench.pki / "server.key")
+        generations = "get sizerules,clustersizerules -A -o jsonpath={..status.observedGeneration}"
+        wait_for("status on every rule", lambda: "-1" not in kubectl(generations))
+        configuration = json.loads(kubectl("get mutatingwebhookconfiguration plimsoll -o json"))
+        peer_bundle = base64.b64encode((bench.pki / "ca.crt").read_bytes()).decode()
+        peer = {"url": f"https://127.0.0.1:{peer_port}", "caBundle": peer_bundle}
+
+        ours = bench.review(port, configuration["webhooks"][0]["clientConfig"]["caBundle"], pods)
+        constant = bench.review(peer_port, peer_bundle, pods)
+
+        # The operator would restore its own configuration's webhooks, but it leaves a selector that it did not set.
+        nothing = {"name": "pods.plimsoll.dev", "objectSelector": {"matchLabels": {"none": "none"}}}
+        patch = json.dumps({"webhooks": [nothing]}, separators=(",", ":"))
+        kubectl(f"patch mutatingwebhookconfiguration plimsoll -p {patch}")
+        seconds: dict[str, list[float]] = {"plimsoll.dev/sized": [], "example.com/sized": []}
+        # In the order A B B A, so that a machine that slows down as the cluster grows favours neither.
+        for turn, first in enumerate(range(0, total, BATCH)):
+            is_peer = turn % 4 in (1, 2)
+            if turn == 0 or turn % 2 == 1:
+                route(configuration, peer if is_peer else None)
+            mark = list(seconds)[is_peer]
+            seconds[mark].append(bench.create_pods(BATCH, first, mark))
+        matched = "get clustersizerule app-0 -o jsonpath={.status.pods.matched}"
+        kubectl("patch clustersizerule app-0 --type merge -p " + '{"spec":{"priority":1}}')
+        wait_for("count of every pod", lambda: int(kubectl(matched)) >= total)
+        memory = dict(line.split(":") for line in Path(f"/proc/{operator.pid}/status").read_text().splitlines())
+
+    with_ours, with_peer = (statistics.median(times) for times in seconds.values())
+    size = len(json.dumps(pods[0]))
+    print(f"{APPS:,} rules, {CONNECTIONS} connections, pods of {size / 1000:.1f} kB\n")
+    print("| Webhook | Reviews a second | p50 | p99 | Pods created a second |\n| --- | ---: | ---: | ---: | ---: |")
+    for name, result, each in (("Plimsoll", ours, with_ours), ("Constant patch", constant, with_peer)):
+        print(f"| {name} | {result['rate']:,.0f} | {result['p50']:.2f} ms | {result['p99']:.2f} ms | {1 / each:.0f} |")
+    print(f"\nCreating a pod takes {with_ours / with_peer:.2f} times as long as with the constant patch.")
+    print(f"Peak memory of the leader, with {total:,} pods: {int(memory['VmHWM'].split()[0]) / 1024:.0f} MiB")
+
+
+if __name__ == "__main__":
+    main()
