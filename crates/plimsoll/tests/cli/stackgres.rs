@@ -138,7 +138,7 @@ fn sharded_clusters_and_log_servers() {
         let pods = shown(&(profile(FOUR) + &cluster(kind, &spec)));
         let row =
             |pod: &Value| json!([pod["path"], pod["replicas"], container(pod, "patroni")["requests"]["cpu"]]);
-        Value::from_iter(pods.as_array().unwrap().iter().map(row))
+        pods.as_array().unwrap().iter().map(row).collect::<Value>()
     };
     let sharded = |coordinator: &str, shards: &str, first: &str| {
         let overrides =
