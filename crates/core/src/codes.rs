@@ -60,7 +60,7 @@ impl std::str::FromStr for Code {
     }
 }
 
-codes! {
+crate::capacity::codes::with_capacity_codes! {
     /// A document is not YAML or JSON that kubectl can read.
     ///
     /// The other documents in the file are still checked. Found in a folder, such a file is skipped

@@ -44,6 +44,8 @@ pub enum Route {
 pub enum Fix {
     /// Takes a number out of the container with this index.
     RemoveSize { container: usize, field: Field },
+    /// Replaces bytes of HCL, all or none. `outcome` tells the user what follows from that.
+    Splice { edits: Vec<(Span, String)>, outcome: String },
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +53,8 @@ pub struct Finding {
     pub code: Code,
     pub message: String,
     pub object: Option<ObjectRef>,
+    /// The resource in a plan that it is about.
+    pub address: Option<String>,
     /// The place to look first.
     pub place: Label,
     pub related: Vec<Label>,
@@ -68,6 +72,7 @@ impl Finding {
             code,
             message: message.into(),
             object: None,
+            address: None,
             place: Label { span, text: String::new() },
             related: Vec::new(),
             notes: Vec::new(),

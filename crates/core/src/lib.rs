@@ -4,6 +4,7 @@
 
 pub mod admission;
 pub mod autoscaler;
+pub mod capacity;
 pub mod checks;
 mod codes;
 pub mod engine;

@@ -20,6 +20,7 @@ use memchr::memmem;
 pub use own_kinds::is_files_only;
 use plimsoll_core::admission::{Admission, LimitRange, Quota, RuntimeClass};
 use plimsoll_core::autoscaler::{HorizontalScaler, VerticalScaler};
+use plimsoll_core::capacity::Capacity;
 use plimsoll_core::engine::Surroundings;
 use plimsoll_core::rules::Rule;
 use plimsoll_core::{Ancestor, Finding, Labels, ObjectRef, Workload};
@@ -65,6 +66,7 @@ pub struct Context {
     pub profiles: Profiles,
     kinds: Vec<WorkloadKind>,
     crds: crds::Crds,
+    pub capacities: Vec<Capacity>,
     /// By namespace.
     limit_ranges: Shelf<CompactString, LimitRange>,
     quotas: Shelf<CompactString, Quota>,

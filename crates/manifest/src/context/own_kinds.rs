@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use plimsoll_core::capacity::{self, CapacitySpec};
 use plimsoll_core::profile::{Profile, ProfileKind};
 use plimsoll_core::rules::{API_GROUP, API_VERSION, Rule, Scope};
 use plimsoll_core::{Code, Finding, Span, text};
@@ -12,8 +13,9 @@ use crate::kinds;
 use crate::read::Object;
 use crate::yaml::decode;
 
-pub(super) const KINDS: [&str; 4] = ["SizeRule", "ClusterSizeRule", "SizeProfile", kinds::KIND];
-const FILES_ONLY: [&str; 1] = [kinds::KIND];
+pub(super) const KINDS: [&str; 5] =
+    ["SizeRule", "ClusterSizeRule", "SizeProfile", kinds::KIND, capacity::KIND];
+const FILES_ONLY: [&str; 2] = [kinds::KIND, capacity::KIND];
 const TOP_LEVEL_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
 
 fn invalid(span: Span, message: impl Into<String>) -> Finding {
@@ -33,6 +35,7 @@ pub(super) fn add(context: &mut Context, object: &Object, folder: Option<&Path>)
     let added = check_envelope(object, kind).and_then(|()| match kind {
         "SizeProfile" => add_profile(context, object, folder),
         kinds::KIND => add_kind(context, object),
+        capacity::KIND => add_capacity(context, object),
         _ => add_rule(context, object, folder),
     });
     added.unwrap_or_else(|finding| vec![*finding])
@@ -72,6 +75,13 @@ fn add_profile(context: &mut Context, object: &Object, folder: Option<&Path>) ->
 fn add_kind(context: &mut Context, object: &Object) -> Added {
     context.kinds.push(spec(object)?);
     Ok(Vec::new())
+}
+
+fn add_capacity(context: &mut Context, object: &Object) -> Added {
+    let (capacity, mut faults) = spec::<CapacitySpec>(object)?.read(&object.id, object.span);
+    faults.extend(capacity.faults());
+    context.capacities.push(capacity);
+    Ok(faults)
 }
 
 fn check_envelope(object: &Object, kind: &str) -> Result<(), Box<Finding>> {

@@ -5,6 +5,7 @@ mod visit;
 
 use std::collections::HashSet;
 
+use plimsoll_core::capacity::Capacity;
 use plimsoll_core::engine::{Sizing, Surroundings};
 use plimsoll_core::stackgres::InstanceProfile;
 use plimsoll_core::{Code, Finding, Severity, Span, Workload};
@@ -69,6 +70,8 @@ pub(crate) struct Outcome<T> {
     pub has_rules: bool,
     /// Those among the PATHs.
     pub instance_profiles: Vec<InstanceProfile>,
+    /// From the PATHs and from `-r` alike.
+    pub capacities: Vec<Capacity>,
 }
 
 impl<T> Outcome<T> {
@@ -98,6 +101,7 @@ pub(crate) fn run<T: Send>(
         workloads: 0,
         has_rules: !context.rules.is_empty(),
         instance_profiles: context.profiles.instances().filter(is_input).cloned().collect(),
+        capacities: context.capacities.clone(),
     };
     let is_fatal = |finding: &Finding| matches!(finding.code, Code::InvalidRule | Code::InvalidYaml);
     let mut must_stop = findings.iter().any(is_fatal);
