@@ -35,6 +35,16 @@ pub(crate) enum Command {
         after_help = "Examples:\n  plimsoll render manifests/ -r rules.yaml --write\n  helm template ./chart | plimsoll render - --default requests.memory=64Mi"
     )]
     Render(RenderArgs),
+    /// Write a ClusterCapacity as a module's arguments, or as the cluster autoscaler's flags
+    #[command(after_help = "Example:\n  plimsoll export capacity.yaml --to gke > capacity.tf")]
+    Export(crate::commands::export::ExportArgs),
+    /// Run `tofu plan` or `tofu apply` without resetting autoscaled pools
+    #[command(
+        after_help = "Examples:\n  plimsoll tofu apply\n  plimsoll tofu -r capacity.yaml plan -out=tfplan"
+    )]
+    Tofu(crate::commands::tofu::TofuArgs),
+    /// The same as `tofu`, with Terraform
+    Terraform(crate::commands::tofu::TofuArgs),
     /// Explain a finding's code, or list all codes
     Explain { code: Option<Code> },
     /// Size pods as a cluster creates them: the webhooks and controllers

@@ -11,6 +11,7 @@ mod write;
 use std::process::ExitCode;
 
 use clap::Parser;
+use plimsoll_infra::wrapper::Tool;
 
 use crate::cli::{Cli, Command};
 
@@ -24,6 +25,9 @@ fn main() -> ExitCode {
         Command::Show(args) => commands::show::run(&args),
         Command::Plan(args) => commands::plan::run(&args),
         Command::Render(args) => commands::render::run(&args),
+        Command::Export(args) => commands::export::run(&args),
+        Command::Tofu(args) => return commands::tofu::run(Tool::Tofu, &args),
+        Command::Terraform(args) => return commands::tofu::run(Tool::Terraform, &args),
         Command::Explain { code } => commands::explain::run(code),
         Command::Operator(args) => commands::operator::run(args),
         Command::Crds => commands::crds::run(),

@@ -2,6 +2,7 @@
 
 mod check;
 pub(crate) mod codes;
+pub mod guard;
 mod machine;
 pub mod provisioning;
 mod spec;

@@ -1,6 +1,7 @@
 //! The objects that bear on other objects' sizes, gathered before any workload is read.
 
 mod autoscalers;
+mod cluster_api;
 mod crds;
 mod find;
 mod own_kinds;
@@ -34,7 +35,7 @@ use crate::stackgres;
 
 /// Whether a document's text could hold context. Most documents cannot, and are then parsed only once.
 pub fn may_hold_context(text: &str) -> bool {
-    const KINDS: [&str; 8] = [
+    const KINDS: [&str; 9] = [
         "LimitRange",
         "ResourceQuota",
         "PodAutoscaler",
@@ -43,6 +44,7 @@ pub fn may_hold_context(text: &str) -> bool {
         "RuntimeClass",
         "CustomResourceDefinition",
         stackgres::PROFILE_KIND,
+        cluster_api::GROUP,
     ];
     let names_context = |at: usize| {
         let Some(value) = text[at + "kind".len()..].trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
@@ -67,6 +69,7 @@ pub struct Context {
     kinds: Vec<WorkloadKind>,
     crds: crds::Crds,
     pub capacities: Vec<Capacity>,
+    cluster_api: cluster_api::ClusterApi,
     /// By namespace.
     limit_ranges: Shelf<CompactString, LimitRange>,
     quotas: Shelf<CompactString, Quota>,
@@ -115,6 +118,9 @@ impl Context {
                 let instance = stackgres::read_profile(object, &mut findings);
                 self.profiles.add(instance.as_profile(), Some(instance), object, folder);
             }
+            (group, _) if group.ends_with(cluster_api::GROUP) => {
+                findings.extend(self.cluster_api.add(object))
+            }
             _ => findings.extend(own_kinds::add(self, object, folder)),
         }
         for finding in &mut findings {
@@ -127,6 +133,7 @@ impl Context {
     pub fn finish(&mut self, command_line: Option<Rule>) {
         self.rules.finish(command_line);
         self.profiles.finish();
+        self.capacities.extend(std::mem::take(&mut self.cluster_api).into_capacities());
         self.limit_ranges.finish();
         self.quotas.finish();
         self.horizontal.finish();

@@ -27,6 +27,8 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
     let mut sources = input::gather(shared)?;
     let mut outcome = check(&mut sources, shared, args.fix)?;
     let mut status = Status::Fine;
+    let consequences =
+        if args.fix { super::fix_hcl::add_edits(&sources, &mut outcome) } else { String::new() };
     if outcome.files.iter().any(|file| !file.edits.is_empty()) {
         let written;
         (written, status) = write::all(&sources, &outcome.files);
@@ -34,6 +36,9 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
             let source = &mut sources.all[file.source];
             source.replace_text(edit::apply(source.text(), &file.edits));
             output::to_stderr(&format!("fixed {}\n", output::printable(&source.name)));
+        }
+        if status == Status::Fine {
+            output::to_stderr(&consequences);
         }
         outcome = check(&mut sources, shared, args.fix)?;
     }
@@ -83,8 +88,10 @@ fn summary(outcome: &Outcome<()>) -> String {
         .map(|(count, noun, style)| style::paint(*style, text::count(count, noun)));
     let verdict =
         Some(text::list(counts, "and")).filter(|counts| !counts.is_empty()).unwrap_or("no findings".into());
+    let pools: usize = outcome.capacities.iter().map(|capacity| capacity.pools.len()).sum();
+    let pools = if pools == 0 { String::new() } else { format!(" and {}", text::count(pools, "pool")) };
     let scope = format!(
-        "{} in {}",
+        "{}{pools} in {}",
         text::count(outcome.workloads, "workload"),
         text::count(outcome.files.len(), "file")
     );

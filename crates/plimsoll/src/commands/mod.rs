@@ -3,10 +3,13 @@
 pub(crate) mod check;
 pub(crate) mod crds;
 pub(crate) mod explain;
+pub(crate) mod export;
+mod fix_hcl;
 pub(crate) mod operator;
 pub(crate) mod plan;
 pub(crate) mod render;
 pub(crate) mod show;
+pub(crate) mod tofu;
 mod totals;
 
 use plimsoll_core::{Form, Workload};

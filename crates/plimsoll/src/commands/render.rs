@@ -63,9 +63,13 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
 
 /// One file byte for byte, or several as one YAML stream.
 fn print_stream(sources: &Sources, files: &[Edited], out: &mut dyn Write) -> io::Result<()> {
+    let is_named_manifest =
+        |source: &input::Source| !source.is_found && source.content == input::Content::Manifests;
     // kubectl would stop at a folder's Helm values or package.json.
-    let files: Vec<&Edited> =
-        files.iter().filter(|file| file.has_objects || !sources.all[file.source].is_found).collect();
+    let files: Vec<&Edited> = files
+        .iter()
+        .filter(|file| file.has_objects || is_named_manifest(&sources.all[file.source]))
+        .collect();
     let is_joined = files.len() > 1;
     for file in files {
         let mut edits = Cow::Borrowed(&file.edits);

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use live::LiveArgs;
 use rayon::prelude::*;
-pub(crate) use source::{Location, Role, Source, Sources};
+pub(crate) use source::{Content, Location, Role, Source, Sources};
 use walk::Candidate;
 
 use crate::cli::Shared;
@@ -20,6 +20,8 @@ use crate::failure::Failure;
 
 /// For one file or stream.
 const MAX_BYTES: u64 = 256 << 20;
+/// How a plan that `tofu plan -out` saved begins.
+const ZIP: &[u8] = b"PK\x03\x04";
 const STDIN: &str = "-";
 
 /// A file in a folder that was passed over.
@@ -66,7 +68,10 @@ pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Fa
                 let is_patch = candidate.path.as_ref().is_some_and(|path| patches.contains(path));
                 sources.push(candidate, text, is_patch);
             }
-            Err(error) if candidate.is_found && error.kind() == io::ErrorKind::InvalidData => {
+            Err(error)
+                if candidate.is_found
+                    && matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::Unsupported) =>
+            {
                 sources.skipped.push(Skipped { file: candidate.name, reason: "not UTF-8 text".into() });
             }
             Err(error) => return Err(unreadable(&candidate, &error)),
@@ -86,11 +91,20 @@ fn read(path: Option<&Path>) -> io::Result<String> {
         Some(path) => (Box::new(File::open(path)?), path.metadata()?.len()),
         None => (Box::new(io::stdin().lock()), 0),
     };
-    let mut text = String::with_capacity(
-        usize::try_from(size).ok().filter(|_| size <= MAX_BYTES).ok_or_else(too_large)?,
-    );
-    reader.by_ref().take(MAX_BYTES).read_to_string(&mut text)?;
-    if text.len() as u64 == MAX_BYTES && reader.read(&mut [0])? > 0 { Err(too_large()) } else { Ok(text) }
+    let mut bytes =
+        Vec::with_capacity(usize::try_from(size).ok().filter(|_| size <= MAX_BYTES).ok_or_else(too_large)?);
+    reader.by_ref().take(MAX_BYTES).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 == MAX_BYTES && reader.read(&mut [0])? > 0 {
+        return Err(too_large());
+    }
+    if bytes.starts_with(ZIP) {
+        return Err(io::Error::new(
+            io::ErrorKind::Unsupported,
+            "it is a binary plan, or another zip archive",
+        ));
+    }
+    String::from_utf8(bytes)
+        .map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "stream did not contain valid UTF-8"))
 }
 
 fn unreadable(candidate: &Candidate, error: &io::Error) -> Failure {
@@ -98,6 +112,7 @@ fn unreadable(candidate: &Candidate, error: &io::Error) -> Failure {
         io::ErrorKind::InvalidData => {
             "save it as UTF-8; PowerShell's `>` writes UTF-16, and older editors write Latin-1"
         }
+        io::ErrorKind::Unsupported => plimsoll_infra::plan::SHOW_JSON,
         io::ErrorKind::FileTooLarge => "split it into several files",
         io::ErrorKind::NotFound => "check the path; `-` reads standard input",
         _ => "check the file and its permissions",

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use plimsoll_core::Span;
+use plimsoll_infra::config::Syntax;
+use plimsoll_manifest::yaml::{self, Chunk};
 
 use super::Skipped;
 use super::walk::Candidate;
@@ -16,6 +18,14 @@ pub(crate) enum Role {
     Input,
     /// Given with `-r`.
     Context,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    Manifests,
+    Hcl(Syntax),
+    /// The output of `tofu show -json`. It holds secrets, so none of it is ever shown.
+    Plan,
 }
 
 pub(crate) struct Source {
@@ -29,6 +39,7 @@ pub(crate) struct Source {
     pub is_found: bool,
     /// A kustomization lists it as a patch.
     pub is_patch: bool,
+    pub content: Content,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
     /// What must never be printed, in order. Known once the file is parsed.
@@ -38,6 +49,11 @@ pub(crate) struct Source {
 impl Source {
     pub(crate) fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Its YAML documents. HCL and plans have readers of their own.
+    pub(crate) fn chunks(&self) -> Vec<Chunk<'_>> {
+        if self.content == Content::Manifests { yaml::split(&self.text, self.id) } else { Vec::new() }
     }
 
     pub(crate) fn replace_text(&mut self, text: String) {
@@ -111,6 +127,11 @@ impl Sources {
         let Candidate { name, path, folder, role, is_found } = candidate;
         let id = u32::try_from(self.all.len()).unwrap_or(u32::MAX);
         let (line_starts, secrets) = Default::default();
+        let content = match Syntax::of(Path::new(&name)) {
+            Some(syntax) => Content::Hcl(syntax),
+            None if plimsoll_infra::plan::is_plan(&text) => Content::Plan,
+            None => Content::Manifests,
+        };
         self.all.push(Source {
             id,
             name,
@@ -119,6 +140,7 @@ impl Sources {
             role,
             is_found,
             is_patch,
+            content,
             text,
             line_starts,
             secrets,

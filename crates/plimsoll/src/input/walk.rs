@@ -61,7 +61,7 @@ pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Failure
         let is_manifest = shown
             .extension()
             .is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
-        if is_manifest && shown.is_file() {
+        if (is_manifest || plimsoll_infra::config::Syntax::of(shown).is_some()) && shown.is_file() {
             let path = root.join(shown.strip_prefix(given).unwrap_or(shown));
             candidates.push(candidate(shown, path, entry.path_is_symlink(), true));
         }

@@ -73,6 +73,8 @@ pub(crate) struct JsonFinding<'a> {
     location: Option<Location<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     object: Option<&'a ObjectRef>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    address: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     related: Vec<JsonLabel<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -97,7 +99,8 @@ pub(crate) fn json<'a>(sources: &'a Sources, findings: &'a [Finding]) -> Vec<Jso
         severity: finding.severity(),
         message: &finding.message,
         location: sources.locate(finding.place.span),
-        object: finding.object.as_ref(),
+        object: finding.object.as_ref().filter(|_| finding.address.is_none()),
+        address: finding.address.as_deref(),
         related: finding
             .related
             .iter()

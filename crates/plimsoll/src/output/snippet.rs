@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Patch, Re
 use plimsoll_core::{Finding, Label, Severity, Span};
 
 use super::{printable, remedy};
-use crate::input::{Source, Sources};
+use crate::input::{Content, Source, Sources};
 
 /// Places further apart than this get snippets of their own.
 const NEARBY_LINES: usize = 12;
@@ -13,9 +13,10 @@ const LONGEST_EXCERPT: usize = 4000;
 
 pub(super) fn render(sources: &Sources, finding: &Finding) -> String {
     let level = if finding.severity() == Severity::Error { Level::ERROR } else { Level::WARNING };
-    let title = match &finding.object {
-        Some(object) => format!("{object}: {}", finding.message),
-        None => finding.message.clone(),
+    let title = match (&finding.address, &finding.object) {
+        (Some(address), _) => format!("{address}: {}", finding.message),
+        (None, Some(object)) => format!("{object}: {}", finding.message),
+        (None, None) => finding.message.clone(),
     };
     let mut main =
         Group::with_title(level.primary_title(printable(&title).into_owned()).id(finding.code.name()));
@@ -61,7 +62,7 @@ impl<'a> Lines<'a> {
         let lines = spans.map(|span| source.line_of(span.range().start));
         let (first, last) = lines.clone().min().zip(lines.max())?;
         Some(Self { source, first, bytes: source.bytes_of(first..last + 1) })
-            .filter(|lines| lines.bytes.len() <= LONGEST_EXCERPT)
+            .filter(|lines| lines.bytes.len() <= LONGEST_EXCERPT && source.content != Content::Plan)
     }
 
     fn snippet<T: Clone>(&self) -> Snippet<'a, T> {

@@ -1,17 +1,18 @@
 //! One pass over the input, which every command shares: context first, then each document on its own core.
 
 mod gather;
+mod infra;
 mod visit;
 
 use std::collections::HashSet;
 
+pub(crate) use infra::{capacities, configurations};
 use plimsoll_core::capacity::Capacity;
 use plimsoll_core::engine::{Sizing, Surroundings};
 use plimsoll_core::stackgres::InstanceProfile;
 use plimsoll_core::{Code, Finding, Severity, Span, Workload};
 use plimsoll_manifest::edit::{Edit, Patch};
 use plimsoll_manifest::read::Site;
-use plimsoll_manifest::yaml;
 use rayon::prelude::*;
 use visit::{Visited, Visitor};
 
@@ -88,7 +89,7 @@ pub(crate) fn run<T: Send>(
     faults: Faults,
     decide: impl Fn(&Subject, &mut Decisions) -> Option<T> + Sync,
 ) -> Result<Outcome<T>, Failure> {
-    let chunks: Vec<_> = sources.all.par_iter().map(|source| yaml::split(source.text(), source.id)).collect();
+    let chunks: Vec<_> = sources.all.par_iter().map(Source::chunks).collect();
     let gather::Gathered { context, mut findings, mut secrets } = gather::gather(sources, &chunks, shared);
     let is_input = |profile: &&InstanceProfile| {
         sources.of(profile.span).is_some_and(|source| source.role == Role::Input)
@@ -103,12 +104,19 @@ pub(crate) fn run<T: Send>(
         instance_profiles: context.profiles.instances().filter(is_input).cloned().collect(),
         capacities: context.capacities.clone(),
     };
-    let is_fatal = |finding: &Finding| matches!(finding.code, Code::InvalidRule | Code::InvalidYaml);
+    let is_fatal =
+        |finding: &Finding| matches!(finding.code, Code::InvalidRule | Code::InvalidYaml | Code::InvalidHcl);
     let mut must_stop = findings.iter().any(is_fatal);
     findings.retain(|finding| {
         faults == Faults::Report || is_fatal(finding) || finding.object.as_ref().is_some_and(is_ours)
     });
     if !must_stop {
+        let infra = infra::read(sources, &mut outcome.capacities)?;
+        findings.extend(
+            infra.findings.into_iter().filter(|finding| faults == Faults::Report || is_fatal(finding)),
+        );
+        secrets.extend(infra.secrets);
+        outcome.skipped.extend(infra.skipped);
         let visitor = Visitor { sources, shared, context: &context, faults, decide };
         let inputs = sources.all.par_iter().zip(&chunks).filter(|(source, _)| source.role == Role::Input);
         let visited: Vec<_> = inputs.map(|(source, chunks)| (source, visitor.file(source, chunks))).collect();
@@ -171,6 +179,8 @@ fn tidy(mut findings: Vec<Finding>, shared: &Shared) -> Vec<Finding> {
     findings.retain(|finding| finding.code == Code::CannotEdit || !shared.allow.contains(&finding.code));
     findings.sort_by_key(|finding| finding.place.span);
     let mut seen = HashSet::new();
-    findings.retain(|finding| seen.insert((finding.place.span, finding.message.clone())));
+    findings.retain(|finding| {
+        seen.insert((finding.place.span, finding.message.clone(), finding.address.clone()))
+    });
     findings
 }

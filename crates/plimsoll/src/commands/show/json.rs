@@ -15,6 +15,8 @@ use crate::session::Subject;
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
     pub workloads: Vec<&'a Workload>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub capacities: Vec<super::capacity::Json<'a>>,
     pub totals: Option<Sums>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub profiles: Vec<super::Stored<'a>>,

@@ -1,5 +1,6 @@
 //! `plimsoll show`
 
+mod capacity;
 mod fargate;
 mod json;
 mod profiles;
@@ -32,6 +33,7 @@ pub(crate) fn run(args: &ShowArgs) -> Result<Status, Failure> {
             let outcome = examine(&mut sources, args, |subject| json::workload(subject, args))?;
             output::json_to_stdout(&json::Report {
                 workloads: outcome.items.iter().map(|shown| &shown.view).collect(),
+                capacities: capacity::json(&sources, &outcome.capacities),
                 totals: sums(&outcome).ok(),
                 profiles: outcome.instance_profiles.iter().map(Stored::new).collect(),
                 findings: findings::json(&sources, &outcome.findings),
@@ -91,6 +93,10 @@ fn print<T>(
             0,
             &outcome.instance_profiles.iter().map(|profile| Stored::new(profile).text()).collect::<String>(),
         );
+    }
+    let capacities = capacity::text(sources, &outcome.capacities);
+    if !capacities.is_empty() {
+        report.insert_str(0, &(capacities + if report.is_empty() { "" } else { "\n" }));
     }
     if report.is_empty() {
         report = format!("No workloads in {}.\n", text::count(outcome.files.len(), "file"));

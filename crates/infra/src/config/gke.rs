@@ -1,0 +1,213 @@
+//! The arguments of terraform-google-modules/kubernetes-engine.
+
+use plimsoll_core::capacity::provisioning::FIELDS;
+use plimsoll_core::capacity::{
+    AutoProvisioning, Bounds, Capacity, Given, Owner, Pool, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB,
+};
+use plimsoll_core::{Code, Finding, Fix, Span, text};
+
+use super::Syntax;
+use super::walk::{Call, Walk};
+use crate::hcl::splice::{self, Splice};
+use crate::resources::{self, bounds, machine, with_gpus};
+use crate::value::{Data, Value};
+
+const BOUNDS: [&str; 4] = ["min_cpu_cores", "max_cpu_cores", "min_memory_gb", "max_memory_gb"];
+const GPUS: &str = "gpu_resources";
+const GPU_KEYS: [&str; 3] = ["resource_type", "minimum", "maximum"];
+
+/// Other modules have arguments of the same names, with other keys in them.
+pub(super) fn has_shape(arguments: &Value) -> bool {
+    let has_any = |value: &Value, keys: &[&str]| keys.iter().any(|key| value.entry(key).is_some());
+    let scaling = arguments.get("cluster_autoscaling");
+    has_any(&scaling, &BOUNDS)
+        || has_any(&scaling, &[GPUS, "auto_repair", "auto_upgrade"])
+        || arguments
+            .get("node_pools")
+            .items()
+            .iter()
+            .any(|pool| has_any(pool, &["machine_type", "total_max_count", "node_locations"]))
+}
+
+pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
+    capacity.pools =
+        call.arguments.get("node_pools").items().iter().map(|entry| pool(entry, call.arguments)).collect();
+    let Some(entry) = call.arguments.entry("cluster_autoscaling") else { return };
+    let object = &entry.value;
+    if object.is_unknown() {
+        return resources::make_unknown(&mut capacity.limits);
+    } else if object.as_map().is_none() {
+        return;
+    }
+    let settings = FIELDS.iter().map(|field| {
+        (field.key, resources::setting(field, &object.get(field.argument)).unwrap_or(Given::Unknown))
+    });
+    let settings = AutoProvisioning(settings.collect());
+    let limits = &mut capacity.limits;
+    limits.cpu = resources::limit(&object.get(BOUNDS[0]), &object.get(BOUNDS[1]), "");
+    limits.memory = resources::limit(&object.get(BOUNDS[2]), &object.get(BOUNDS[3]), "Gi");
+    let mut gpus = plimsoll_core::capacity::Limits::default();
+    resources::add_limits(&mut gpus, &object.get(GPUS));
+    limits.gpus = gpus.gpus;
+
+    let keys: Vec<&str> = FIELDS.iter().map(|field| field.argument).chain(BOUNDS).chain([GPUS]).collect();
+    walk.findings.extend(unknown_keys(object, &keys).chain(mistyped(object)));
+    for gpu in object.get(GPUS).items() {
+        walk.findings.extend(unknown_keys(gpu, &GPU_KEYS).chain(missing_keys(gpu, GPU_KEYS, call)));
+    }
+    let required = FIELDS.iter().filter(|field| field.is_required).map(|field| field.argument);
+    walk.findings.extend(missing_keys(object, required.chain([GPUS]), call));
+    let missing = resources::missing_maxima(limits, &settings);
+    if !missing.is_empty() {
+        let edits = insert_maxima(walk, object, &missing);
+        walk.findings.push(missing_maximum(
+            object.entry("enabled").map(|entry| entry.key).unwrap_or_default().or(entry.key),
+            &missing,
+            edits,
+        ));
+    }
+    capacity.auto_provisioning = Some(settings);
+}
+
+fn unknown_keys<'a>(object: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = Finding> + 'a {
+    object.entries().filter(|(key, entry)| !keys.contains(key) && !entry.key.is_none()).map(|(key, entry)| {
+        let message = format!(
+            "cluster_autoscaling has no key `{}`, so this is dropped without a word",
+            text::shortened(key)
+        );
+        Finding::new(Code::UnknownSetting, entry.key, message).help(text::suggestion(key, keys))
+    })
+}
+
+/// Under another source, or as a variable, the object may have defaults that cannot be seen here.
+fn missing_keys<'a>(
+    object: &Value,
+    required: impl IntoIterator<Item = &'a str>,
+    call: &Call,
+) -> Option<Finding> {
+    object.as_map().filter(|_| call.is_certain)?;
+    let missing: Vec<_> = required
+        .into_iter()
+        .filter(|key| object.entry(key).is_none())
+        .map(|key| format!("`{key}`"))
+        .collect();
+    let message = format!("the module requires {} here", text::list(&missing, "and"));
+    (!missing.is_empty())
+        .then(|| Finding::new(Code::InvalidSetting, object.span, message).help("add what is missing"))
+}
+
+fn mistyped(object: &Value) -> Vec<Finding> {
+    let is_open = |value: &Value| value.is_null() || value.is_unknown();
+    let settings = FIELDS.iter().map(|field| (field, object.get(field.argument)));
+    let settings = settings.filter(|(field, value)| resources::setting(field, value).is_none());
+    let gpus = object.get(GPUS);
+    let counts = BOUNDS.map(|key| (key, object.get(key))).into_iter();
+    let counts = counts
+        .chain(gpus.items().iter().flat_map(|gpu| ["minimum", "maximum"].map(|key| (key, gpu.get(key)))));
+    let counts = counts.filter(|(_, value)| !is_open(value) && value.count().get().is_none());
+    let is_list = is_open(&gpus) || matches!(gpus.data, Data::List(_));
+    settings
+        .map(|(field, value)| (field.argument, field.r#type.to_string(), value.span))
+        .chain(counts.map(|(key, value)| (key, "a whole number from 0, without a unit".into(), value.span)))
+        .chain((!is_list).then(|| (GPUS, "a list".into(), gpus.span)))
+        .map(|(key, expected, span)| {
+            Finding::new(Code::InvalidSetting, span, format!("`{key}` must be {expected}"))
+                .help("correct the value")
+        })
+        .collect()
+}
+
+pub(super) fn unbounded(resource: &str) -> u64 {
+    if resource == "cpu" { UNBOUNDED_CORES } else { UNBOUNDED_MEMORY_GIB }
+}
+
+/// The edit that replaces a maximum of 0 or null, if it is written inside `object` itself.
+pub(super) fn replace_void(object: &Value, void: &Value, resource: &str) -> Option<Splice> {
+    let (outer, inner) = (object.span, void.span);
+    (outer.source == inner.source && outer.start <= inner.start && inner.end <= outer.end)
+        .then(|| (inner, unbounded(resource).to_string()))
+}
+
+fn insert_maxima(walk: &Walk, object: &Value, missing: &[&str]) -> Option<Vec<Splice>> {
+    let input = walk.input(object.span).filter(|_| object.as_map().is_some_and(|map| map.is_literal))?;
+    let (mut edits, mut entries) = (Vec::new(), Vec::new());
+    for resource in missing {
+        let key = if *resource == "cpu" { BOUNDS[1] } else { BOUNDS[3] };
+        // A misspelt maximum is a cap that the user wants, and must not become no cap.
+        if object
+            .entries()
+            .any(|(written, _)| !BOUNDS.contains(&written) && text::closest(written, BOUNDS) == Some(key))
+        {
+            return None;
+        }
+        match object.entry(key).filter(|entry| !entry.key.is_none()) {
+            Some(void) => edits.push(replace_void(object, &void.value, resource)?),
+            None => entries.push((key, unbounded(resource).to_string())),
+        }
+    }
+    if !entries.is_empty() {
+        edits.push(splice::add_entries(
+            input.text,
+            object.span,
+            &entries,
+            input.syntax == Syntax::JsonVariables,
+        )?);
+    }
+    Some(edits)
+}
+
+pub(super) fn missing_maximum(span: Span, missing: &[&str], edits: Option<Vec<Splice>>) -> Finding {
+    let names = text::list(missing, "and");
+    let values = missing.iter().map(|resource| {
+        format!("{} {}", unbounded(resource), if *resource == "cpu" { "cores" } else { "GB" })
+    });
+    let values = text::list(values, "and");
+    let outcome = format!(
+        "set the maximum to {values}, the cluster autoscaler's own unbounded values: there is no spending cap on {names}"
+    );
+    let finding = Finding::new(Code::MissingMaximum, span, format!("node auto-provisioning is on, with no maximum for {names}"))
+        .note("GKE is reported to refuse auto-provisioning without a CPU and a memory maximum; minimums are optional")
+        .help(format!("set what you can afford, or {values} to have no spending cap"));
+    Finding { fix: edits.map(|edits| Fix::Splice { edits, outcome }), ..finding }
+}
+
+fn pool(entry: &Value, arguments: &Value) -> Pool {
+    let name = entry.get("name").text().unwrap_or("?".into());
+    let (own_zones, cluster_zones) = (entry.get("node_locations"), arguments.get("zones"));
+    let zones: Vec<String> = own_zones
+        .text()
+        .map_or(cluster_zones.texts(), |list| list.split(',').map(|zone| zone.trim().into()).collect());
+    let is_open = own_zones.is_unknown()
+        || own_zones.text().is_none()
+            && (cluster_zones.is_unknown() || cluster_zones.items().len() > zones.len());
+    let spread = resources::zone_count(&zones, arguments.get("regional").flag().or_value(true).get())
+        .filter(|_| !is_open);
+    let total = |key, default| {
+        entry.get(key).count().or_value(default).and_then(|count: u64| Some(count.saturating_mul(spread?)))
+    };
+    let totals = bounds(entry, "total_min_count", "total_max_count");
+    let (owner, size, bounds) = match entry.get("autoscaling").flag().or_value(true).get() {
+        Some(true) => {
+            // Beside a total maximum, the default minimum for each zone does not apply.
+            let min = totals.min.or(if totals.max.is_unset() { total("min_count", 1) } else { Given::Unset });
+            (Owner::Autoscaler, Given::Unset, Bounds { min, max: totals.max.or(total("max_count", 100)) })
+        }
+        Some(false) => (Owner::User, total("node_count", 1), Bounds::default()),
+        None => (Owner::Unknown, Given::Unknown, Bounds::default()),
+    };
+    let shared_and_own = |argument: &str| ["all", name.as_str()].map(|key| arguments.get(argument).get(key));
+    let machine = machine(&entry.get("machine_type").or(Data::Text("e2-medium".into()).into()));
+    Pool {
+        span: entry.get("name").span.or(entry.span),
+        address: None,
+        machine: with_gpus(machine, &entry.get("accelerator_type"), &entry.get("accelerator_count")),
+        owner,
+        size,
+        bounds,
+        zones: if is_open { Vec::new() } else { zones },
+        labels: shared_and_own("node_pools_labels").iter().flat_map(Value::labels).collect(),
+        taints: shared_and_own("node_pools_taints").iter().flat_map(resources::taints).collect(),
+        max_pods: entry.get("max_pods_per_node").or(arguments.get("default_max_pods_per_node")).count().get(),
+        name,
+    }
+}

@@ -1,0 +1,28 @@
+//! Node pools and cluster limits in OpenTofu and Terraform: configurations, plans, and a wrapper around both tools.
+//!
+//! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
+
+mod addons;
+pub mod config;
+pub mod export;
+mod hcl;
+mod owners;
+pub mod plan;
+pub mod post_planning;
+mod resources;
+mod value;
+pub mod wrapper;
+
+/// Why something could not be done, and a way out.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Problem {
+    pub message: String,
+    pub help: String,
+}
+
+impl Problem {
+    pub(crate) fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { message: message.into(), help: help.into() }
+    }
+}

@@ -1,0 +1,284 @@
+//! The JSON that `show -json` prints. Only the few resources that matter are built into values.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use plimsoll_core::{Span, text};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::Problem;
+use crate::value::{Data, Value};
+
+pub const SHOW_JSON: &str =
+    "save a plan with `tofu plan -out=tfplan`, and give Plimsoll the output of `tofu show -json tfplan`";
+
+/// The top-level attributes that any reader looks at.
+const ATTRIBUTES: &[&str] = &[
+    "addon_name",
+    "addon_version",
+    "auto_scaling_enabled",
+    "autoscaling",
+    "availability_zones",
+    "cluster",
+    "cluster_autoscaling",
+    "cluster_id",
+    "cluster_name",
+    "configuration_values",
+    "configurations",
+    "default_node_pool",
+    "desired_capacity",
+    "enable_auto_scaling",
+    "enable_autopilot",
+    "id",
+    "initial_node_count",
+    "initial_node_labels",
+    "instance_type",
+    "instance_types",
+    "kubernetes_cluster_id",
+    "labels",
+    "launch_template",
+    "location",
+    "max_count",
+    "max_pods",
+    "max_pods_per_node",
+    "max_size",
+    "min_count",
+    "min_size",
+    "mixed_instances_policy",
+    "name",
+    "name_prefix",
+    "node_config",
+    "node_config_details",
+    "node_count",
+    "node_group_name",
+    "node_group_name_prefix",
+    "node_labels",
+    "node_locations",
+    "node_pool",
+    "node_shape",
+    "node_shape_config",
+    "node_taints",
+    "region",
+    "scaling_config",
+    "tag",
+    "tags",
+    "taint",
+    "vm_size",
+    "zones",
+];
+
+#[derive(Deserialize)]
+pub(crate) struct Document<'a> {
+    #[serde(default)]
+    pub terraform_version: String,
+    #[serde(default)]
+    errored: bool,
+    #[serde(borrow)]
+    format_version: Option<&'a RawValue>,
+    planned_values: Option<serde::de::IgnoredAny>,
+    #[serde(borrow)]
+    pub resource_changes: Option<Vec<ResourceChange<'a>>>,
+    #[serde(borrow)]
+    pub prior_state: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub variables: Option<BTreeMap<String, Variable<'a>>>,
+    #[serde(borrow)]
+    configuration: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Variable<'a> {
+    #[serde(borrow)]
+    pub value: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct ResourceChange<'a> {
+    #[serde(borrow)]
+    pub address: Cow<'a, str>,
+    #[serde(borrow, default)]
+    pub module_address: Cow<'a, str>,
+    #[serde(borrow, default)]
+    pub mode: Cow<'a, str>,
+    #[serde(borrow)]
+    pub r#type: Cow<'a, str>,
+    #[serde(borrow, default)]
+    pub name: Cow<'a, str>,
+    pub index: Option<serde_json::Value>,
+    pub deposed: Option<String>,
+    #[serde(borrow)]
+    pub change: Sides<'a>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Sides<'a> {
+    pub actions: Vec<String>,
+    #[serde(borrow)]
+    before: Option<&'a RawValue>,
+    #[serde(borrow)]
+    after: Option<&'a RawValue>,
+    #[serde(borrow)]
+    after_unknown: Option<&'a RawValue>,
+    #[serde(borrow)]
+    before_sensitive: Option<&'a RawValue>,
+    #[serde(borrow)]
+    after_sensitive: Option<&'a RawValue>,
+    pub replace_paths: Option<Vec<Vec<serde_json::Value>>>,
+}
+
+/// Whether a text is meant as a plan, whole or not. Such a text must never be shown, because plans hold secrets.
+pub fn is_plan(text: &str) -> bool {
+    let Some(rest) = text.trim_start_matches('\u{feff}').trim_start().strip_prefix('{') else { return false };
+    let has = |keys: &[&str]| keys.iter().any(|key| rest.contains(key));
+    ["\"format_version\"", "\"@level\""].iter().any(|first| rest.trim_start().starts_with(first))
+        || has(&["\"planned_values\"", "\"resource_changes\""]) && has(&["\"format_version\""])
+        || has(&["\"encrypted_data\""]) && has(&["\"encryption_version\""])
+}
+
+/// serde's own messages quote the text, so only the place is passed on.
+pub(crate) fn unreadable(error: &serde_json::Error) -> Problem {
+    if error.is_eof() {
+        return Problem::new(
+            "the plan is cut short",
+            "write it again with `tofu show -json tfplan`, and check that the command succeeds",
+        );
+    }
+    Problem::new(
+        format!("it is not a plan's JSON at line {}, column {}", error.line(), error.column()),
+        SHOW_JSON,
+    )
+}
+
+impl<'a> Document<'a> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self, Problem> {
+        #[derive(Deserialize)]
+        struct Versioned<'a> {
+            #[serde(borrow)]
+            format_version: Option<&'a RawValue>,
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        if text.starts_with("{\"@level\"") {
+            return Err(Problem::new("it is the log that `plan -json` prints, not a plan", SHOW_JSON));
+        }
+        let document: Self = serde_json::from_str(text).or_else(|error| {
+            // Another version's layout is the likelier cause, and the more useful one to name.
+            check_version(serde_json::from_str(text).ok().and_then(|only: Versioned| only.format_version))?;
+            Err(unreadable(&error))
+        })?;
+        check_version(document.format_version)?;
+        if document.format_version.is_none()
+            || document.planned_values.is_none() && document.resource_changes.is_none()
+        {
+            return Err(Problem::new(
+                "it holds no planned changes, as with a state or an encrypted plan",
+                SHOW_JSON,
+            ));
+        }
+        if document.errored {
+            return Err(Problem::new(
+                "planning failed, so the plan is incomplete",
+                "mend what `tofu plan` reports, and plan again",
+            ));
+        }
+        Ok(document)
+    }
+
+    /// The root module's variables that have no default.
+    pub(crate) fn required_variables(&self) -> Vec<String> {
+        #[derive(Deserialize)]
+        struct Configuration {
+            root_module: Root,
+        }
+        #[derive(Deserialize)]
+        struct Root {
+            variables: BTreeMap<String, serde_json::Map<String, serde_json::Value>>,
+        }
+        let configuration =
+            self.configuration.and_then(|raw| serde_json::from_str::<Configuration>(raw.get()).ok());
+        let variables =
+            configuration.into_iter().flat_map(|configuration| configuration.root_module.variables);
+        variables.filter(|(_, keys)| !keys.contains_key("default")).map(|(name, _)| name).collect()
+    }
+}
+
+/// A minor version only adds to the format.
+fn check_version(version: Option<&RawValue>) -> Result<(), Problem> {
+    match version.map(|version| version.get().trim_matches('"')) {
+        Some(version) if version.split('.').next() != Some("1") => Err(Problem::new(
+            format!("its format version is {}, and this release reads 1.x", text::shortened(version)),
+            "upgrade Plimsoll, or write the plan with OpenTofu or Terraform 1.x",
+        )),
+        _ => Ok(()),
+    }
+}
+
+impl Sides<'_> {
+    pub(crate) fn before(&self, span: Span) -> Result<Value, Problem> {
+        attributes(self.before, span)
+    }
+
+    pub(crate) fn after(&self, span: Span) -> Result<Value, Problem> {
+        Ok(blank(attributes(self.after, span)?, &attributes(self.after_unknown, span)?))
+    }
+
+    /// The masks of what is sensitive, from either side.
+    pub(crate) fn sensitive(&self) -> Result<Vec<Value>, Problem> {
+        let masks = [self.before_sensitive, self.after_sensitive].into_iter();
+        masks
+            .filter(|mask| mask.is_some_and(|mask| mask.get().contains("true")))
+            .map(|mask| attributes(mask, Span::NONE))
+            .collect()
+    }
+}
+
+pub(crate) fn attributes(raw: Option<&RawValue>, span: Span) -> Result<Value, Problem> {
+    let Some(text) = raw.map(RawValue::get) else { return Ok(Value::default()) };
+    let parse =
+        |text| serde_json::from_str(text).map(|json| convert(json, span)).map_err(|error| unreadable(&error));
+    if !text.starts_with('{') {
+        return parse(text);
+    }
+    let all: HashMap<&str, &RawValue> = serde_json::from_str(text).map_err(|error| unreadable(&error))?;
+    let wanted = all.into_iter().filter(|(key, _)| ATTRIBUTES.contains(key));
+    let entries: Result<Vec<_>, Problem> =
+        wanted.map(|(key, raw)| Ok((key.into(), parse(raw.get())?.into()))).collect();
+    Ok(Value { data: Data::map(entries?, false), span })
+}
+
+fn convert(json: serde_json::Value, span: Span) -> Value {
+    use serde_json::Value as Json;
+    let data = match json {
+        Json::Null => Data::Null,
+        Json::Bool(flag) => Data::Bool(flag),
+        Json::Number(number) => number.as_f64().map_or(Data::Unknown, Data::Number),
+        Json::String(text) => Data::Text(text.into()),
+        Json::Array(items) => Data::List(items.into_iter().map(|item| convert(item, span)).collect()),
+        Json::Object(map) => {
+            Data::map(map.into_iter().map(|(key, item)| (key, convert(item, span).into())), false)
+        }
+    };
+    Value { data, span }
+}
+
+/// Makes unknown every part that `mask` marks with `true`.
+pub(crate) fn blank(value: Value, mask: &Value) -> Value {
+    let data = match (&mask.data, &value.data) {
+        (Data::Bool(true), _) => Data::Unknown,
+        (Data::List(masks), Data::List(items)) => {
+            let masked = |(index, item): (usize, &Value)| {
+                masks.get(index).map_or(item.clone(), |mask| blank(item.clone(), mask))
+            };
+            Data::List(items.iter().enumerate().map(masked).collect())
+        }
+        (Data::Map(masks), Data::Map(map)) if !masks.entries.is_empty() => {
+            let mut entries = map.entries.clone();
+            for (key, mask) in &masks.entries {
+                entries.insert(key.clone(), blank(value.get(key), &mask.value).into());
+            }
+            Data::map(entries, false)
+        }
+        _ => return value,
+    };
+    Value { data, span: value.span }
+}

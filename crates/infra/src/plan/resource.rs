@@ -1,0 +1,161 @@
+//! What one entry of `resource_changes` says about pools and limits.
+
+use plimsoll_core::capacity::guard::Action;
+use plimsoll_core::capacity::{AutoProvisioning, Bounds, Limits};
+use plimsoll_core::{Code, Finding, Span, text};
+
+use super::json::{ResourceChange, blank};
+use crate::resources::{self, EKS_ADDON, GKE_CLUSTER, OKE_ADDON, PoolType, Reading};
+use crate::value::Value;
+use crate::{Problem, addons};
+
+const LAUNCH_TEMPLATE: &str = "aws_launch_template";
+
+/// A pool's resource instance.
+#[derive(Clone)]
+pub(crate) struct Instance {
+    pub r#type: &'static PoolType,
+    pub module: String,
+    pub label: String,
+    /// Its `count` or `for_each` key.
+    pub index: Option<String>,
+    pub id: Option<String>,
+    /// The values of [`PoolType::names`], then of [`PoolType::cluster`]. They may be sensitive.
+    pub identity: [Option<String>; 3],
+    pub position: usize,
+}
+
+pub(super) struct Planned {
+    pub address: String,
+    pub instance: Instance,
+    pub action: Action,
+    pub live: Option<u64>,
+    /// After the change, or before a deletion.
+    pub reading: Reading,
+    /// The same without its sensitive values, if it has any.
+    pub masked: Option<Reading>,
+    /// The cluster's name, if it may be shown.
+    pub cluster: Option<String>,
+    pub launch_template: Option<String>,
+}
+
+pub(super) struct OkeAutoscaler {
+    pub cluster: Option<String>,
+    pub pools: Vec<(String, Bounds<u64>)>,
+    pub is_sensitive: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Facts {
+    pub pools: Vec<Planned>,
+    pub findings: Vec<Finding>,
+    /// With the cluster's name and address.
+    pub provisioning: Option<(String, String, Limits, AutoProvisioning)>,
+    pub oke_autoscaler: Option<OkeAutoscaler>,
+    /// A launch template's id and instance type.
+    pub launch_template: Option<(String, String)>,
+}
+
+pub(super) fn matters(resource: &ResourceChange) -> bool {
+    let name = &*resource.r#type;
+    let is_known = PoolType::named(name).is_some() || [EKS_ADDON, OKE_ADDON, LAUNCH_TEMPLATE].contains(&name);
+    is_known && resource.mode != "data" && resource.deposed.is_none()
+}
+
+fn action(resource: &ResourceChange) -> Action {
+    let has = |action: &str| resource.change.actions.iter().any(|planned| planned == action);
+    match (has("create"), has("delete")) {
+        (true, true) => {
+            let causes = resource.change.replace_paths.iter().flatten();
+            Action::Replace(causes.filter_map(|path| Some(path.first()?.as_str()?.to_owned())).collect())
+        }
+        (true, false) => Action::Create,
+        (false, true) => Action::Delete,
+        _ if has("update") => Action::Update,
+        _ => Action::Keep,
+    }
+}
+
+pub(super) fn read(resource: &ResourceChange, span: Span) -> Result<Facts, Problem> {
+    let (action, after) = (action(resource), resource.change.after(span)?);
+    let before = if action == Action::Keep { after.clone() } else { resource.change.before(span)? };
+    let masks = resource.change.sensitive()?;
+    let hide = |value: &Value| masks.iter().fold(value.clone(), blank);
+    let shown = hide(&after);
+    let mut facts = Facts::default();
+    match &*resource.r#type {
+        EKS_ADDON => facts.findings = addons::check(&shown.get("addon_name"), &shown),
+        LAUNCH_TEMPLATE => {
+            facts.launch_template = after.get("id").text().zip(shown.get("instance_type").text())
+        }
+        OKE_ADDON => {
+            facts.oke_autoscaler = resources::oke_autoscaled(&after).map(|pools| OkeAutoscaler {
+                cluster: after.get("cluster_id").text(),
+                pools,
+                is_sensitive: resources::oke_autoscaled(&shown).is_none(),
+            });
+        }
+        GKE_CLUSTER => {
+            facts.findings.extend(missing_maxima(&before, &after, span));
+            let name = shown.get("name").text().unwrap_or(resource.address.to_string());
+            facts.provisioning = resources::gke_provisioning(&shown)
+                .map(|(limits, settings)| (name, resource.address.to_string(), limits, settings));
+        }
+        _ => {}
+    }
+    for finding in &mut facts.findings {
+        finding.address = Some(resource.address.to_string());
+    }
+    if let Some(r#type) = PoolType::named(&resource.r#type) {
+        let value = if action == Action::Delete { &before } else { &after };
+        let shown = hide(value);
+        let mut masked = if masks.is_empty() { Vec::new() } else { r#type.pools(&shown) }.into_iter();
+        let earlier = r#type.pools(&before);
+        for reading in r#type.pools(value) {
+            let is_same =
+                |old: &&Reading| !r#type.is_cluster() || earlier.len() == 1 || old.names == reading.names;
+            let identity =
+                [r#type.names[0], r#type.names[1], r#type.cluster].map(|key| value.get(key).text());
+            let index = resource
+                .index
+                .as_ref()
+                .map(|index| index.as_str().map_or_else(|| index.to_string(), str::to_owned));
+            let (module, label) = (resource.module_address.to_string(), resource.name.to_string());
+            facts.pools.push(Planned {
+                address: resource.address.to_string(),
+                instance: Instance {
+                    r#type,
+                    module,
+                    label,
+                    index,
+                    id: before.get("id").text(),
+                    identity,
+                    position: reading.position,
+                },
+                action: action.clone(),
+                live: earlier.iter().find(is_same).and_then(|old| old.size.get()),
+                masked: (!masks.is_empty()).then(|| masked.next().unwrap_or_default()),
+                reading,
+                cluster: shown.get(r#type.cluster).text().filter(|_| r#type.cluster != "region"),
+                launch_template: value.at("launch_template.id").text(),
+            });
+        }
+    }
+    Ok(facts)
+}
+
+/// On creation, limits that were left out show as unknown. A cluster that already runs without them is no news.
+fn missing_maxima(before: &Value, after: &Value, span: Span) -> Option<Finding> {
+    let missing = |cluster| {
+        resources::gke_provisioning(cluster)
+            .map(|(limits, settings)| resources::missing_maxima(&limits, &settings))
+    };
+    let names =
+        missing(after).filter(|names| !names.is_empty() && Some(names) != missing(before).as_ref())?;
+    let message = format!("node auto-provisioning is on, with no maximum for {}", text::list(names, "and"));
+    Some(
+        Finding::new(Code::MaximumRequired, span, message)
+            .note("the plan succeeds, but GKE is reported to refuse this at apply")
+            .help("set the maxima, or run `plimsoll check --fix` on the configuration"),
+    )
+}

@@ -1,0 +1,167 @@
+//! Cluster API's pools: MachineDeployments, MachineSets, MachinePools and the workers of a Cluster's topology.
+
+use std::collections::{BTreeMap, HashMap};
+
+use plimsoll_core::capacity::{self, Bounds, Capacity, Dialect, Given, Machine, Owner, Pool, Taint};
+use plimsoll_core::{Code, Finding, Quantity, Resource, Span};
+
+use crate::read::Object;
+use crate::yaml::Node;
+
+pub(super) const GROUP: &str = "cluster.x-k8s.io";
+const BOUND: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-";
+const MANAGED_BY: &str = "cluster.x-k8s.io/replicas-managed-by";
+const HINT: &str = "capacity.cluster-autoscaler.kubernetes.io/";
+/// Where the infrastructure providers keep a machine's type.
+const TYPE_KEYS: [&str; 7] = [
+    "instanceType",
+    "vmSize",
+    "shape",
+    "sku",
+    "machineType",
+    "awsLaunchTemplate.instanceType",
+    "template.vmSize",
+];
+
+/// A namespace, a kind and a name.
+type TemplateKey = [String; 3];
+
+#[derive(Default)]
+pub(super) struct ClusterApi {
+    /// By namespace and cluster, each with the template that it names.
+    pools: BTreeMap<[String; 2], Vec<(Pool, Option<TemplateKey>)>>,
+    templates: HashMap<TemplateKey, Machine>,
+}
+
+impl ClusterApi {
+    pub(super) fn add(&mut self, object: &Object) -> Vec<Finding> {
+        let (node, id) = (object.node, &object.id);
+        let mut findings = Vec::new();
+        let mut add = |cluster: &str, pool, template| {
+            self.pools.entry([id.namespace.to_string(), cluster.into()]).or_default().push((pool, template))
+        };
+        // What a cluster reports is no manifest that anyone applies.
+        let is_manifest = node.at("metadata.uid").is_none();
+        match (id.api_group.as_str(), id.kind.as_str()) {
+            (GROUP, "MachineSet") if node.at("metadata.ownerReferences").is_some() => {}
+            (GROUP, "MachineDeployment" | "MachineSet" | "MachinePool") => {
+                let mut pool =
+                    pool(&id.name, object.span, node.at("metadata.annotations"), node.at("spec.replicas"));
+                let zones =
+                    node.items_at("spec.failureDomains").chain(node.at("spec.template.spec.failureDomain"));
+                pool.zones = zones.filter_map(Node::text).map(String::from).collect();
+                findings.extend(faults(&pool, node.at("spec.replicas").filter(|_| is_manifest)));
+                let reference =
+                    |key| node.at("spec.template.spec.infrastructureRef")?.text_at(key).map(String::from);
+                let template = reference("kind")
+                    .zip(reference("name"))
+                    .map(|(kind, name)| [id.namespace.to_string(), kind, name]);
+                add(node.text_at("spec.clusterName").unwrap_or_default(), pool, template);
+            }
+            (GROUP, "Cluster") => {
+                for worker in ["machineDeployments", "machinePools"]
+                    .iter()
+                    .flat_map(|key| node.items_at(&format!("spec.topology.workers.{key}")))
+                {
+                    let name = worker.get("name").unwrap_or(worker);
+                    let pool = pool(
+                        name.text().unwrap_or_default(),
+                        name.span(),
+                        worker.at("metadata.annotations"),
+                        worker.get("replicas"),
+                    );
+                    findings.extend(faults(&pool, worker.get("replicas")));
+                    add(&id.name, pool, None);
+                }
+            }
+            ("infrastructure.cluster.x-k8s.io", kind) => {
+                if let Some(spec) = node.at("spec.template.spec").or(node.get("spec")) {
+                    let r#type = TYPE_KEYS
+                        .iter()
+                        .find_map(|key| spec.text_at(key))
+                        .filter(|name| !plimsoll_core::text::is_placeholder(name));
+                    let amount = |key, unit| format!("{}{unit}", spec.text_at(key)?).parse().ok();
+                    let (ocpus, memory) =
+                        (amount("shapeConfig.ocpus", ""), amount("shapeConfig.memoryInGBs", "Gi"));
+                    let machine =
+                        Machine { r#type: r#type.map(String::from), ocpus, memory, ..Machine::default() };
+                    self.templates
+                        .insert([id.namespace.to_string(), kind.into(), id.name.to_string()], machine);
+                }
+            }
+            _ => {}
+        }
+        findings
+    }
+
+    pub(super) fn into_capacities(self) -> impl Iterator<Item = Capacity> {
+        self.pools.into_iter().map(move |([_, name], pools)| {
+            let with_template = |(mut pool, template): (Pool, Option<TemplateKey>)| {
+                if let Some(known) = template.and_then(|key| self.templates.get(&key)) {
+                    let memory = pool.machine.memory.or(known.memory);
+                    pool.machine =
+                        Machine { r#type: known.r#type.clone(), ocpus: known.ocpus, memory, ..pool.machine };
+                }
+                pool
+            };
+            let pools: Vec<Pool> = pools.into_iter().map(with_template).collect();
+            let span = pools.first().map(|pool| pool.span).unwrap_or_default();
+            Capacity { name, span, dialect: Dialect::ClusterApi, pools, ..Capacity::default() }
+        })
+    }
+}
+
+fn count(node: Option<Node>) -> Given<u64> {
+    node.map_or(Given::Unset, |node| {
+        node.as_count().map_or(Given::Unknown, |count| Given::at(count, node.span()))
+    })
+}
+
+fn pool(name: &str, span: Span, annotations: Option<Node>, replicas: Option<Node>) -> Pool {
+    let annotation = |key: &str| annotations?.get(key);
+    let hint = |key: &str| annotation(&format!("{HINT}{key}"))?.text();
+    let amount = |key| hint(key)?.parse::<Quantity>().ok();
+    let [min, max] = ["min-size", "max-size"].map(|key| count(annotation(&format!("{BOUND}{key}"))));
+    // The autoscaler wants both annotations.
+    let (owner, size, bounds) = if !min.is_unset() && !max.is_unset() {
+        (Owner::Autoscaler, count(replicas), Bounds { min, max })
+    } else if annotation(MANAGED_BY).is_some() {
+        (Owner::Autoscaler, count(replicas), Bounds::UNKNOWN)
+    } else {
+        (Owner::User, count(replicas).or_value(1), Bounds::default())
+    };
+    let gpus =
+        amount("gpu-count").map(|count| (Resource::new(hint("gpu-type").unwrap_or(Machine::GPU)), count));
+    let listed = |key| hint(key).unwrap_or_default().split(',');
+    Pool {
+        name: name.into(),
+        span,
+        machine: Machine {
+            cpu: amount("cpu"),
+            memory: amount("memory"),
+            resources: gpus.into_iter().collect(),
+            ..Machine::default()
+        },
+        owner,
+        size,
+        bounds,
+        labels: listed("labels")
+            .filter_map(|pair| pair.split_once('='))
+            .map(|(key, value)| (key.trim().into(), value.into()))
+            .collect(),
+        taints: listed("taints").filter_map(Taint::parse).collect(),
+        max_pods: hint("maxPods").and_then(|pods| pods.parse().ok()),
+        ..Pool::default()
+    }
+}
+
+fn faults(pool: &Pool, replicas: Option<Node>) -> impl Iterator<Item = Finding> + use<> {
+    let has_bounds = !(pool.bounds.min.is_unknown() && pool.bounds.max.is_unknown());
+    let reset = replicas.filter(|_| pool.owner == Owner::Autoscaler && has_bounds).map(|replicas| {
+        let message = format!("every apply will reset autoscaled pool {} to its `replicas`", pool.name);
+        Finding::new(Code::AutoscaledMachineReplicas, replicas.span(), message)
+            .related(pool.bounds.max.span(), "the cluster autoscaler owns the size")
+            .help("remove `replicas`; with both annotations in place, Cluster API keeps the present size")
+    });
+    reset.into_iter().chain(capacity::inverted(&format!("pool {}", pool.name), pool.bounds))
+}

@@ -1,0 +1,90 @@
+//! `plimsoll export`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use plimsoll_core::capacity::{Capacity, Dialect};
+use plimsoll_core::{Severity, text};
+use plimsoll_infra::export::{self, Target};
+
+use crate::failure::{Failure, Status};
+use crate::input;
+use crate::output::{self, findings, printable};
+use crate::session;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum To {
+    /// `locals` for terraform-google-modules/kubernetes-engine
+    Gke,
+    /// `locals` for terraform-aws-modules/eks
+    Eks,
+    /// `locals` for oracle-terraform-modules/oke
+    Oke,
+    /// The cluster autoscaler's flags, one on each line
+    ClusterAutoscaler,
+}
+
+#[derive(Args)]
+pub(crate) struct ExportArgs {
+    /// Files or folders with a ClusterCapacity, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// What to write
+    #[arg(long, value_name = "TARGET")]
+    to: To,
+
+    /// Which cluster, if the input has several
+    #[arg(long)]
+    name: Option<String>,
+}
+
+pub(crate) fn run(args: &ExportArgs) -> Result<Status, Failure> {
+    let mut sources = input::load(&[], &args.paths)?;
+    let capacities = session::capacities(&mut sources)?;
+    let capacity = choose(&capacities, args.name.as_deref())?;
+    let faults = capacity.faults();
+    output::to_stderr(&findings::text(&sources, &faults, true));
+    if faults.iter().any(|fault| fault.severity() == Severity::Error) {
+        return Ok(Status::Found);
+    }
+    let target = match args.to {
+        To::Gke => Target::Gke,
+        To::Eks => Target::Eks,
+        To::Oke => Target::Oke,
+        To::ClusterAutoscaler => Target::ClusterAutoscaler,
+    };
+    let export =
+        export::export(capacity, target).map_err(|problem| Failure::new(problem.message, problem.help))?;
+    output::to_stderr(
+        &export
+            .notes
+            .iter()
+            .flat_map(|note| ["note: ".into(), printable(note), "\n".into()])
+            .collect::<String>(),
+    );
+    output::raw_to_stdout(|out| Write::write_all(out, export.text.as_bytes()))?;
+    Ok(Status::Fine)
+}
+
+/// Other dialects count only where there is no ClusterCapacity, or by name.
+fn choose<'a>(capacities: &'a [Capacity], name: Option<&str>) -> Result<&'a Capacity, Failure> {
+    let is_declared = |capacity: &Capacity| capacity.dialect == Dialect::ClusterCapacity;
+    let has_declared = capacities.iter().any(is_declared);
+    let is_wanted = |capacity: &&Capacity| {
+        name.map_or(is_declared(capacity) || !has_declared, |name| capacity.name == name)
+    };
+    let names = || text::list(capacities.iter().map(|capacity| format!("`{}`", capacity.name)), "or");
+    match capacities.iter().filter(is_wanted).collect::<Vec<_>>()[..] {
+        [only] => Ok(only),
+        [] if capacities.is_empty() => {
+            Err(Failure::new("the input has no ClusterCapacity", "name a file that has one"))
+        }
+        [] => Err(Failure::new("no cluster has that name", format!("give --name {}", names()))),
+        _ => Err(Failure::new(
+            "the input has several clusters",
+            format!("name one file, or give --name {}", names()),
+        )),
+    }
+}
