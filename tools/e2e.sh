@@ -5,5 +5,6 @@ cd "$(dirname "$(realpath "$0")")/.."
 
 tools/install-debian.sh
 kubernetes=$(tools/install.sh kubernetes)
-export PATH=$kubernetes:$PATH
+opentofu=$(tools/install.sh opentofu)
+export PATH=$kubernetes:$PATH:$opentofu
 cargo test --locked --workspace --test e2e -- --ignored --test-threads 1 "$@"

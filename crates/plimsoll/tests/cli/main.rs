@@ -4,6 +4,7 @@
 
 mod addons;
 mod bad_input;
+mod capacity;
 mod cluster;
 mod corpus;
 mod docs;
@@ -11,6 +12,7 @@ mod findings;
 mod folders;
 mod kinds;
 mod oracle;
+mod plans;
 mod profiles;
 mod reading;
 mod rules;

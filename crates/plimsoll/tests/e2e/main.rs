@@ -9,8 +9,10 @@ mod controller;
 mod generate;
 mod helm;
 mod live;
+mod offline;
 mod operator;
 mod outage;
 #[path = "../support/mod.rs"]
 mod support;
+mod tofu;
 mod webhook;
