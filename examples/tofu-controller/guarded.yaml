@@ -16,7 +16,7 @@ spec:
         requests: {cpu: 500m, memory: 1Gi}
   webhooks:
     - stage: post-planning
-      url: https://plimsoll.plimsoll-system.svc/tofu/post-planning
+      url: https://plimsoll.plimsoll.svc/tofu/post-planning
       payloadType: SpecAndPlan
       testExpression: "${{ .passed }}"
       errorMessageTemplate: "${{ .message }}"

@@ -105,6 +105,12 @@ fn text_spans(value: &Value, spans: &mut Vec<Span>) {
     value.children().for_each(|child| text_spans(child, spans));
 }
 
+/// A folder such as `envs/`, with tfvars files and no configuration.
+fn has_environments_below(root: &Path, folders: &BTreeMap<PathBuf, Folder>) -> bool {
+    let below = folders.range(root.to_owned()..).skip(1).take_while(|(path, _)| path.starts_with(root));
+    below.map(|(_, folder)| folder).any(|folder| folder.module.files.is_empty())
+}
+
 /// `declared` says who owns the pools whose configuration does not.
 pub fn read(inputs: &[Input], declared: &[Capacity]) -> Configurations {
     let mut found = Configurations::default();
@@ -155,8 +161,12 @@ pub fn read(inputs: &[Input], declared: &[Capacity]) -> Configurations {
                 .iter()
                 .flat_map(|(_, value)| value.entries())
                 .map(|(name, entry)| (name.into(), entry.clone()));
-            let mut walk =
-                Walk::new(&folders, inputs, declared, environments.len() == 1 && !folder.is_broken);
+            let mut walk = Walk::new(
+                &folders,
+                inputs,
+                declared,
+                environments.len() == 1 && !folder.is_broken && !has_environments_below(path, &folders),
+            );
             walk.root(
                 path,
                 folder,

@@ -103,7 +103,8 @@ fn will_reset(walk: &Walk, call: &Call, pool: &Pool, object: &Value) -> Finding 
 
 /// The flag and the `moved` block are only safe together, and only if both hold for every use of the configuration.
 fn fix(walk: &Walk, call: &Call, name: &str, object: &Value) -> Option<Vec<Splice>> {
-    let (block, files) = call.block.filter(|_| walk.is_sole_environment)?;
+    let (block, files) = call.block?;
+    let (file, written) = block.layers.first()?;
     let mode = object.get("mode").or(call.arguments.get("worker_pool_mode"));
     let pools = call.arguments.get("worker_pools");
     // Through a local or a variable, one object may stand for several pools.
@@ -117,7 +118,12 @@ fn fix(walk: &Walk, call: &Call, name: &str, object: &Value) -> Option<Vec<Splic
         .as_map()
         .filter(|map| map.is_literal && is_node_pool && is_own(object.span) && !predates_flag(call))?;
 
-    let input = walk.input(object.span)?;
+    let autoscale = object.get("autoscale");
+    let is_invariant = file.span(*written).range().contains(&pools.span.range().start)
+        && file.source == pools.span.source
+        && (autoscale.is_null() || is_own(autoscale.span));
+    let input =
+        walk.input(object.span).filter(|_| is_invariant || walk.is_sole_environment && call.is_in_root)?;
     let flag = match object.entry(FLAG).filter(|entry| !entry.key.is_none()) {
         Some(off) => is_own(off.value.span).then(|| (off.value.span, "true".to_owned()))?,
         None => splice::add_entries(
@@ -132,7 +138,6 @@ fn fix(walk: &Walk, call: &Call, name: &str, object: &Value) -> Option<Vec<Splic
     let moved = format!(
         "moved {{\n  from = {module}.tfscaled_workers[{key}]\n  to   = {module}.autoscaled_workers[{key}]\n}}\n"
     );
-    let (file, _) = block.layers.first()?;
     let is_there = walk.has_text(file.source, &format!("{module}.tfscaled_workers[{key}]"));
     Some(
         [flag]

@@ -31,6 +31,8 @@ pub(super) struct Call<'a> {
     pub source: &'a str,
     /// Its source names the module. Otherwise only the shape of its arguments does.
     pub is_certain: bool,
+    /// It is in the root module, so no other caller gives it other values.
+    pub is_in_root: bool,
     /// The block, if it makes exactly one instance, and the module's files if they are at hand.
     pub block: Option<(&'a Definition<'a>, Option<&'a Module<'a>>)>,
 }
@@ -133,8 +135,13 @@ impl<'a> Walk<'a> {
                 .find(|(name, _)| is_module_argument(name))
                 .map(|(_, entry)| entry.key)
                 .unwrap_or_default();
-            let call =
-                Call { arguments: &Value { span, ..arguments }, source: "", is_certain: false, block: None };
+            let call = Call {
+                arguments: &Value { span, ..arguments },
+                source: "",
+                is_certain: false,
+                is_in_root: true,
+                block: None,
+            };
             self.call(cloud, file.unwrap_or_default().into(), &call);
         }
     }
@@ -174,7 +181,13 @@ impl<'a> Walk<'a> {
                     self.call(
                         cloud,
                         address.join("."),
-                        &Call { arguments: &arguments, source, is_certain: by_source.is_some(), block },
+                        &Call {
+                            arguments: &arguments,
+                            source,
+                            is_certain: by_source.is_some(),
+                            is_in_root: address.len() == 1,
+                            block,
+                        },
                     );
                 } else if let Some((path, folder)) = local.filter(|_| address.len() <= MAX_NESTING) {
                     self.module(path, &folder.module, &arguments, &address, steps);

@@ -130,7 +130,9 @@ pub(crate) struct Sides<'a> {
 /// Whether a text is meant as a plan, whole or not. Such a text must never be shown, because plans hold secrets.
 pub fn is_plan(text: &str) -> bool {
     let Some(rest) = text.trim_start_matches('\u{feff}').trim_start().strip_prefix('{') else { return false };
-    let has = |keys: &[&str]| keys.iter().any(|key| rest.contains(key));
+    let has = |keys: &[&str]| {
+        keys.iter().any(|key| memchr::memmem::find(rest.as_bytes(), key.as_bytes()).is_some())
+    };
     ["\"format_version\"", "\"@level\""].iter().any(|first| rest.trim_start().starts_with(first))
         || has(&["\"planned_values\"", "\"resource_changes\""]) && has(&["\"format_version\""])
         || has(&["\"encrypted_data\""]) && has(&["\"encryption_version\""])

@@ -7,13 +7,15 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpgrp, kill_process};
+use rustix::termios::tcgetpgrp;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
 pub(super) struct Runner {
     signals: SignalsInfo<WithOrigin>,
+    /// This process is in a terminal's foreground.
     has_terminal: bool,
     is_interrupted: bool,
 }
@@ -36,7 +38,8 @@ impl Captured {
 impl Runner {
     pub(super) fn new() -> io::Result<Self> {
         let signals = SignalsInfo::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD])?;
-        Ok(Self { signals, has_terminal: File::open("/dev/tty").is_ok(), is_interrupted: false })
+        let has_terminal = File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
+        Ok(Self { signals, has_terminal, is_interrupted: false })
     }
 
     pub(super) fn is_interrupted(&mut self) -> bool {

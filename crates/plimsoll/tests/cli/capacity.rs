@@ -151,6 +151,7 @@ fn the_oke_flag_is_written_only_together_with_its_moved_block() {
         &[("a.tfvars", &*OKE_POOLS.replace("pools", "worker_pools"))][..],
         &[("a.tfvars", OKE_POOLS), ("b.tfvars", "pools = { web = { size = 2 } }\n"), ("main.tf", OKE)],
         &[("a.tfvars", OKE_POOLS), ("main.tf", &too_old)],
+        &[("a.tfvars", OKE_POOLS), ("envs/b.tfvars", "pools = {}\n"), ("main.tf", OKE)],
     ] {
         let folder = Folder::with(files);
         folder.run("check . --fix").says("pool-size-will-reset");
