@@ -116,8 +116,11 @@ fn oke_autoscaled(definitions: &[Definition]) -> HashMap<String, Bounds<u64>> {
 fn size_fault(definition: &Definition, r#type: &PoolType, reading: &Reading) -> Option<Finding> {
     let (pool, path) = (&reading.pool, r#type.size_path(reading.position));
     let place = definition.span();
+    // As in `autoscale ? null : count`, which is the right way to write it.
+    let may_be_null =
+        definition.attribute(r#type.size).is_some_and(|(file, size)| file.text_of(size).contains("null"));
     match (pool.owner, definition.ignored().covers(&path)) {
-        _ if reading.size.is_unset() => None,
+        _ if reading.size.is_unset() || reading.size.is_unknown() && may_be_null => None,
         (Owner::Autoscaler, false) => {
             let message =
                 format!("the next apply will reset autoscaled pool {} to its `{}`", pool.name, r#type.size);

@@ -133,6 +133,7 @@ fn a_block_with_pools_of_both_owners_is_not_fixed() {
     let folder = Folder::with(&[("main.tf", &mixed)]);
     folder.run("check . --fix").says("pool web").says("plimsoll tofu apply");
     assert_eq!(folder.read("main.tf"), mixed);
+    assert_eq!(codes(&[("main.tf", &own_pool("").replace("= 2", "= var.scales ? null : 2"))]), "");
     let ignored = own_pool("  lifecycle { ignore_changes = all }\n").replace("true", "false");
     assert_eq!(codes(&[("main.tf", &ignored)]), "pool-size-ignored");
 }
