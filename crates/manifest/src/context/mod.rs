@@ -44,7 +44,7 @@ pub fn may_hold_context(text: &str) -> bool {
         "RuntimeClass",
         "CustomResourceDefinition",
         stackgres::PROFILE_KIND,
-        cluster_api::GROUP,
+        "Machine",
     ];
     let names_context = |at: usize| {
         let Some(value) = text[at + "kind".len()..].trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
@@ -55,6 +55,7 @@ pub fn may_hold_context(text: &str) -> bool {
         let (word, rest) = value.split_at(value.bytes().take_while(u8::is_ascii_alphanumeric).count());
         // An alias, a tag, an escape or a value on the next line could be any kind.
         word.is_empty()
+            || word == "Cluster"
             || rest.starts_with('\\')
             || KINDS.iter().chain(&own_kinds::KINDS).any(|kind| word.contains(kind))
     };
