@@ -16,6 +16,7 @@ mod server;
 mod snapshot;
 #[cfg(test)]
 pub(crate) mod testing;
+mod tofu;
 mod trust;
 mod webhooks;
 

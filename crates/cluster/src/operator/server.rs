@@ -22,7 +22,7 @@ use rustls::sign::CertifiedKey;
 use tokio::task::JoinSet;
 use tracing::info;
 
-use super::{Shared, webhooks};
+use super::{Shared, tofu, webhooks};
 use crate::Error;
 
 /// For the requests that are under way when the drain ends.
@@ -47,7 +47,7 @@ pub(super) struct Servers {
 
 /// Routes over HTTPS.
 fn secure_routes() -> Router<Arc<Shared>> {
-    Router::new().merge(webhooks::routes()).merge(probes())
+    Router::new().merge(webhooks::routes()).merge(tofu::routes()).merge(probes())
 }
 
 /// Routes over plain HTTP.

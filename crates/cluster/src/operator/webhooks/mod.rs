@@ -153,16 +153,16 @@ pub(super) fn routes() -> Router<Arc<Shared>> {
     })
 }
 
-type Refused = (StatusCode, String);
+pub(super) type Refused = (StatusCode, String);
 
 /// A whole body, if it is small enough and arrives in time.
-async fn receive(body: Body) -> Result<Bytes, Refused> {
+pub(super) async fn receive(body: Body, most: usize, patience: Duration) -> Result<Bytes, Refused> {
     let too_large =
-        || (StatusCode::PAYLOAD_TOO_LARGE, format!("a request may have {} MiB at most\n", MAX_BODY >> 20));
-    if body.size_hint().lower() > MAX_BODY as u64 {
+        || (StatusCode::PAYLOAD_TOO_LARGE, format!("a request may have {} MiB at most\n", most >> 20));
+    if body.size_hint().lower() > most as u64 {
         return Err(too_large());
     }
-    let received = tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, MAX_BODY)).await;
+    let received = tokio::time::timeout(patience, axum::body::to_bytes(body, most)).await;
     received
         .map_err(|_| (StatusCode::REQUEST_TIMEOUT, "the body took too long\n".into()))?
         .map_err(|_| too_large())
@@ -170,7 +170,7 @@ async fn receive(body: Body) -> Result<Bytes, Refused> {
 
 impl Webhook {
     async fn serve(&self, shared: Arc<Shared>, body: Body) -> Response {
-        let body = receive(body).await;
+        let body = receive(body, MAX_BODY, BODY_TIMEOUT).await;
         let started = Instant::now();
         let answer = body.and_then(|body| self.answer(&shared, &body));
         shared.metrics.reviewed(
