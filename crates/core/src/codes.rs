@@ -164,6 +164,18 @@ crate::capacity::codes::with_capacity_codes! {
     /// that value, init containers included. Add it, or give the namespace a LimitRange default.
     QuotaNeedsValue = Error "quota-needs-value",
 
+    /// A namespace's pods add up to more than its ResourceQuota.
+    ///
+    /// Some will be refused, which shows only as a `ReplicaFailure` condition. The sum is after rules,
+    /// LimitRanges and Injections, over the pods in the quota's scope. DaemonSets are left out.
+    QuotaExceeded = Error "quota-exceeded",
+
+    /// `fit` does not know the size of a pool's machine.
+    ///
+    /// Give the pool `machine: {cpu: 8, memory: 32Gi}` in a ClusterCapacity, which may stand beside
+    /// Terraform files, or pass the cluster's Nodes with `--live`.
+    UnknownMachine = Error "unknown-machine",
+
     /// One of Plimsoll's own objects is not valid.
     ///
     /// Nothing runs with an invalid rule, and the exit status is 2. Unknown keys, `null` and empty
@@ -284,6 +296,17 @@ crate::capacity::codes::with_capacity_codes! {
     /// Without a limit, `resourceFieldRef` gives the node's allocatable amount, so a `GOMAXPROCS` or
     /// `GOMEMLIMIT` set this way grows to the whole node. Read the request, or set a fixed value.
     EnvReadsRemovedLimit = Warning "env-reads-removed-limit",
+
+    /// A namespace's pods go over its ResourceQuota while they roll out.
+    ///
+    /// The sum has every workload's `maxSurge` at once, as after one apply. A rollout that cannot
+    /// add a pod is slow, and with `maxUnavailable: 0` it is stuck. Raise the quota, or lower `maxSurge`.
+    QuotaExceededInRollout = Warning "quota-exceeded-in-rollout",
+
+    /// A namespace's pods go over its ResourceQuota when their autoscalers reach the maximum.
+    ///
+    /// The quota, not `maxReplicas`, is then the real ceiling. Raise one, or lower the other.
+    QuotaExceededAtPeak = Warning "quota-exceeded-at-peak",
 
     /// A rule matches no container in the input.
     ///

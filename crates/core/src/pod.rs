@@ -34,6 +34,8 @@ pub struct Container {
     /// Its name, or else its first key.
     pub span: Span,
     pub sizes: Sizes,
+    /// A webhook adds it, so no file holds it.
+    pub is_injected: bool,
     /// The numbers that rules took away.
     pub removed: Vec<(Field, Cause)>,
     /// Heap sizes that its arguments or environment set.

@@ -21,6 +21,8 @@ pub struct Resource(#[schemars(with = "String")] CompactString);
 impl Resource {
     pub const CPU: Self = Self(CompactString::const_new("cpu"));
     pub const MEMORY: Self = Self(CompactString::const_new("memory"));
+    /// What a node counts its pods in.
+    pub const PODS: Self = Self(CompactString::const_new("pods"));
     /// The two resources that decide QoS.
     pub const COMPUTE: [Self; 2] = [Self::CPU, Self::MEMORY];
 

@@ -6,6 +6,8 @@ use std::fmt;
 use compact_str::CompactString;
 use serde::Serialize;
 
+use crate::placement::Placement;
+use crate::scenario::Surge;
 use crate::{Pod, Span, Spanned};
 
 pub type Labels = BTreeMap<CompactString, CompactString>;
@@ -84,6 +86,8 @@ pub struct Workload {
     pub labels: Labels,
     /// The sizes as written.
     pub pod: Pod,
+    pub placement: Placement,
+    pub surge: Surge,
     pub priority_class: CompactString,
     pub runtime_class: CompactString,
     /// Whether the pod has `activeDeadlineSeconds`.
@@ -96,7 +100,43 @@ pub struct Workload {
     pub assumptions: Vec<String>,
 }
 
+/// What tells whether a workload may be added to a sum.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    pub object: ObjectRef,
+    path: CompactString,
+    is_fragment: bool,
+    /// It has a `generateName` or no name, so two such are not the same one.
+    is_anonymous: bool,
+}
+
+impl Identity {
+    /// Why a sum over these would be a guess, and the way out.
+    pub fn doubt<'a>(mut identities: impl Iterator<Item = &'a Self>) -> Option<String> {
+        let mut seen = std::collections::HashSet::new();
+        identities.find_map(|identity| {
+            let is_repeated = !identity.is_anonymous && !seen.insert((&identity.object, &identity.path));
+            let fault = if is_repeated { "appears twice" } else { "is a patch" };
+            (is_repeated || identity.is_fragment).then(|| {
+                format!(
+                    "{} {fault}. Pipe one build in: kubectl kustomize DIR | plimsoll … -",
+                    identity.object
+                )
+            })
+        })
+    }
+}
+
 impl Workload {
+    pub fn identity(&self) -> Identity {
+        Identity {
+            object: self.object.clone(),
+            path: self.path.clone(),
+            is_fragment: self.form == Form::Fragment,
+            is_anonymous: self.lineage.first().is_some_and(|own| own.is_generated),
+        }
+    }
+
     pub fn new(object: ObjectRef, pod: Pod) -> Self {
         Self {
             object,
@@ -110,6 +150,8 @@ impl Workload {
             priority_class: CompactString::default(),
             runtime_class: CompactString::default(),
             has_deadline: false,
+            placement: Placement::default(),
+            surge: Surge::None,
             profile: None,
             default_container: None,
             assumptions: Vec::new(),

@@ -76,7 +76,9 @@ fn limit_range() -> impl Strategy<Value = LimitRange> {
 fn quota() -> impl Strategy<Value = Quota> {
     (select(&["cpu", "limits.cpu", "limits.memory"][..]), option::of(Just(QuotaScope::BestEffort(false))))
         .prop_map(|(key, scope)| Quota {
-            name: "quota".into(),
+            object: ObjectRef::default(),
+            span: Span::NONE,
+            silenced: Vec::new(),
             hard: [(Resource::new(key), Value::new(Quantity::whole(99), Origin::Written(Span::NONE)))].into(),
             scopes: scope.into_iter().collect(),
         })

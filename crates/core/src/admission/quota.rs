@@ -1,12 +1,10 @@
 //! ResourceQuotas, as far as they oblige every container to state a request or a limit.
 
-use std::sync::Arc;
-
 use compact_str::CompactString;
 
 use super::{Reason, Refusal};
 use crate::selector::Operator;
-use crate::{Pod, Qos, Resource, ResourceList, Side, Workload};
+use crate::{Code, ObjectRef, Pod, Qos, Resource, ResourceList, Side, Span, Workload};
 
 #[derive(Clone, Debug)]
 pub enum QuotaScope {
@@ -19,7 +17,11 @@ pub enum QuotaScope {
 
 #[derive(Clone, Debug)]
 pub struct Quota {
-    pub name: Arc<str>,
+    pub object: ObjectRef,
+    /// Its name.
+    pub span: Span,
+    /// The findings that its annotation allows.
+    pub silenced: Vec<Code>,
     pub hard: ResourceList,
     pub scopes: Vec<QuotaScope>,
 }
@@ -49,7 +51,8 @@ impl Quota {
                 _ => continue,
             };
             for (index, container) in pod.containers.iter().enumerate() {
-                let reason = Reason::QuotaNeedsValue { name: self.name.clone(), span: value.span() };
+                let reason =
+                    Reason::QuotaNeedsValue { name: self.object.name.as_str().into(), span: value.span() };
                 let refusal = Refusal { container: Some(index), resource: resource.clone(), side, reason };
                 if container.sizes.get(side, &resource).is_none() {
                     refusals.push(refusal);

@@ -65,7 +65,9 @@ impl Machine {
 
     fn named(&self) -> Option<(u64, Option<u64>)> {
         let name = self.r#type.as_deref()?;
-        google(name).or_else(|| amazon(name)).or_else(|| azure(name))
+        let listed =
+            super::machine_types::listed(name).map(|(_, cpus, mebibytes, ..)| (cpus, Some(mebibytes)));
+        listed.or_else(|| google(name)).or_else(|| amazon(name)).or_else(|| azure(name))
     }
 }
 

@@ -4,6 +4,7 @@ mod check;
 pub(crate) mod codes;
 pub mod guard;
 mod machine;
+pub(crate) mod machine_types;
 pub mod provisioning;
 mod spec;
 
@@ -252,7 +253,7 @@ pub struct Taint {
     pub effect: Effect,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
 pub enum Effect {
     NoSchedule,
     PreferNoSchedule,

@@ -12,7 +12,7 @@ use crate::admission::{Admission, Refusal};
 use crate::autoscaler::{HorizontalScaler, VerticalScaler};
 use crate::profile::Profile;
 use crate::rules::{Mode, Rule};
-use crate::{Cause, Field, Form, Pod, Replicas, Value, Workload};
+use crate::{Cause, Field, Form, Pod, Value, Workload};
 
 /// Everything outside a workload that bears on its sizes.
 #[derive(Clone, Debug, Default)]
@@ -149,16 +149,6 @@ impl<'a> Surroundings<'a> {
         static NONE: Admission =
             Admission { limit_ranges: Vec::new(), quotas: Vec::new(), runtime_class: None };
         if workload.form == Form::Fragment { &NONE } else { &self.admission }
-    }
-
-    /// The written number of pods, brought within its autoscaler's bounds.
-    pub fn steady_replicas(&self, workload: &Workload) -> Replicas {
-        match (workload.replicas.count(), self.horizontal.first()) {
-            (Some(count), Some(scaler)) => {
-                Replicas::Count(count.max(scaler.min.unwrap_or(0)).min(scaler.max.unwrap_or(u64::MAX)))
-            }
-            _ => workload.replicas.value,
-        }
     }
 
     /// Why the server would refuse the workload or its pods, once the rules have had their say.

@@ -30,7 +30,9 @@ impl Surroundings<'_> {
         let admission = self.admission_for(workload);
         let mut written = workload.pod.clone();
         for (container, target) in written.containers.iter_mut().zip(&sizing.after.containers) {
-            spell_out(container, target, admission, workload.form == Form::Fragment);
+            if !container.is_injected {
+                spell_out(container, target, admission, workload.form == Form::Fragment);
+            }
         }
         // Only these can make a file's pod differ from the one that the engine has already validated.
         let has_exclusive = |c: &Container| c.sizes.values().any(|(_, resource, _)| resource.is_exclusive());

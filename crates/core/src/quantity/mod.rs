@@ -121,6 +121,12 @@ impl Quantity {
         self.scaled(count, 1)
     }
 
+    /// How many of `unit` it takes to cover it, within what a `u64` holds.
+    pub fn in_units(self, unit: Self) -> u64 {
+        let units = divide_outwards(self.nanos.max(0), unit.nanos.max(1));
+        u64::try_from(units).unwrap_or(u64::MAX)
+    }
+
     /// For ratios and display only.
     #[expect(clippy::cast_precision_loss)]
     pub fn approximate(self) -> f64 {

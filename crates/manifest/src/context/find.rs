@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use plimsoll_core::{Finding, Form, Role};
+
 use super::{Context, crds};
 use crate::addon::{self, Addon};
 use crate::kinds::WorkloadKind;
-use crate::read::{Found, Object, Target, search};
+use crate::read::{Found, Object, Site, Target, search};
 use crate::stackgres;
 
 /// What is known about the file that an object is in.
@@ -34,7 +36,37 @@ impl Context {
             search(object, setting.is_patch, &claimed, &mut found);
             self.hold_to_crd(object, kind, &mut found);
         }
+        for site in
+            found.sites.iter_mut().filter(|site| !site.is_addon() && site.workload.form != Form::Fragment)
+        {
+            self.inject(site, &mut found.findings);
+        }
         found.name_after(object)
+    }
+
+    /// A pod that has a container of that name already was injected before, as a live one is.
+    fn inject(&self, site: &mut Site, findings: &mut Vec<Finding>) {
+        let labels = self.namespaces.get(&site.workload.object.namespace);
+        for injection in &self.injections {
+            let verdict = injection.reach.verdict(&site.workload, labels);
+            if verdict.is_guess {
+                findings.push(Finding {
+                    object: None,
+                    ..super::rulebook::undecided(&injection.reach, &site.workload, labels.is_some())
+                });
+            }
+            let (containers, mut next_init) = (&mut site.workload.pod.containers, 0);
+            for injected in injection.containers.iter().filter(|_| verdict.applies) {
+                if containers.iter().all(|container| container.name != injected.name) {
+                    let at = if injected.role == Role::App { containers.len() } else { next_init };
+                    next_init += usize::from(injected.role != Role::App);
+                    containers.insert(at, injected.clone());
+                    if !site.blocks.is_empty() {
+                        site.blocks.insert(at, crate::edit::Path::default());
+                    }
+                }
+            }
+        }
     }
 
     fn hold_to_crd(&self, object: &Object, kind: Option<&WorkloadKind>, found: &mut Found) {
@@ -56,7 +88,7 @@ impl Context {
                     .blocks
                     .iter()
                     .zip(&site.workload.pod.containers)
-                    .filter(|(_, c)| c.role == plimsoll_core::Role::App && !c.sizes.is_empty());
+                    .filter(|(_, c)| c.role == Role::App && !c.sizes.is_empty());
                 found.findings.extend(sized.map(|(block, container)| {
                     crds::not_in_crd(object, &block.0[object.path.0.len()..], Some(container))
                 }));

@@ -4,6 +4,7 @@ mod autoscalers;
 mod cluster_api;
 mod crds;
 mod find;
+mod nodes;
 mod own_kinds;
 mod policies;
 mod profiles;
@@ -23,6 +24,8 @@ use plimsoll_core::admission::{Admission, LimitRange, Quota, RuntimeClass};
 use plimsoll_core::autoscaler::{HorizontalScaler, VerticalScaler};
 use plimsoll_core::capacity::Capacity;
 use plimsoll_core::engine::Surroundings;
+use plimsoll_core::fit::NodeKind;
+use plimsoll_core::injection::Injection;
 use plimsoll_core::rules::Rule;
 use plimsoll_core::{Ancestor, Finding, Labels, ObjectRef, Workload};
 pub use profiles::Profiles;
@@ -35,13 +38,14 @@ use crate::stackgres;
 
 /// Whether a document's text could hold context. Most documents cannot, and are then parsed only once.
 pub fn may_hold_context(text: &str) -> bool {
-    const KINDS: [&str; 9] = [
+    const KINDS: [&str; 10] = [
         "LimitRange",
         "ResourceQuota",
         "PodAutoscaler",
         "ScaledObject",
         "Namespace",
         "RuntimeClass",
+        "Node",
         "CustomResourceDefinition",
         stackgres::PROFILE_KIND,
         "Machine",
@@ -67,6 +71,8 @@ pub fn may_hold_context(text: &str) -> bool {
 pub struct Context {
     pub rules: Rulebook,
     pub profiles: Profiles,
+    pub nodes: Vec<NodeKind>,
+    injections: Vec<Injection>,
     kinds: Vec<WorkloadKind>,
     crds: crds::Crds,
     pub capacities: Vec<Capacity>,
@@ -100,6 +106,7 @@ impl Context {
             ("", "Namespace") => {
                 drop(self.namespaces.insert(object.id.name.clone(), labels(object.node.get("metadata"))))
             }
+            ("", "Node") => self.nodes.extend(nodes::node(object)),
             ("node.k8s.io", "RuntimeClass") => {
                 self.runtime_classes
                     .insert(object.id.name.clone(), policies::runtime_class(object, &mut findings));

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use plimsoll_core::capacity::{self, CapacitySpec};
+use plimsoll_core::injection::{self, InjectionSpec};
 use plimsoll_core::profile::{Profile, ProfileKind};
 use plimsoll_core::rules::{API_GROUP, API_VERSION, Rule, Scope};
 use plimsoll_core::{Code, Finding, Span, text};
@@ -13,9 +14,9 @@ use crate::kinds;
 use crate::read::Object;
 use crate::yaml::decode;
 
-pub(super) const KINDS: [&str; 5] =
-    ["SizeRule", "ClusterSizeRule", "SizeProfile", kinds::KIND, capacity::KIND];
-const FILES_ONLY: [&str; 2] = [kinds::KIND, capacity::KIND];
+pub(super) const KINDS: [&str; 6] =
+    ["SizeRule", "ClusterSizeRule", "SizeProfile", injection::KIND, kinds::KIND, capacity::KIND];
+const FILES_ONLY: [&str; 3] = [injection::KIND, kinds::KIND, capacity::KIND];
 const TOP_LEVEL_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
 
 fn invalid(span: Span, message: impl Into<String>) -> Finding {
@@ -34,6 +35,7 @@ pub(super) fn add(context: &mut Context, object: &Object, folder: Option<&Path>)
     }
     let added = check_envelope(object, kind).and_then(|()| match kind {
         "SizeProfile" => add_profile(context, object, folder),
+        injection::KIND => add_injection(context, object),
         kinds::KIND => add_kind(context, object),
         capacity::KIND => add_capacity(context, object),
         _ => add_rule(context, object, folder),
@@ -69,6 +71,12 @@ fn add_profile(context: &mut Context, object: &Object, folder: Option<&Path>) ->
     };
     let faults = profile.faults();
     context.profiles.add(profile, None, object, folder);
+    Ok(faults)
+}
+
+fn add_injection(context: &mut Context, object: &Object) -> Added {
+    let (injection, faults) = spec::<InjectionSpec>(object)?.read(&object.id.name, object.span);
+    context.injections.push(injection);
     Ok(faults)
 }
 

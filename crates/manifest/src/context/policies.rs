@@ -1,8 +1,8 @@
 //! LimitRanges, ResourceQuotas and RuntimeClasses.
 
-use plimsoll_core::Finding;
 use plimsoll_core::admission::{LimitItem, LimitRange, LimitScope, Quota, QuotaScope, RuntimeClass};
 use plimsoll_core::selector::Operator;
+use plimsoll_core::{Code, Finding};
 
 use crate::read::Object;
 use crate::read::sizes::{Dialect, SizeReader};
@@ -34,7 +34,14 @@ pub(super) fn quota(object: &Object, findings: &mut Vec<Finding>) -> Quota {
         .node
         .items_at("spec.scopeSelector.matchExpressions")
         .map(|item| scope(item.text_at("scopeName"), Some(item)));
-    Quota { name: object.id.name.as_str().into(), hard, scopes: plain.chain(selected).collect() }
+    let silenced = Code::ALL.iter().copied().filter(|code| object.allows(*code)).collect();
+    Quota {
+        object: object.id.clone(),
+        span: object.span,
+        silenced,
+        hard,
+        scopes: plain.chain(selected).collect(),
+    }
 }
 
 fn scope(name: Option<&str>, expression: Option<Node>) -> QuotaScope {

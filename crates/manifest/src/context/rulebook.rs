@@ -149,7 +149,7 @@ impl Rulebook {
     }
 }
 
-fn undecided(rule: &Rule, workload: &Workload, knows_labels: bool) -> Finding {
+pub(super) fn undecided(rule: &Rule, workload: &Workload, knows_labels: bool) -> Finding {
     let mut criteria = rule.spec.exclude.iter().chain([&rule.spec.r#match]);
     let (unknown, help) = if !knows_labels && criteria.any(|criteria| criteria.namespace_selector.is_some()) {
         (

@@ -5,6 +5,7 @@ use plimsoll_core::{Container, Form, Pod, Role, Spanned, Workload};
 use super::place::{Binding, Place};
 use super::{PodEntry, WorkloadKind};
 use crate::edit::Path;
+use crate::read::placement::OPERATORS_RULES;
 use crate::read::sizes::{Dialect, SizeReader};
 use crate::read::workloads::{lineage, replicas};
 use crate::read::{Found, Object, Site, pod};
@@ -75,6 +76,7 @@ impl PodEntry {
         workload.form = if reader.dialect == Dialect::Overlay { Form::Fragment } else { Form::Custom };
         workload.path = binding.follow(home.strip_suffix(".spec").unwrap_or(home)).1.below(&object.path);
         workload.replicas = replicas(binding.get(self.replicas.as_ref()));
+        workload.placement.not_modelled.push(OPERATORS_RULES);
         workload.lineage = lineage(object, None);
         workload.labels = self.labels.iter().map(|(key, value)| (key.into(), named(value).into())).collect();
         pod::add_metadata(workload, binding.get(self.metadata.as_ref()));

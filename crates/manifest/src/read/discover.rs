@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use plimsoll_core::{Finding, Form, Resource, Side, checks};
 
+use super::placement::{placement, surge};
 use super::sizes::{Dialect, SizeReader};
 use super::workloads::{BuiltIn, has_patch_directive, lineage, replicas};
 use super::{Object, Site, pod};
@@ -152,6 +153,8 @@ impl<'d> Search<'_, 'd> {
         pod::add_metadata(workload, template.and_then(|template| template.get("metadata")));
         workload.replicas = replicas(spec.get("replicas").or_else(|| above.next()?.get("replicas")));
         workload.lineage = lineage(object, None);
+        workload.placement = placement(spec, workload);
+        workload.surge = surge(object.node, &object.id.kind);
         self.found
             .other_blocks
             .extend(site.workload.pod.budget.as_ref().map(|_| self.path.join("resources")));

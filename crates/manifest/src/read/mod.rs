@@ -4,6 +4,7 @@ pub(crate) mod container;
 mod discover;
 mod hints;
 mod object;
+pub(crate) mod placement;
 pub(crate) mod pod;
 mod site;
 pub(crate) mod sizes;

@@ -9,10 +9,12 @@ use crate::yaml::{Document, Node};
 const ALLOW_ANNOTATION: &str = "plimsoll.dev/allow";
 
 /// Of the kinds that findings can be about.
-const CLUSTER_SCOPED: [&str; 7] = [
+const CLUSTER_SCOPED: [&str; 9] = [
     "ClusterSizeRule",
     "SizeProfile",
     "WorkloadKind",
+    "Injection",
+    "Node",
     "ClusterCapacity",
     "Namespace",
     "RuntimeClass",
@@ -101,7 +103,11 @@ pub(crate) fn api_group(api_version: &str) -> &str {
 }
 
 pub(crate) fn labels(metadata: Option<Node>) -> Labels {
-    let entries = metadata.map(|metadata| metadata.entries_at("labels")).unwrap_or_default();
+    text_map(metadata.and_then(|metadata| metadata.get("labels")))
+}
+
+pub(crate) fn text_map(map: Option<Node>) -> Labels {
+    let entries = map.map(Node::entries).unwrap_or_default();
     entries
         .iter()
         .map(|entry| (CompactString::from(entry.name()), entry.value.text().unwrap_or_default().into()))

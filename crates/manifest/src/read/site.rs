@@ -12,7 +12,7 @@ use crate::edit::{Patch, Path};
 #[derive(Clone, Debug)]
 pub struct Site {
     pub workload: Workload,
-    /// Where each container's `resources` are or would go. Empty if no file holds them.
+    /// Where each container's `resources` are or would go. Empty if no file holds them, as is an injected container's path.
     pub blocks: Vec<Path>,
     pub(crate) target: Target,
 }

@@ -3,6 +3,7 @@
 use plimsoll_core::{Ancestor, Code, Finding, Form, Replicas, Spanned};
 
 use super::object::api_group;
+use super::placement::{VOLUMES, placement, surge};
 use super::sizes::{Dialect, SizeReader};
 use super::{Object, Site, pod};
 use crate::yaml::Node;
@@ -65,6 +66,11 @@ impl BuiltIn {
         workload.form = form;
         workload.path = self.template.into();
         pod::add_metadata(workload, template.get("metadata"));
+        workload.placement = placement(spec, workload);
+        workload.surge = surge(object.node, self.kind);
+        if object.node.get("spec").is_some_and(|spec| spec.get("volumeClaimTemplates").is_some()) {
+            workload.placement.not_modelled.push(VOLUMES);
+        }
         workload.replicas =
             self.replicas.map_or(Replicas::PerNode.into(), |path| replicas(object.node.at(path)));
         workload.lineage = lineage(object, self.makes);

@@ -9,6 +9,7 @@ use plimsoll_core::{Amount, Form, Origin, Replicas, Resource, Role, Span, Spanne
 
 use super::API_GROUP;
 use crate::context::Context;
+use crate::read::placement::OPERATORS_RULES;
 use crate::read::sizes::{Dialect, SizeReader};
 use crate::read::workloads::{lineage, replicas};
 use crate::read::{Found, Object, Site, Target, container};
@@ -128,6 +129,7 @@ impl<'d> Group<'d> {
         workload.form = Form::Derived;
         workload.path = self.path.as_str().into();
         workload.replicas = self.replicas.into();
+        workload.placement.not_modelled.push(OPERATORS_RULES);
         workload.lineage = lineage(object, Some(("apps", "StatefulSet")));
         workload.labels = [("app", "StackGresCluster"), ("stackgres.io/cluster", "true")]
             .map(|(key, value)| (key.into(), value.into()))

@@ -1,0 +1,40 @@
+//! Node objects, from a cluster or a dump of one.
+
+use plimsoll_core::Resource;
+use plimsoll_core::capacity::{Effect, Taint};
+use plimsoll_core::fit::{Amounts, NodeKind};
+use plimsoll_core::placement::HOSTNAME_LABEL;
+
+use crate::read::{Object, labels};
+use crate::yaml::Node;
+
+/// `None` for one that is cordoned, or that reports no size.
+pub(super) fn node(object: &Object) -> Option<NodeKind> {
+    let amounts = |path| -> Amounts {
+        let entries = object.node.entries_at(path).into_iter();
+        entries
+            .filter_map(|entry| {
+                Some((Resource::new(&entry.name()), entry.value.scalar()?.to_text().parse().ok()?))
+            })
+            .collect()
+    };
+    let [capacity, allocatable] = ["status.capacity", "status.allocatable"].map(amounts);
+    let taint = |item: Node| {
+        let value = item.text_at("value").unwrap_or_default().into();
+        Some(Taint {
+            key: item.text_at("key")?.into(),
+            value,
+            effect: Effect::named(item.text_at("effect")?)?,
+        })
+    };
+    let mut node = NodeKind {
+        labels: labels(object.node.get("metadata")),
+        taints: object.node.items_at("spec.taints").filter_map(taint).collect(),
+        allocatable: if allocatable.is_empty() { capacity.clone() } else { allocatable },
+        capacity,
+        existing: Some(1),
+    };
+    node.labels.entry(HOSTNAME_LABEL.into()).or_insert_with(|| object.id.name.clone());
+    let is_cordoned = object.node.at("spec.unschedulable").and_then(Node::as_bool) == Some(true);
+    (!is_cordoned && !node.allocatable.is_empty()).then_some(node)
+}

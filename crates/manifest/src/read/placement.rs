@@ -1,0 +1,173 @@
+//! What a pod's spec, and its workload's strategy, say about scheduling.
+
+use compact_str::CompactString;
+use plimsoll_core::Workload;
+use plimsoll_core::capacity::Effect;
+use plimsoll_core::placement::{
+    HostPort, LabelTest, NodeChoice, NodeRequirement, Placement, PodTerm, Spread, Toleration,
+};
+use plimsoll_core::scenario::Surge;
+use plimsoll_core::selector::{Operator, Requirement, Selector};
+
+use super::object::text_map;
+use crate::yaml::{Node, decode};
+
+pub(super) const VOLUMES: &str = "volumes' zones and attachment limits";
+/// For a pod that has no template to read.
+pub(crate) const OPERATORS_RULES: &str = "the scheduling rules that operators give their pods";
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+const DEFAULT_SURGE: Surge = Surge::Percent(25);
+
+/// `workload` has its namespace and labels already, which terms can refer to.
+pub(crate) fn placement(spec: Node, workload: &Workload) -> Placement {
+    let required = |kind| spec.get("affinity")?.get(kind)?.get(REQUIRED);
+    let terms = required("nodeAffinity")
+        .map(|affinity| affinity.items_at("nodeSelectorTerms").map(node_term).collect());
+    let mut selector = text_map(spec.get("nodeSelector"));
+    selector.extend(
+        spec.text_at("nodeName")
+            .filter(|name| !name.is_empty())
+            .map(|name| (plimsoll_core::placement::HOSTNAME_LABEL.into(), name.into())),
+    );
+    let anti_affinity = || required("podAntiAffinity").into_iter().flat_map(Node::items);
+    let spreads = spec
+        .items_at("topologySpreadConstraints")
+        .filter(|item| item.text_at("whenUnsatisfiable") != Some("ScheduleAnyway"));
+    let uses = [
+        ("required pod affinity", required("podAffinity").is_some()),
+        (
+            "anti-affinity by namespace labels, taken as every namespace",
+            anti_affinity().any(|term| !term.entries_at("namespaceSelector").is_empty()),
+        ),
+        (VOLUMES, spec.items_at("volumes").any(|volume| volume.get("persistentVolumeClaim").is_some())),
+        ("resource claims", spec.get("resourceClaims").is_some()),
+        ("priority and preemption", !workload.priority_class.is_empty()),
+        ("a RuntimeClass's own scheduling", !workload.runtime_class.is_empty()),
+        ("other schedulers", spec.text_at("schedulerName").is_some_and(|name| name != "default-scheduler")),
+    ];
+    Placement {
+        nodes: NodeChoice {
+            selector,
+            terms,
+            tolerations: spec.items_at("tolerations").map(toleration).collect(),
+        },
+        host_ports: host_ports(spec),
+        anti_affinity: anti_affinity().filter_map(|term| pod_term(term, workload)).collect(),
+        spread: spreads.filter_map(|item| spread(item, workload)).collect(),
+        not_modelled: uses.into_iter().filter(|(_, is_used)| *is_used).map(|(feature, _)| feature).collect(),
+    }
+}
+
+fn texts(node: Node, key: &str) -> Vec<CompactString> {
+    node.items_at(key).filter_map(Node::text).map(Into::into).collect()
+}
+
+/// A node's name is taken to be its hostname label, as it nearly always is.
+fn node_term(term: Node) -> Vec<NodeRequirement> {
+    let requirement = |item: Node| {
+        let values = texts(item, "values");
+        let bound = || values.first()?.parse().ok();
+        let test = match item.text_at("operator")? {
+            "Gt" => LabelTest::Above(bound()?),
+            "Lt" => LabelTest::Below(bound()?),
+            _ => LabelTest::Set(decode(item.get("operator")?).ok()?, values),
+        };
+        let key = item.text_at("key")?;
+        Some(NodeRequirement {
+            key: if key == "metadata.name" { plimsoll_core::placement::HOSTNAME_LABEL } else { key }.into(),
+            test,
+        })
+    };
+    term.items_at("matchExpressions").chain(term.items_at("matchFields")).filter_map(requirement).collect()
+}
+
+fn toleration(item: Node) -> Toleration {
+    let value = (item.text_at("operator") != Some("Exists"))
+        .then(|| item.text_at("value").unwrap_or_default().into());
+    Toleration {
+        key: item.text_at("key").unwrap_or_default().into(),
+        value,
+        effect: item.text_at("effect").and_then(Effect::named),
+    }
+}
+
+/// On the host's network, every container port is a host port.
+fn host_ports(spec: Node) -> Vec<HostPort> {
+    let is_on_host = spec.get("hostNetwork").and_then(Node::as_bool) == Some(true);
+    let sidecars = spec
+        .items_at("initContainers")
+        .filter(|container| container.text_at("restartPolicy") == Some("Always"));
+    let ports = spec.items_at("containers").chain(sidecars).flat_map(|container| container.items_at("ports"));
+    let host_port = |port: Node| {
+        let number = |key| port.get(key)?.as_count().filter(|number| *number > 0);
+        Some(HostPort {
+            port: number("hostPort").or_else(|| is_on_host.then(|| number("containerPort"))?)?,
+            protocol: port.text_at("protocol").unwrap_or("TCP").into(),
+            address: port
+                .text_at("hostIP")
+                .filter(|address| !["", "0.0.0.0"].contains(address))
+                .map(Into::into),
+        })
+    };
+    ports.filter_map(host_port).collect()
+}
+
+/// A term without a selector matches no pod.
+fn pod_term(term: Node, workload: &Workload) -> Option<PodTerm> {
+    let written = term.get("labelSelector")?;
+    let requirement = |item: Node| {
+        let values = texts(item, "values").into_iter().map(Into::into).collect();
+        Some(Requirement {
+            key: item.text_at("key")?.into(),
+            operator: decode(item.get("operator")?).ok()?,
+            values,
+        })
+    };
+    let own_label = |key: CompactString, operator| {
+        Some(Requirement { values: vec![workload.labels.get(&key)?.to_string()], key: key.into(), operator })
+    };
+    let own = [("matchLabelKeys", Operator::In), ("mismatchLabelKeys", Operator::NotIn)];
+    let own = own.into_iter().flat_map(|(list, operator)| {
+        texts(term, list).into_iter().filter_map(move |key| own_label(key, operator))
+    });
+    let selector = Selector {
+        match_labels: text_map(written.get("matchLabels"))
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect(),
+        match_expressions: written.items_at("matchExpressions").filter_map(requirement).chain(own).collect(),
+    };
+    let listed = Some(texts(term, "namespaces")).filter(|namespaces| !namespaces.is_empty());
+    let namespaces = term
+        .get("namespaceSelector")
+        .is_none()
+        .then(|| listed.unwrap_or(vec![workload.object.namespace.clone()]));
+    Some(PodTerm { selector, namespaces, topology_key: term.text_at("topologyKey")?.into() })
+}
+
+fn spread(item: Node, workload: &Workload) -> Option<Spread> {
+    Some(Spread {
+        term: pod_term(item, workload)?,
+        max_skew: item.get("maxSkew")?.as_count()?,
+        min_domains: item.get("minDomains").and_then(Node::as_count).unwrap_or(1),
+        honours_affinity: item.text_at("nodeAffinityPolicy") != Some("Ignore"),
+        honours_taints: item.text_at("nodeTaintsPolicy") == Some("Honor"),
+    })
+}
+
+/// For a Deployment, or an Argo Rollout, whose blue-green strategy runs both versions in full.
+pub(crate) fn surge(object: Node, kind: &str) -> Surge {
+    let strategy = object.at("spec.strategy");
+    let written = match kind {
+        "Deployment" if object.text_at("spec.strategy.type") != Some("Recreate") => {
+            object.at("spec.strategy.rollingUpdate.maxSurge")
+        }
+        "Rollout" if strategy.and_then(|strategy| strategy.get("blueGreen")).is_some() => {
+            return Surge::Percent(100);
+        }
+        "Rollout" => object.at("spec.strategy.canary.maxSurge"),
+        _ => return Surge::None,
+    };
+    let percent = || Some(Surge::Percent(written?.text()?.strip_suffix('%')?.parse().ok()?));
+    written.and_then(Node::as_count).map(Surge::Pods).or_else(percent).unwrap_or(DEFAULT_SURGE)
+}
