@@ -35,6 +35,11 @@ pub(crate) enum Command {
         after_help = "Examples:\n  plimsoll render manifests/ -r rules.yaml --write\n  helm template ./chart | plimsoll render - --default requests.memory=64Mi"
     )]
     Render(RenderArgs),
+    /// Work out the nodes that each pool needs, and why a pod does not fit
+    #[command(
+        after_help = "Examples:\n  plimsoll fit manifests/ -r capacity.yaml --scenario peak\n  plimsoll fit --live --compare m6i.2xlarge,c6i.4xlarge"
+    )]
+    Fit(crate::commands::fit::FitArgs),
     /// Write a ClusterCapacity as a module's arguments, or as the cluster autoscaler's flags
     #[command(after_help = "Example:\n  plimsoll export capacity.yaml --to gke > capacity.tf")]
     Export(crate::commands::export::ExportArgs),

@@ -1,6 +1,7 @@
 //! `plimsoll check`
 
 use plimsoll_core::engine::Surroundings;
+use plimsoll_core::usage::{self, Charge};
 use plimsoll_core::{Fix, Severity, checks, text};
 use plimsoll_manifest::edit;
 use serde::Serialize;
@@ -42,6 +43,16 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
         }
         outcome = check(&mut sources, shared, args.fix)?;
     }
+    let quotas = usage::usage(outcome.items.iter().flatten());
+    outcome.add_findings(quotas.findings, shared);
+    output::to_stderr(
+        &quotas
+            .notes
+            .iter()
+            .map(|note| format!("note: {}\n", output::printable(note)))
+            .collect::<Vec<_>>()
+            .concat(),
+    );
     match args.format {
         Format::Json => {
             output::json_to_stdout(&Report {
@@ -57,7 +68,7 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
     Ok(status.max(outcome.status(shared)))
 }
 
-fn check(sources: &mut Sources, shared: &Shared, with_fixes: bool) -> Result<Outcome<()>, Failure> {
+fn check(sources: &mut Sources, shared: &Shared, with_fixes: bool) -> Result<Outcome<Vec<Charge>>, Failure> {
     session::run(sources, shared, Faults::Report, |subject, decisions| {
         let findings = checks::check(subject.workload, subject.surroundings, subject.sizing);
         if with_fixes && subject.is_misspelt && subject.site.is_addon() {
@@ -74,11 +85,12 @@ fn check(sources: &mut Sources, shared: &Shared, with_fixes: bool) -> Result<Out
             }
         }
         decisions.findings.extend(findings);
-        None
+        Some(usage::charges(subject.workload, subject.surroundings, &subject.sizing.after))
+            .filter(|charges| !charges.is_empty())
     })
 }
 
-fn summary(outcome: &Outcome<()>) -> String {
+fn summary(outcome: &Outcome<Vec<Charge>>) -> String {
     let errors = outcome.findings.iter().filter(|finding| finding.severity() == Severity::Error).count();
     let counts =
         [(errors, "error", style::ERROR), (outcome.findings.len() - errors, "warning", style::WARNING)];

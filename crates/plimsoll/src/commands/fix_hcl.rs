@@ -9,7 +9,7 @@ use crate::output::printable;
 use crate::session::{self, Outcome};
 
 /// Adds the edits to `outcome`'s files. Returns what the user must know about them once they are made.
-pub(super) fn add_edits(sources: &Sources, outcome: &mut Outcome<()>) -> String {
+pub(super) fn add_edits<T>(sources: &Sources, outcome: &mut Outcome<T>) -> String {
     let declared: Vec<_> = outcome
         .capacities
         .iter()

@@ -4,6 +4,7 @@ pub(crate) mod check;
 pub(crate) mod crds;
 pub(crate) mod explain;
 pub(crate) mod export;
+pub(crate) mod fit;
 mod fix_hcl;
 pub(crate) mod operator;
 pub(crate) mod plan;

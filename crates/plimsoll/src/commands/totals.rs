@@ -1,19 +1,16 @@
 //! Sums over all workloads, where the input allows any.
 
-use std::collections::HashSet;
 use std::ops::Add;
 
-use plimsoll_core::{Amount, Form, ObjectRef, Pod, Quantity, Replicas, Resource, Totals, fold_into};
+use plimsoll_core::scenario::Scenario;
+use plimsoll_core::{Amount, Identity, Pod, Quantity, Replicas, Resource, Totals, fold_into};
 use serde::Serialize;
 
 use crate::session::Subject;
 
 /// One workload's part in the totals.
 pub(super) struct Share {
-    identity: (ObjectRef, String),
-    is_fragment: bool,
-    /// A `generateName` or no name, so that two such objects are not the same one.
-    is_anonymous: bool,
+    identity: Identity,
     pods: Replicas,
     requests: Totals,
     limits: Totals,
@@ -23,10 +20,8 @@ impl Share {
     pub(super) fn new(subject: &Subject, pod: &Pod) -> Self {
         let workload = subject.workload;
         Self {
-            identity: (workload.object.clone(), workload.path.to_string()),
-            is_fragment: workload.form == Form::Fragment,
-            is_anonymous: workload.lineage.first().is_some_and(|own| own.is_generated),
-            pods: subject.surroundings.steady_replicas(workload),
+            identity: workload.identity(),
+            pods: subject.surroundings.replicas(workload, Scenario::Steady),
             requests: pod.requests(),
             limits: pod.limits(),
         }
@@ -78,17 +73,12 @@ pub(super) struct Sums {
 }
 
 /// The sums, or why they would be guesses.
-pub(super) fn sum<'a>(shares: impl Iterator<Item = &'a Share>) -> Result<Sums, String> {
-    let (mut sums, mut seen) = (Sums::default(), HashSet::new());
+pub(super) fn sum<'a>(shares: impl Iterator<Item = &'a Share> + Clone) -> Result<Sums, String> {
+    if let Some(doubt) = Identity::doubt(shares.clone().map(|share| &share.identity)) {
+        return Err(format!("No totals, as {doubt}"));
+    }
+    let mut sums = Sums::default();
     for share in shares {
-        let is_repeated = !share.is_anonymous && !seen.insert(&share.identity);
-        if is_repeated || share.is_fragment {
-            let fault = if is_repeated { "appears twice" } else { "is a patch" };
-            return Err(format!(
-                "No totals, as {} {fault}. Pipe one build in: kubectl kustomize DIR | plimsoll show -",
-                share.identity.0
-            ));
-        }
         match (share.pods, share.pods.count()) {
             (_, Some(pods)) => sums.replicated.add(share, pods),
             (Replicas::PerNode, _) => sums.per_node.add(share, 1),

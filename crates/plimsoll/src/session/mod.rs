@@ -9,6 +9,7 @@ use std::collections::HashSet;
 pub(crate) use infra::{capacities, configurations};
 use plimsoll_core::capacity::Capacity;
 use plimsoll_core::engine::{Sizing, Surroundings};
+use plimsoll_core::fit::NodeKind;
 use plimsoll_core::stackgres::InstanceProfile;
 use plimsoll_core::{Code, Finding, Severity, Span, Workload};
 use plimsoll_manifest::edit::{Edit, Patch};
@@ -73,9 +74,18 @@ pub(crate) struct Outcome<T> {
     pub instance_profiles: Vec<InstanceProfile>,
     /// From the PATHs and from `-r` alike.
     pub capacities: Vec<Capacity>,
+    pub nodes: Vec<NodeKind>,
 }
 
 impl<T> Outcome<T> {
+    /// For findings that take every workload into account.
+    pub(crate) fn add_findings(&mut self, mut findings: Vec<Finding>, shared: &Shared) {
+        if !findings.is_empty() {
+            findings.append(&mut self.findings);
+            self.findings = tidy(findings, shared);
+        }
+    }
+
     pub(crate) fn status(&self, shared: &Shared) -> Status {
         let least = if shared.deny.is_some() { Severity::Warning } else { Severity::Error };
         Status::found_if(self.findings.iter().any(|finding| finding.severity() >= least))
@@ -103,6 +113,7 @@ pub(crate) fn run<T: Send>(
         has_rules: !context.rules.is_empty(),
         instance_profiles: context.profiles.instances().filter(is_input).cloned().collect(),
         capacities: context.capacities.clone(),
+        nodes: context.nodes.clone(),
     };
     let is_fatal =
         |finding: &Finding| matches!(finding.code, Code::InvalidRule | Code::InvalidYaml | Code::InvalidHcl);

@@ -22,8 +22,11 @@ fn no_error_is_false() {
     let report = run("check . --format json").json();
     let errors =
         report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "error");
-    // This tutorial pod shares its folder with a LimitRange that allows a ratio of 2, and its own is 2200Mi to 511Mi.
-    let expected = [("kubernetes-website/admin/resource/limit-range-pod-1.yaml", "outside-limit-range")];
+    // One tutorial's pod shares its folder with other tutorials' policies. With their defaults it has limits of
+    // 2400m and 2200Mi and requests 511Mi, where they allow 2 and 2Gi, and a ratio of 2.
+    let quota = ("kubernetes-website/admin/resource/quota-mem-cpu.yaml", "quota-exceeded");
+    let expected =
+        [("kubernetes-website/admin/resource/limit-range-pod-1.yaml", "outside-limit-range"), quota, quota];
     assert_eq!(
         errors
             .map(|error| (error["file"].as_str().unwrap(), error["code"].as_str().unwrap()))

@@ -6,6 +6,7 @@ mod admission;
 mod chart;
 mod cluster;
 mod controller;
+mod fit;
 mod generate;
 mod helm;
 mod live;

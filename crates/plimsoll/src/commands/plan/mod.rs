@@ -5,17 +5,19 @@ mod text;
 
 use plimsoll_core::engine::changes;
 use plimsoll_core::rules::Mode;
+use plimsoll_core::scenario::Scenario;
 use plimsoll_core::{Amount, Field, Form, ObjectRef, Pod, Qos, Quantity, Resource, Workload};
 use plimsoll_manifest::edit::Patch;
 use serde::Serialize;
 
+use super::fit::{self, Wanted};
 use super::totals::{self, Share, Sums};
 use crate::cli::{Format, PlanArgs};
 use crate::failure::{Failure, Status};
 use crate::input::{self, Skipped};
 use crate::output::findings::{self, JsonFinding};
 use crate::output::{self};
-use crate::session::{self, Faults, Subject};
+use crate::session::{self, Faults, Outcome, Subject};
 
 #[derive(Clone, Copy, Serialize)]
 struct Shift<T> {
@@ -74,6 +76,8 @@ struct Planned {
     changes: Vec<Change>,
     #[serde(skip)]
     shares: Shift<Share>,
+    #[serde(skip)]
+    wanted: Shift<Wanted>,
 }
 
 impl Planned {
@@ -83,10 +87,37 @@ impl Planned {
 }
 
 #[derive(Serialize)]
+struct PoolShift {
+    name: String,
+    #[serde(flatten)]
+    nodes: Shift<u64>,
+}
+
+/// What the rules do to the packing.
+#[derive(Serialize)]
+struct Nodes {
+    pools: Vec<PoolShift>,
+    unplaced: Shift<u64>,
+}
+
+fn nodes(outcome: &Outcome<Planned>) -> Option<Nodes> {
+    let before = fit::node_counts(outcome.items.iter().map(|planned| &planned.wanted.before), outcome)?;
+    let after = fit::node_counts(outcome.items.iter().map(|planned| &planned.wanted.after), outcome)?;
+    let pools = before
+        .pools
+        .into_iter()
+        .zip(after.pools)
+        .map(|((name, before), (_, after))| PoolShift { name, nodes: Shift { before, after } });
+    Some(Nodes { pools: pools.collect(), unplaced: Shift { before: before.unplaced, after: after.unplaced } })
+}
+
+#[derive(Serialize)]
 struct Report<'a> {
     changes: Vec<&'a Change>,
     workloads: Vec<&'a Planned>,
     totals: Option<Shift<Sums>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<&'a Nodes>,
     findings: Vec<JsonFinding<'a>>,
     skipped: &'a [Skipped],
 }
@@ -107,11 +138,13 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
     let totals = before.and_then(|before| {
         Ok(Shift { before, after: totals::sum(planned.iter().map(|workload| &workload.shares.after))? })
     });
+    let nodes = nodes(&outcome);
     match args.format {
         Format::Json => output::json_to_stdout(&Report {
             changes: planned.iter().flat_map(|workload| &workload.changes).collect(),
             workloads: planned.iter().filter(|workload| workload.is_changed()).collect(),
             totals: totals.ok(),
+            nodes: nodes.as_ref(),
             findings: findings::json(&sources, &outcome.findings),
             skipped: &outcome.skipped,
         })?,
@@ -120,7 +153,7 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
             if !outcome.has_rules {
                 output::to_stderr(super::NO_RULES);
             }
-            output::to_stdout(&text::report(planned, &totals))?;
+            output::to_stdout(&text::report(planned, nodes.as_ref(), &totals))?;
         }
     }
     Ok(outcome
@@ -158,6 +191,10 @@ fn plan(subject: &Subject) -> Planned {
         triggers: triggers.filter(|trigger| trigger.point.before != trigger.point.after).collect(),
         heading: (super::title(workload), subject.sources.place(workload.span)),
         changes: all,
+        wanted: Shift {
+            before: Wanted::new(subject, before, Scenario::Steady),
+            after: Wanted::new(subject, after, Scenario::Steady),
+        },
         shares: Shift { before: Share::new(subject, before), after: Share::new(subject, after) },
     }
 }

@@ -6,13 +6,17 @@ use plimsoll_core::rules::Mode;
 use plimsoll_core::{Amount, Quantity, Side, text};
 
 use super::live::Arrival;
-use super::{Landing, Planned, Shift, Trigger};
+use super::{Landing, Nodes, Planned, Shift, Trigger};
 use crate::commands::totals::{Sum, Sums, brief};
 use crate::output::printable;
 use crate::output::style::{self, paint};
 use crate::output::table::Table;
 
-pub(super) fn report(planned: &[Planned], totals: &Result<Shift<Sums>, String>) -> String {
+pub(super) fn report(
+    planned: &[Planned],
+    nodes: Option<&Nodes>,
+    totals: &Result<Shift<Sums>, String>,
+) -> String {
     let mut report: String =
         planned.iter().filter(|workload| !workload.changes.is_empty()).map(workload).collect();
     let changed = planned.iter().filter(|workload| workload.is_changed()).count();
@@ -24,6 +28,7 @@ pub(super) fn report(planned: &[Planned], totals: &Result<Shift<Sums>, String>) 
         }
         Err(reason) => report += &format!("{}\n\n", printable(reason)),
     }
+    report.extend(nodes.filter(|_| changed > 0).map(packing));
     let count = |mode| {
         planned.iter().flat_map(|workload| &workload.changes).filter(|change| change.mode == mode).count()
     };
@@ -122,4 +127,20 @@ fn sums(title: &str, before: &Sum, after: &Sum) -> String {
     } else {
         format!("{}\n{rows}\n", paint(style::BOLD, format!("{title} ({})", text::count(after.pods, "pod"))))
     }
+}
+
+fn packing(nodes: &Nodes) -> String {
+    let pools = nodes.pools.iter().map(|pool| match pool.nodes {
+        Shift { before, after } if before == after => {
+            format!("  {}: still {}\n", printable(&pool.name), text::count(after, "node"))
+        }
+        Shift { before, after } => {
+            format!("  {}: {before} → {}\n", printable(&pool.name), text::count(after, "node"))
+        }
+    });
+    let Shift { before, after } = nodes.unplaced;
+    let unplaced = (before + after > 0).then(|| {
+        format!("  {}\n", paint(style::WARNING, format!("pods that do not fit: {before} → {after}")))
+    });
+    format!("{}\n{}\n", paint(style::BOLD, "Nodes"), pools.chain(unplaced).collect::<String>())
 }

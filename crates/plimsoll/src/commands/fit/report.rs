@@ -1,0 +1,244 @@
+//! A packing, summed up by pool. Every format prints this.
+
+use plimsoll_core::fit::{Amounts, Demand, NodePool, PackedNode, Packing, Supply};
+use plimsoll_core::scenario::Scenario;
+use plimsoll_core::usage::Gauge;
+use plimsoll_core::{ObjectRef, Quantity, Resource};
+use serde::Serialize;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Report {
+    pub fits: bool,
+    pub scenario: Scenario,
+    pub pools: Vec<Pool>,
+    pub unplaced: Vec<Unplaced>,
+    pub limits: Vec<Limit>,
+    pub quotas: Vec<Gauge>,
+    pub not_modelled: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub comparison: Vec<Comparison>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Pool {
+    pub name: String,
+    pub machine: String,
+    pub nodes: u64,
+    /// Nodes with nothing on them but DaemonSets.
+    pub idle_nodes: u64,
+    pub min: u64,
+    pub max: Option<u64>,
+    pub estimated: bool,
+    pub allocatable: Amounts,
+    /// With DaemonSets, and with `pods`.
+    pub requested: Amounts,
+    /// The resource that is fullest.
+    pub binds: Option<Resource>,
+    /// Cpu and memory that is free on nodes where another resource has run out.
+    pub stranded: Amounts,
+}
+
+#[derive(Serialize)]
+pub(super) struct Unplaced {
+    pub object: ObjectRef,
+    pub pods: u64,
+    pub reason: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct Limit {
+    pub name: Resource,
+    pub used: Quantity,
+    pub min: Option<Quantity>,
+    pub max: Option<Quantity>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Comparison {
+    /// `None` for the pools' own machines.
+    pub machine: Option<String>,
+    pub nodes: u64,
+    pub capacity: Amounts,
+    pub allocatable: Amounts,
+    pub requested: Amounts,
+    pub unplaced: u64,
+}
+
+/// A node that has this little of a resource left can take no ordinary pod.
+const EXHAUSTED: f64 = 0.95;
+
+pub(super) fn add(sum: &mut Amounts, amounts: &Amounts, times: u64) {
+    for (resource, amount) in amounts {
+        let total = sum.entry(resource.clone()).or_default();
+        *total = *total + amount.times(times);
+    }
+}
+
+/// From 0 to 1, or above where it is over.
+pub(super) fn fraction(part: Option<&Quantity>, whole: Option<&Quantity>) -> f64 {
+    match part.zip(whole).filter(|(part, _)| part.is_positive()) {
+        Some((part, whole)) => (part.approximate() / whole.approximate()).min(99.99),
+        None => 0.0,
+    }
+}
+
+pub(super) fn requested(demands: &[Demand], pods: &[(usize, u64)]) -> Amounts {
+    let mut sum =
+        Amounts::from([(Resource::PODS, Quantity::ONE.times(pods.iter().map(|(_, count)| count).sum()))]);
+    pods.iter().for_each(|(demand, count)| add(&mut sum, &demands[*demand].requests, *count));
+    sum
+}
+
+impl Pool {
+    pub(super) fn fullness(&self, resource: &Resource) -> f64 {
+        fraction(self.requested.get(resource), self.allocatable.get(resource))
+    }
+
+    fn new(pool: &NodePool) -> Self {
+        let (allocatable, requested, stranded) = Default::default();
+        let NodePool { name, machine, min, max, is_estimate, .. } = pool;
+        Self {
+            name: name.clone(),
+            machine: machine.clone(),
+            nodes: 0,
+            idle_nodes: 0,
+            min: *min,
+            max: *max,
+            estimated: *is_estimate,
+            allocatable,
+            requested,
+            binds: None,
+            stranded,
+        }
+    }
+
+    fn add(&mut self, demands: &[Demand], node: &PackedNode, allocatable: &Amounts) {
+        let used = requested(demands, &node.pods);
+        self.nodes += 1;
+        self.idle_nodes += u64::from(node.pods.iter().all(|(demand, _)| demands[*demand].pods.is_none()));
+        let is_exhausted = |resource| fraction(used.get(resource), allocatable.get(resource)) >= EXHAUSTED;
+        let is_full = used.keys().any(|resource| !resource.is_exclusive() && is_exhausted(resource));
+        for (resource, all) in allocatable
+            .iter()
+            .filter(|(resource, _)| is_full && resource.is_compute() && !is_exhausted(resource))
+        {
+            add(
+                &mut self.stranded,
+                &[(resource.clone(), *all - used.get(resource).copied().unwrap_or_default())].into(),
+                1,
+            );
+        }
+        add(&mut self.allocatable, allocatable, 1);
+        add(&mut self.requested, &used, 1);
+    }
+}
+
+fn pools(demands: &[Demand], supply: &Supply, packing: &Packing) -> Vec<Pool> {
+    let mut pools: Vec<Pool> = supply.pools.iter().map(Pool::new).collect();
+    for node in &packing.nodes {
+        pools[node.pool].add(demands, node, &supply.pools[node.pool].kinds[node.kind].allocatable);
+    }
+    for pool in pools.iter_mut().filter(|pool| pool.idle_nodes < pool.nodes) {
+        pool.binds =
+            pool.requested.keys().max_by(|a, b| pool.fullness(a).total_cmp(&pool.fullness(b))).cloned();
+    }
+    pools
+}
+
+fn capacity(supply: &Supply, packing: &Packing) -> Amounts {
+    let mut sum = Amounts::new();
+    packing
+        .nodes
+        .iter()
+        .for_each(|node| add(&mut sum, &supply.pools[node.pool].kinds[node.kind].capacity, 1));
+    sum
+}
+
+impl Report {
+    pub(super) fn new(
+        scenario: Scenario,
+        demands: &[Demand],
+        supply: &Supply,
+        packing: &Packing,
+        quotas: Vec<Gauge>,
+        mut unplaced: Vec<Unplaced>,
+    ) -> Self {
+        unplaced.extend(packing.unplaced.iter().map(|left| Unplaced {
+            object: demands[left.demand].object.clone(),
+            pods: left.pods,
+            reason: left.reason.clone(),
+        }));
+        let capacity = capacity(supply, packing);
+        let limits = supply.limits.iter().filter(|(_, bounds)| !bounds.is_unset()).map(|(name, bounds)| {
+            let name = Resource::new(name);
+            Limit {
+                used: capacity.get(&name).copied().unwrap_or_default(),
+                name,
+                min: bounds.min.get(),
+                max: bounds.max.get(),
+            }
+        });
+        let lacks_disk = supply
+            .pools
+            .iter()
+            .flat_map(|pool| &pool.kinds)
+            .any(|kind| !kind.allocatable.contains_key(&Resource::new("ephemeral-storage")));
+        let uses_disk =
+            demands.iter().any(|demand| demand.requests.contains_key(&Resource::new("ephemeral-storage")));
+        let disks = (lacks_disk && uses_disk).then_some("ephemeral storage, where a pool does not state it");
+        Self {
+            fits: unplaced.is_empty() && quotas.iter().all(|gauge| gauge.used(scenario) <= gauge.hard),
+            scenario,
+            pools: pools(demands, supply, packing),
+            unplaced,
+            limits: limits.collect(),
+            quotas,
+            not_modelled: supply.not_modelled.iter().copied().chain(disks).map(Into::into).collect(),
+            comparison: Vec::new(),
+        }
+    }
+
+    /// "12 pods fit on 4 nodes at steady state."
+    pub(super) fn verdict(&self) -> String {
+        use plimsoll_core::text::count;
+        let placed: u64 = self
+            .pools
+            .iter()
+            .filter_map(|pool| pool.requested.get(&Resource::PODS))
+            .map(|pods| pods.in_units(Quantity::ONE))
+            .sum();
+        let nodes = count(self.pools.iter().map(|pool| pool.nodes).sum::<u64>(), "node");
+        let but = match self.unplaced.iter().map(|unplaced| unplaced.pods).sum::<u64>() {
+            0 if self.fits => String::new(),
+            0 => ", but a quota will refuse some".into(),
+            left => format!(", and {left} more {} not", if left == 1 { "does" } else { "do" }),
+        };
+        format!(
+            "{} {} on {nodes} {}{but}.",
+            count(placed, "pod"),
+            if placed == 1 { "fits" } else { "fit" },
+            self.scenario.phrase()
+        )
+    }
+}
+
+impl Comparison {
+    pub(super) fn new(machine: Option<&str>, demands: &[Demand], supply: &Supply, packing: &Packing) -> Self {
+        let (mut allocatable, mut requested) = Default::default();
+        for pool in pools(demands, supply, packing) {
+            add(&mut allocatable, &pool.allocatable, 1);
+            add(&mut requested, &pool.requested, 1);
+        }
+        let unplaced = packing.unplaced.iter().map(|unplaced| unplaced.pods).sum();
+        Self {
+            machine: machine.map(Into::into),
+            nodes: packing.nodes.len() as u64,
+            capacity: capacity(supply, packing),
+            allocatable,
+            requested,
+            unplaced,
+        }
+    }
+}

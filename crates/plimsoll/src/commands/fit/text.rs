@@ -1,0 +1,139 @@
+//! `fit` for the terminal.
+
+use plimsoll_core::fit::Amounts;
+use plimsoll_core::{Resource, text};
+
+use super::report::{Comparison, Pool, Report, fraction};
+use crate::output::printable;
+use crate::output::style::{self, paint};
+use crate::output::table::Table;
+
+const BAR_WIDTH: u8 = 10;
+const LISTED_UNPLACED: usize = 50;
+pub(super) const ESTIMATE: &str =
+    "Estimated from the machine's nominal size. Real nodes report 2-7% less memory.";
+
+fn bar(fraction: f64) -> String {
+    let cells = (0..BAR_WIDTH)
+        .map(|cell| if (f64::from(cell) + 0.5) / f64::from(BAR_WIDTH) <= fraction { '█' } else { '░' });
+    format!("{} {:>3.0}%", cells.collect::<String>(), fraction * 100.0)
+}
+
+pub(super) fn amounts(amounts: &Amounts) -> String {
+    text::list(
+        amounts.iter().map(|(resource, amount)| format!("{} {resource}", resource.brief(*amount))),
+        "and",
+    )
+}
+
+/// "3 of 2-20", or "3, fixed".
+pub(super) fn nodes(pool: &Pool) -> String {
+    match pool.max {
+        Some(max) if max == pool.min => format!("{}, fixed", pool.nodes),
+        Some(max) => format!("{} of {}-{max}", pool.nodes, pool.min),
+        None => pool.nodes.to_string(),
+    }
+}
+
+pub(super) fn report(report: &Report) -> String {
+    let mut sections = vec![pools(&report.pools), gauges(report), comparison(&report.comparison)];
+    let unplaced = report.unplaced.iter().take(LISTED_UNPLACED).map(|unplaced| {
+        let heading = format!("{} of {}", text::count(unplaced.pods, "pod"), unplaced.object);
+        format!("{}: {}\n", paint(style::ERROR, heading), printable(&unplaced.reason))
+    });
+    let more = report
+        .unplaced
+        .len()
+        .checked_sub(LISTED_UNPLACED + 1)
+        .map(|more| format!("and {} more, which --format json lists\n", more + 1));
+    sections.push(unplaced.chain(more).collect());
+    if !report.not_modelled.is_empty() {
+        sections.push(format!("Not modelled: {}.\n", printable(&report.not_modelled.join("; "))));
+    }
+    sections.push(paint(style::BOLD, report.verdict()) + "\n");
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}
+
+fn pools(pools: &[Pool]) -> String {
+    let mut table = Table::default();
+    table.row(style::BOLD, ["POOL", "NODES", "CPU", "MEMORY", "BINDS", "STRANDED"]);
+    for pool in pools {
+        let [cpu, memory] = Resource::COMPUTE.map(|resource| bar(pool.fullness(&resource)));
+        let binds = pool.binds.as_ref().map_or("-".into(), ToString::to_string);
+        let stranded = Some(amounts(&pool.stranded)).filter(|text| !text.is_empty()).unwrap_or("-".into());
+        table.row(
+            style::PLAIN,
+            [
+                format!("{}{}", pool.name, if pool.estimated { "*" } else { "" }),
+                nodes(pool),
+                cpu,
+                memory,
+                binds,
+                stranded,
+            ],
+        );
+    }
+    table.text("")
+        + &if pools.iter().any(|pool| pool.estimated) {
+            paint(style::DIM, format!("* {ESTIMATE}")) + "\n"
+        } else {
+            String::new()
+        }
+}
+
+/// Each limit and quota: its name, how full it is, and the figures.
+pub(super) fn gauge_rows(report: &Report) -> Vec<(String, f64, String)> {
+    let limits = report.limits.iter().map(|limit| {
+        let bounds = [(" of at most", limit.max), (", at least", limit.min)]
+            .map(|(words, bound)| bound.map(|bound| format!("{words} {}", limit.name.brief(bound))));
+        let figures = limit.name.brief(limit.used) + &bounds.into_iter().flatten().collect::<String>();
+        (format!("Cluster {}", limit.name), fraction(Some(&limit.used), limit.max.as_ref()), figures)
+    });
+    let quotas = report.quotas.iter().map(|gauge| {
+        let used = gauge.used(report.scenario);
+        let name = format!("Quota {}/{} {}", gauge.object.namespace, gauge.object.name, gauge.key);
+        (
+            name,
+            fraction(Some(&used), Some(&gauge.hard)),
+            format!("{} of {}", gauge.brief(used), gauge.brief(gauge.hard)),
+        )
+    });
+    limits.chain(quotas).collect()
+}
+
+fn gauges(report: &Report) -> String {
+    let mut table = Table::default();
+    for (name, fraction, figures) in gauge_rows(report) {
+        table.row(if fraction > 1.0 { style::ERROR } else { style::PLAIN }, [name, bar(fraction), figures]);
+    }
+    table.text("")
+}
+
+pub(super) const COMPARISON_HEADINGS: [&str; 6] = ["ON", "NODES", "IN ALL", "CPU", "MEMORY", "PODS LEFT OUT"];
+
+pub(super) fn comparison_cells(row: &Comparison, fullness: fn(f64) -> String) -> [String; 6] {
+    let [cpu, memory] = Resource::COMPUTE
+        .map(|resource| fullness(fraction(row.requested.get(&resource), row.allocatable.get(&resource))));
+    let mut capacity = row.capacity.clone();
+    capacity.retain(|resource, _| resource.is_compute());
+    [
+        row.machine.clone().unwrap_or("their own machines".into()),
+        row.nodes.to_string(),
+        amounts(&capacity),
+        cpu,
+        memory,
+        row.unplaced.to_string(),
+    ]
+}
+
+fn comparison(rows: &[Comparison]) -> String {
+    let mut table = Table::default();
+    for (index, row) in rows.iter().enumerate() {
+        if index == 0 {
+            table.row(style::BOLD, COMPARISON_HEADINGS);
+        }
+        table.row(style::PLAIN, comparison_cells(row, bar));
+    }
+    table.text("")
+}

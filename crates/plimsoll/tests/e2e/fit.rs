@@ -1,0 +1,307 @@
+//! `fit` beside the real scheduler, quota sums beside the real API server, and the page in a real browser.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::cluster::Cluster;
+use crate::generate::{Dice, stream};
+use crate::support::{Folder, Run, plimsoll};
+
+fn node(name: &str, labels: &Value, taints: &Value, allocatable: &Value) -> Value {
+    let mut labels = labels.clone();
+    labels["kubernetes.io/hostname"] = name.into();
+    let status = json!({"capacity": allocatable, "allocatable": allocatable, "conditions": [{"type": "Ready", "status": "True"}]});
+    json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": labels}, "spec": {"taints": taints}, "status": status})
+}
+
+fn pod(name: &str, labels: &Value, spec: &Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": labels}, "spec": spec})
+}
+
+/// The server taints a new Node as not ready. Replacing it is quicker than waiting for the controller.
+fn add_nodes(cluster: &Cluster, nodes: &[Value]) {
+    cluster.kubectl("create -f -", &stream(nodes)).exits(0);
+    let is_replaced = |_| cluster.kubectl("replace -f -", &stream(nodes)).status == 0;
+    assert!((0..3).any(is_replaced));
+}
+
+/// Whether each pod has a node, once the scheduler has said so or refused it for all of them.
+fn verdicts(cluster: &Cluster, expected: usize) -> BTreeMap<String, bool> {
+    let deadline = Instant::now() + Duration::from_secs(180);
+    loop {
+        let pods = cluster.kubectl("get pods -o json", "").exits(0).json();
+        let verdict = |pod: &Value| {
+            Some((
+                pod["metadata"]["name"].as_str()?.to_owned(),
+                pod["status"]["conditions"].get(0)?["status"] == "True",
+            ))
+        };
+        let verdicts: BTreeMap<_, _> = pods["items"].as_array().unwrap().iter().filter_map(verdict).collect();
+        if verdicts.len() == expected {
+            return verdicts;
+        }
+        assert!(
+            Instant::now() < deadline,
+            "the scheduler has seen only {} of {expected} pods",
+            verdicts.len()
+        );
+        std::thread::sleep(Duration::from_secs(1));
+    }
+}
+
+/// A node, and one or two equal pods that may go to no other.
+fn pair(dice: &mut Dice, id: &str) -> (Value, Vec<Value>) {
+    let mut labels = json!({"pair": id, "disk": dice.pick(&["ssd", "hdd"]), "rank": dice.pick(&["1", "5"])});
+    if dice.chance(70) {
+        labels["topology.kubernetes.io/zone"] = id.into();
+    }
+    let taint = json!({"key": "k", "value": dice.pick(&["a", "b"]), "effect": dice.pick(&["NoSchedule", "NoExecute", "PreferNoSchedule"])});
+    let allocatable = json!({"cpu": dice.pick(&["1", "1500m", "4"]), "memory": dice.pick(&["1G", "1Gi", "4Gi"]), "pods": dice.pick(&["1", "9", "9", "9"]), "example.com/gpu": dice.pick(&["0", "1", "2"])});
+    let node = node(id, &labels, &if dice.chance(30) { json!([taint]) } else { json!([]) }, &allocatable);
+
+    let mut sized = |name| json!({"name": name, "image": "app", "resources": {"requests": {"cpu": dice.pick(&["250m", "500m", "1"]), "memory": dice.pick(&["256Mi", "500M", "1Gi"])}}});
+    let (mut app, mut init) = (sized("app"), sized("init"));
+    if dice.chance(20) {
+        app["resources"]["limits"] = json!({"example.com/gpu": 1});
+    }
+    if dice.chance(20) {
+        app["ports"] = json!([{"containerPort": 80, "hostPort": 80}]);
+    }
+    if dice.chance(50) {
+        init["restartPolicy"] = "Always".into();
+    }
+    let mut spec = json!({"containers": [app], "initContainers": if dice.chance(30) { json!([init]) } else { json!([]) }, "nodeSelector": {"pair": id}});
+    let tolerations = [
+        json!({"operator": "Exists"}),
+        json!({"key": "k", "value": "a"}),
+        json!({"key": "k", "operator": "Exists", "effect": "NoSchedule"}),
+        json!({"key": "other", "operator": "Exists"}),
+    ];
+    spec["tolerations"] = json!([tolerations[dice.pick(&[0, 1, 2, 3])]]);
+    let required = "requiredDuringSchedulingIgnoredDuringExecution";
+    if dice.chance(35) {
+        let (key, operator, values) = dice.pick(&[
+            ("disk", "In", &["ssd"][..]),
+            ("disk", "NotIn", &["ssd"]),
+            ("gone", "NotIn", &["x"]),
+            ("disk", "Exists", &[]),
+            ("disk", "DoesNotExist", &[]),
+            ("rank", "Gt", &["1"]),
+            ("rank", "Lt", &["5"]),
+        ]);
+        spec["affinity"]["nodeAffinity"][required] = json!({"nodeSelectorTerms": [{"matchExpressions": [{"key": key, "operator": operator, "values": values}]}]});
+    }
+    let mut term = json!({"labelSelector": {"matchLabels": {"pair": id}}, "topologyKey": dice.pick(&["kubernetes.io/hostname", "topology.kubernetes.io/zone"])});
+    if dice.chance(20) {
+        spec["affinity"]["podAntiAffinity"][required] = json!([term]);
+    } else if dice.chance(25) {
+        (term["maxSkew"], term["minDomains"], term["whenUnsatisfiable"]) =
+            (1.into(), dice.pick(&[1, 2]).into(), "DoNotSchedule".into());
+        spec["topologySpreadConstraints"] = json!([term]);
+    }
+    (
+        node,
+        (0..dice.pick(&[1, 2]))
+            .map(|copy| pod(&format!("{id}-{copy}"), &json!({"pair": id}), &spec))
+            .collect(),
+    )
+}
+
+fn by_pair<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, usize> {
+    let mut counts = BTreeMap::new();
+    names.for_each(|name| *counts.entry(name.split('-').next().unwrap()).or_default() += 1);
+    counts
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tools/e2e.sh"]
+fn the_scheduler_agrees_on_300_pairs() {
+    let mut dice = Dice::new(1);
+    let (nodes, pods): (Vec<Value>, Vec<Vec<Value>>) =
+        (0..300).map(|index| pair(&mut dice, &format!("n{index}"))).unzip();
+    let (pods, cluster) = (pods.concat(), Cluster::start());
+    add_nodes(&cluster, &nodes);
+    cluster.kubectl("create -f -", &stream(&pods)).exits(0);
+    let verdicts = verdicts(&cluster, pods.len());
+    let theirs = by_pair(verdicts.iter().filter(|(_, has_node)| !**has_node).map(|(name, _)| name.as_str()));
+    assert!((80..220).contains(&theirs.len()), "{} pairs have a pod without a node", theirs.len());
+
+    let folder = Folder::with(&[
+        ("pods.yaml", &stream(&pods)),
+        ("nodes.yaml", &cluster.kubectl("get nodes -o yaml", "").stdout),
+    ]);
+    let report = folder.run("fit pods.yaml -r nodes.yaml --format json").exits(1).json();
+    assert_eq!(
+        by_pair(
+            report["unplaced"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|left| left["object"]["name"].as_str().unwrap())
+        ),
+        theirs
+    );
+}
+
+/// With `--nocapture` it prints the figures for the manual.
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tools/e2e.sh"]
+fn the_scheduler_needs_somewhat_more_nodes() {
+    let mut dice = Dice::new(1);
+    let mut sized = |index| {
+        let requests = json!({"cpu": dice.pick(&["100m", "250m", "500m", "1", "2"]), "memory": dice.pick(&["256Mi", "1Gi", "2Gi", "4Gi", "8Gi"])});
+        pod(
+            &format!("p{index}"),
+            &json!({}),
+            &json!({"containers": [{"name": "app", "image": "app", "resources": {"requests": requests}}]}),
+        )
+    };
+    let pods = stream(&(0..200).map(&mut sized).collect::<Vec<_>>());
+    let allocatable = json!({"cpu": "8", "memory": "32Gi", "pods": "110"});
+    let capacity = crate::support::rule(
+        "ClusterCapacity",
+        "c",
+        &format!("pools: [{{name: a, machine: {{allocatable: {allocatable}}}, autoscale: {{}}}}]"),
+    );
+    let packed =
+        plimsoll("fit - --format json", &(pods.clone() + &capacity)).exits(0).json()["pools"][0]["nodes"]
+            .as_u64()
+            .unwrap();
+
+    let cluster = Cluster::start();
+    let numbered = |index| node(&format!("n{index}"), &json!({}), &json!([]), &allocatable);
+    add_nodes(&cluster, &(0..packed).map(numbered).collect::<Vec<_>>());
+    cluster.kubectl("create -f -", &pods).exits(0);
+    // As an autoscaler would, add a node for as long as pods wait. Made anew, they are tried again at once.
+    let mut needed = packed;
+    loop {
+        let waiting: BTreeSet<String> = verdicts(&cluster, 200)
+            .into_iter()
+            .filter(|(_, has_node)| !has_node)
+            .map(|(name, _)| format!("\"{name}\""))
+            .collect();
+        if waiting.is_empty() {
+            break;
+        }
+        let again: Vec<&str> =
+            pods.split_inclusive("}\n").filter(|pod| waiting.iter().any(|name| pod.contains(name))).collect();
+        cluster.kubectl("delete --wait=false -f -", &again.concat()).exits(0);
+        add_nodes(&cluster, &[numbered(needed)]);
+        cluster.kubectl("create -f -", &again.concat()).exits(0);
+        needed += 1;
+        assert!(
+            needed <= packed * 3 / 2,
+            "the scheduler needs over half as many nodes again as the {packed} packed"
+        );
+    }
+    println!("200 pods: packed onto {packed} nodes, scheduled onto {needed}");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tools/e2e.sh"]
+fn the_server_agrees_on_100_quotas() {
+    let (mut dice, mut context, mut pods) = (Dice::new(2), Vec::new(), Vec::new());
+    for name in (0..100).map(|index| format!("n{index}")) {
+        let object = |kind, own: &str, spec| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": own, "namespace": name}, "spec": spec});
+        let (key, hard) = dice.pick(&[
+            ("cpu", "2"),
+            ("requests.cpu", "2500m"),
+            ("limits.cpu", "5"),
+            ("requests.memory", "1Gi"),
+            ("limits.memory", "4G"),
+            ("pods", "2"),
+            ("requests.example.com/gpu", "0"),
+        ]);
+        let scopes = if key.contains('/') {
+            &[][..]
+        } else {
+            dice.pick(&[&[][..], &[], &["NotBestEffort"], &["Terminating"], &["NotTerminating"]])
+        };
+        context.extend([
+            object("Namespace", &name, json!({})),
+            json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "app", "namespace": name}}),
+            object("LimitRange", "r", json!({"limits": [{"type": "Container", "default": {"cpu": "2", "memory": "2Gi"}, "defaultRequest": {"cpu": "100m", "memory": "64Mi"}}]})),
+            object("ResourceQuota", "q", json!({"hard": {key: hard}, "scopes": scopes})),
+        ]);
+        let is_valid =
+            |pod: &Value| plimsoll("check -", &stream([pod, &context[context.len() - 2]])).status == 0;
+        pods.extend((0..).map(|index| dice.pod(&format!("p{index}"), &name)).filter(is_valid).take(3));
+    }
+    pods.iter_mut().for_each(|pod| pod["spec"]["serviceAccountName"] = "app".into());
+    let cluster = Cluster::start();
+    cluster.kubectl("create -f -", &stream(&context)).exits(0);
+    cluster
+        .kubectl("wait --all-namespaces --all resourcequota --for jsonpath={.status.used} --timeout 120s", "")
+        .exits(0);
+    let refusals = cluster.kubectl("create -f -", &stream(&pods)).stderr;
+    assert!(
+        refusals.lines().all(|line| line.contains("exceeded quota") || line.starts_with("Warning")),
+        "{refusals}"
+    );
+
+    let listed =
+        cluster.kubectl("get pods --all-namespaces -o jsonpath={.items[*].metadata.namespace}", "").stdout;
+    let created = by_pair(listed.split(' '));
+    let theirs: BTreeSet<String> = (0..100)
+        .map(|index| format!("n{index}"))
+        .filter(|name| created.get(name.as_str()) != Some(&3))
+        .collect();
+    assert!((20..80).contains(&theirs.len()), "{} quotas are exceeded", theirs.len());
+    let report = plimsoll("check - --format json", &stream(context.iter().chain(&pods))).json();
+    let exceeded =
+        report["findings"].as_array().unwrap().iter().filter(|finding| finding["code"] == "quota-exceeded");
+    assert_eq!(
+        exceeded
+            .map(|finding| finding["object"]["namespace"].as_str().unwrap().to_owned())
+            .collect::<BTreeSet<_>>(),
+        theirs
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium: run tools/e2e.sh"]
+fn the_page_holds_5000_nodes_and_keeps_names_as_text() {
+    let name = r#"<img src=x>"'&"#;
+    let workload = |index: usize| {
+        pod(
+            &format!("{name}{index}"),
+            &json!({}),
+            &json!({"containers": [{"name": "c", "resources": {"requests": {"cpu": "3"}}}]}),
+        )
+    };
+    let pools = json!([{"name": name, "machine": {"cpu": 4, "memory": "8Gi"}, "autoscale": {"max": 5000}}]);
+    let input = stream(&(0..5001).map(workload).collect::<Vec<_>>())
+        + &crate::support::rule("ClusterCapacity", "c", &format!("pools: {pools}"));
+    let folder = Folder::with(&[("page.html", &plimsoll("fit - --format html", &input).exits(1).stdout)]);
+
+    // In a network namespace of its own, the browser reaches nothing.
+    let mut chromium = Command::new("unshare");
+    chromium.current_dir(folder.path()).args([
+        "--net",
+        "--map-root-user",
+        "chromium",
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--no-first-run",
+    ]);
+    let page = Run::of(
+        chromium.args([
+            "--disable-background-networking",
+            "--user-data-dir=profile",
+            "--dump-dom",
+            "page.html",
+        ]),
+        "",
+    )
+    .exits(0)
+    .stdout;
+    assert_eq!(page.matches("data-name=\"cpu\"").count(), 5000);
+    assert!(page.contains(
+        "<h1 class=\"bad\">5000 pods fit on 5000 nodes at steady state, and 1 more does not.</h1>"
+    ));
+    assert!(page.contains("<h2>&lt;img src=x&gt;\"'&amp; <small>") && !page.contains("<img src=\"x\">"));
+}

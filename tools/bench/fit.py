@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Times `plimsoll fit` at Kubernetes's own ceiling and at ten times that, beside `plimsoll show` on the same input."""
+
+import json
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import measure, plimsoll
+
+CAPACITY = """\
+apiVersion: plimsoll.dev/v1
+kind: ClusterCapacity
+metadata: {name: bench}
+spec:
+  pools:
+    - {name: all, machine: {cpu: 16, memory: 64Gi}, autoscale: {}, zones: [a, b, c]}
+"""
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+def workload(rng: random.Random, index: int) -> str:
+    """Fifteen pods. A tenth of the workloads keep off each other's hosts, and a tenth spread over zones."""
+    term = f"labelSelector: {{matchLabels: {{app: w{index}}}}}, topologyKey"
+    constraint = {
+        0: f"affinity: {{podAntiAffinity: {{{REQUIRED}: [{{{term}: kubernetes.io/hostname}}]}}}}",
+        1: f"topologySpreadConstraints: [{{{term}: topology.kubernetes.io/zone, maxSkew: 1}}]",
+    }.get(index % 10, "")
+    return f"""\
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: w{index}}}
+spec:
+  replicas: 15
+  template:
+    metadata: {{labels: {{app: w{index}}}}}
+    spec:
+      {constraint}
+      containers:
+        - name: app
+          image: app
+          resources: {{requests: {{cpu: {rng.randrange(50, 1010)}m, memory: {rng.randrange(100, 4000)}Mi}}}}
+"""
+
+
+def main() -> None:
+    ours, rng = plimsoll(), random.Random(1)
+    print("| Workloads | Pods | Nodes | `fit` | Peak memory | Against `show` |\n| ---: | ---: | ---: | ---: | ---: | ---: |")
+    with tempfile.TemporaryDirectory() as name:
+        manifests, report = Path(name) / "fleet.yaml", Path(name) / "report.json"
+        for count in (10_000, 100_000):
+            with manifests.open("w") as file:
+                file.write(CAPACITY)
+                file.writelines(workload(rng, index) for index in range(count))
+            show = measure([ours, "show", str(manifests)], report, runs=2)
+            fit = measure([ours, "fit", str(manifests), "--format", "json"], report, runs=3)
+            result = json.loads(report.read_text())
+            if result["unplaced"]:
+                sys.exit("some pods did not fit")
+            figures = f"{fit.seconds:.2f} s | {fit.mebibytes:.0f} MiB | {fit.seconds / show.seconds:.1f}×"
+            print(f"| {count:,} | {count * 15:,} | {result['pools'][0]['nodes']:,} | {figures} |")
+
+
+if __name__ == "__main__":
+    main()
