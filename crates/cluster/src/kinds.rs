@@ -53,6 +53,8 @@ pub(crate) const REPORTING: [Kind; 3] = [
     cluster_wide("node.k8s.io", "RuntimeClass", "runtimeclasses"),
 ];
 
+pub(crate) const NODE: Kind = cluster_wide("", "Node", "nodes");
+
 /// Kubernetes's own controllers of pods.
 pub(crate) const CONTROLLERS: [Kind; 7] = [
     namespaced("apps", "Deployment", "deployments"),

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::connect::{self, Error, Target};
 use crate::drift::RunningPod;
-use crate::kinds::{CONTROLLERS, Kind, POD, REPORTING, SIZING};
+use crate::kinds::{CONTROLLERS, Kind, NODE, POD, REPORTING, SIZING};
 use crate::text;
 use reader::{Denied, Reader};
 
@@ -21,6 +21,7 @@ pub struct Query {
     pub namespaces: Option<BTreeSet<String>>,
     /// Whether the workloads are wanted, or only what bears on them.
     pub has_workloads: bool,
+    pub has_nodes: bool,
     /// The groups and kinds whose CRDs are wanted.
     pub custom_kinds: BTreeSet<(String, String)>,
 }
@@ -78,6 +79,12 @@ async fn read_all(reader: &Reader, query: &Query) -> Result<Reading, Error> {
         }
         Err(Denied(_)) => denied.push(crate::kinds::CRD.plural),
     }
+    if query.has_nodes {
+        match reader.list(NODE, None, |object| node(&object)).await? {
+            Ok(nodes) => reading.context.extend(nodes),
+            Err(Denied(_)) => denied.push(NODE.plural),
+        }
+    }
     if query.has_workloads {
         let kinds = CONTROLLERS.into_iter().chain([POD]);
         let lists = kinds
@@ -125,4 +132,13 @@ fn manifest(kind: Kind, object: &kube::api::DynamicObject) -> Manifest {
         id: ObjectRef { api_group: kind.group.into(), kind: kind.name.into(), namespace, name },
         value: text::manifest(kind, object),
     }
+}
+
+/// A Node's size is in its status, which other manifests are without.
+fn node(object: &kube::api::DynamicObject) -> Manifest {
+    let mut node = manifest(NODE, object);
+    for key in ["capacity", "allocatable"] {
+        node.value["status"][key] = object.data["status"][key].clone();
+    }
+    node
 }

@@ -36,7 +36,7 @@ pub(crate) struct LiveArgs {
     context: Option<String>,
 }
 
-pub(super) fn add(sources: &mut Sources, shared: &Shared) -> Result<(), Failure> {
+pub(super) fn add(sources: &mut Sources, shared: &Shared, has_nodes: bool) -> Result<(), Failure> {
     let LiveArgs { live: true, kubeconfig, context } = &shared.live else { return Ok(()) };
     if !is_dns_label(shared.namespace()) {
         return Err(Failure::new(
@@ -45,7 +45,7 @@ pub(super) fn add(sources: &mut Sources, shared: &Shared) -> Result<(), Failure>
         ));
     }
     let in_files = objects_in(sources, shared.namespace());
-    let query = query(&in_files, shared);
+    let query = Query { has_nodes, ..query(&in_files, shared) };
     let mut reading =
         live::read(&Target { kubeconfig: kubeconfig.clone(), context: context.clone() }, &query)?;
     for note in &reading.notes {
@@ -108,6 +108,7 @@ fn query(in_files: &[(ObjectRef, Role)], shared: &Shared) -> Query {
     Query {
         namespaces: (namespaces.len() <= MAX_NAMESPACES).then_some(namespaces),
         has_workloads: false,
+        has_nodes: false,
         custom_kinds: custom.map(|id| (id.api_group.to_string(), id.kind.to_string())).collect(),
     }
 }

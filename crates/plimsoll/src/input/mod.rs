@@ -33,8 +33,17 @@ pub(crate) struct Skipped {
 
 /// The files and, with `--live`, the cluster's objects.
 pub(crate) fn gather(shared: &Shared) -> Result<Sources, Failure> {
+    gather_from(shared, false)
+}
+
+/// The same, with a live cluster's Nodes.
+pub(crate) fn gather_with_nodes(shared: &Shared) -> Result<Sources, Failure> {
+    gather_from(shared, true)
+}
+
+fn gather_from(shared: &Shared, has_nodes: bool) -> Result<Sources, Failure> {
     let mut sources = load(&shared.paths, &shared.rules)?;
-    live::add(&mut sources, shared)?;
+    live::add(&mut sources, shared, has_nodes)?;
     Ok(sources)
 }
 

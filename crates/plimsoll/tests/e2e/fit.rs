@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
 use crate::generate::{Dice, stream};
-use crate::support::{Folder, Run, plimsoll};
+use crate::support::{Folder, Run, command, plimsoll, repository};
 
 fn node(name: &str, labels: &Value, taints: &Value, allocatable: &Value) -> Value {
     let mut labels = labels.clone();
@@ -129,11 +129,10 @@ fn the_scheduler_agrees_on_300_pairs() {
     let theirs = by_pair(verdicts.iter().filter(|(_, has_node)| !**has_node).map(|(name, _)| name.as_str()));
     assert!((80..220).contains(&theirs.len()), "{} pairs have a pod without a node", theirs.len());
 
-    let folder = Folder::with(&[
-        ("pods.yaml", &stream(&pods)),
-        ("nodes.yaml", &cluster.kubectl("get nodes -o yaml", "").stdout),
-    ]);
-    let report = folder.run("fit pods.yaml -r nodes.yaml --format json").exits(1).json();
+    let report =
+        Run::of(&mut cluster.aim(command(&repository(), "fit - --live --format json")), &stream(&pods))
+            .exits(1)
+            .json();
     assert_eq!(
         by_pair(
             report["unplaced"]

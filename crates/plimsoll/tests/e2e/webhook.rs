@@ -353,3 +353,24 @@ fn bad_requests_are_refused(cluster: &Cluster, operator: &Operator) {
     );
     assert_eq!(operator.get("/healthz"), "ok\n");
 }
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tools/e2e.sh"]
+fn a_plan_that_resets_a_pool_does_not_pass_and_is_not_logged() {
+    let cluster = Cluster::start();
+    let operator = Operator::install(&cluster, "");
+    let post = |plan: &str| {
+        let plan =
+            std::fs::read_to_string(crate::support::repository().join("examples/plans").join(plan)).unwrap();
+        let request = format!(r#"{{"metadata": {{"name": "net"}}, "status": {{"tfplan": {plan}}}}}"#);
+        let url = format!("https://127.0.0.1:{}/tofu/post-planning", operator.port);
+        crate::operator::curl(&format!("--insecure --data-binary @- {url}"), &request).json()
+    };
+    let refused = post("oke-revert.json");
+    assert_eq!(
+        (&refused["passed"], &refused["findings"][0]["code"]),
+        (&false.into(), &"pool-size-reset".into())
+    );
+    assert_eq!(post("oke-fixed-resize.json")["passed"], true);
+    assert!(operator.log().iter().all(|line| !line.to_string().contains("oci_containerengine")));
+}

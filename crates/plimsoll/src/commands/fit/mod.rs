@@ -91,7 +91,7 @@ struct Item {
 
 pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     let (shared, scenario) = (&args.shared, Scenario::ALL[args.scenario as usize]);
-    let mut sources = input::load(&shared.paths, &shared.rules)?;
+    let mut sources = input::gather_with_nodes(shared)?;
     let mut outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
         let Subject { workload, surroundings, sizing, .. } = subject;
         decisions.findings.extend(checks::sizing_findings(workload, surroundings, sizing));
