@@ -50,7 +50,7 @@ pub(crate) fn skipped_note(skipped: &[Skipped]) -> String {
         return String::new();
     }
     let mut note = format!(
-        "{}: skipped {} that kubectl could not read:\n",
+        "{}: skipped {} that could not be parsed:\n",
         paint(style::BOLD, "note"),
         text::count(skipped.len(), "file")
     );
