@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use crate::{ObjectRef, Pod, Quantity, Resource, Side, Span, Spanned};
+use crate::{Code, Finding, ObjectRef, Pod, Quantity, Resource, Side, Span, Spanned};
 
 /// A HorizontalPodAutoscaler, or a KEDA ScaledObject.
 #[derive(Clone, Debug)]
@@ -13,6 +13,14 @@ pub struct HorizontalScaler {
     pub min: Option<u64>,
     pub max: Option<u64>,
     pub targets: Vec<Utilisation>,
+}
+
+impl HorizontalScaler {
+    pub fn fault(&self) -> Option<Finding> {
+        let (min, max) = self.min.zip(self.max).filter(|(min, max)| min > max)?;
+        let message = format!("its minimum of {min} replicas is above its maximum of {max}");
+        Some(Finding::new(Code::MinAboveMax, self.span, message).help("swap them, or change one"))
+    }
 }
 
 /// A scaling target that is a percentage of a request.

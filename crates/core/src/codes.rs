@@ -89,7 +89,7 @@ crate::capacity::codes::with_capacity_codes! {
     /// A limit of 0 stands beside a positive request.
     ///
     /// 0 does not remove a limit. It is a real zero, and the server refuses any request above it.
-    /// Leave the limit out; `check --fix` does that. In a rule, `none` removes a limit, and
+    /// Leave the limit out; `check --fix` does that in a pod. In a rule, `none` removes a limit, and
     /// `zeroLimits: Remove` removes every limit of 0 in the workloads that the rule matches.
     ZeroLimit = Error "zero-limit",
 
@@ -186,7 +186,7 @@ crate::capacity::codes::with_capacity_codes! {
     ///
     /// Usually it is written under a YAML anchor that other places use, or its container is an
     /// alias. Write the shared block out, or make the rule cover all of its users. The file is left
-    /// as it was.
+    /// as it was. So is every file if a base and its kustomize patch would no longer build a valid pod.
     CannotEdit = Error "cannot-edit",
 
     /// A rule, a pod or a StackGres cluster names a profile that is not in the input.

@@ -1,6 +1,6 @@
 //! A pod template, with what is known about the object that holds it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use compact_str::CompactString;
@@ -108,21 +108,31 @@ pub struct Identity {
     is_fragment: bool,
     /// It has a `generateName` or no name, so two such are not the same one.
     is_anonymous: bool,
+    /// The kinds and names of its owners.
+    owners: Vec<(CompactString, CompactString)>,
 }
 
 impl Identity {
     /// Why a sum over these would be a guess, and the way out.
-    pub fn doubt<'a>(mut identities: impl Iterator<Item = &'a Self>) -> Option<String> {
-        let mut seen = std::collections::HashSet::new();
-        identities.find_map(|identity| {
-            let is_repeated = !identity.is_anonymous && !seen.insert((&identity.object, &identity.path));
-            let fault = if is_repeated { "appears twice" } else { "is a patch" };
-            (is_repeated || identity.is_fragment).then(|| {
-                format!(
-                    "{} {fault}. Pipe one build in: kubectl kustomize DIR | plimsoll … -",
-                    identity.object
-                )
-            })
+    pub fn doubt<'a>(mut identities: impl Iterator<Item = &'a Self> + Clone) -> Option<String> {
+        const ONE_BUILD: &str = "Pipe one build in: kubectl kustomize DIR | plimsoll … -";
+        let all: HashSet<_> = identities
+            .clone()
+            .map(|Self { object, .. }| (&object.namespace, &object.kind, &object.name))
+            .collect();
+        let mut seen = HashSet::new();
+        identities.find_map(|Self { object, path, is_fragment, is_anonymous, owners }| {
+            if let Some((kind, name)) =
+                owners.iter().find(|(kind, name)| all.contains(&(&object.namespace, kind, name)))
+            {
+                Some(format!(
+                    "{object} is there beside its owner, {kind} {name}. Leave it out, or use --live"
+                ))
+            } else if !is_anonymous && !seen.insert((object, path)) {
+                Some(format!("{object} appears twice. {ONE_BUILD}"))
+            } else {
+                is_fragment.then(|| format!("{object} is a patch. {ONE_BUILD}"))
+            }
         })
     }
 }
@@ -133,6 +143,13 @@ impl Workload {
             object: self.object.clone(),
             path: self.path.clone(),
             is_fragment: self.form == Form::Fragment,
+            owners: self
+                .lineage
+                .iter()
+                .skip(1)
+                .filter(|owner| !owner.is_generated)
+                .map(|owner| (owner.kind.clone(), owner.name.clone()))
+                .collect(),
             is_anonymous: self.lineage.first().is_some_and(|own| own.is_generated),
         }
     }

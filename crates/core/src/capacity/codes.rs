@@ -10,8 +10,8 @@ macro_rules! with_capacity_codes {
 
     /// A minimum is above its maximum.
     ///
-    /// This holds for a pool's bounds and for a cluster's limits. Both bounds are optional, and they
-    /// are compared only where both exist.
+    /// This holds for a pool's bounds, a cluster's limits and an autoscaler's replicas. Two bounds are
+    /// compared only where both exist.
     MinAboveMax = Error "min-above-max",
 
     /// The pools at their smallest already exceed a cluster limit.

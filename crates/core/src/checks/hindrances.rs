@@ -7,7 +7,15 @@ use crate::{Cause, Code, Finding, Pod, Side, Span, Workload};
 /// What every command that applies rules has to say about them.
 pub fn sizing_findings(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -> Vec<Finding> {
     let hindered = sizing.hindrances.iter().map(|hindrance| describe(workload, surroundings, hindrance));
-    hindered.chain(orphaned_readers(&sizing.after)).map(|finding| finding.about(&workload.object)).collect()
+    let mut heaps = Vec::new();
+    for container in &sizing.after.containers {
+        super::runtime::heaps(&sizing.after, container, true, &mut heaps);
+    }
+    hindered
+        .chain(orphaned_readers(&sizing.after))
+        .chain(heaps)
+        .map(|finding| finding.about(&workload.object))
+        .collect()
 }
 
 /// Where a rewritten file cannot give the pod that the rules do.

@@ -8,7 +8,7 @@ pub(super) fn check(workload: &Workload, pod: &Pod, findings: &mut Vec<Finding>)
         if workload.form != Form::Fragment {
             findings.extend(no_request(pod, container));
         }
-        heaps(pod, container, findings);
+        heaps(pod, container, false, findings);
     }
     if let Some(budget) = pod.budget.as_ref().filter(|budget| budget.is_empty())
         && pod.containers.iter().any(|container| has_compute_request(&container.sizes))
@@ -35,13 +35,18 @@ fn no_request(pod: &Pod, container: &Container) -> Option<Finding> {
     })
 }
 
-fn heaps(pod: &Pod, container: &Container, findings: &mut Vec<Finding>) {
+/// Only where a rule gave the limit, or only where none did: every command reports what a rule causes.
+pub(super) fn heaps(pod: &Pod, container: &Container, by_rule: bool, findings: &mut Vec<Finding>) {
     let blocks = [Some(&container.sizes), pod.budget.as_deref()];
     let Some(limit) = blocks.into_iter().flatten().find_map(|sizes| sizes.limits.get(&Resource::MEMORY))
     else {
         return;
     };
-    let Some(most) = limit.known().filter(|most| most.is_positive()) else { return };
+    let Some(most) =
+        limit.known().filter(|most| most.is_positive() && limit.origin.cause().is_some() == by_rule)
+    else {
+        return;
+    };
     for heap in container.heaps.iter().filter(|heap| heap.bytes.value >= most) {
         let (setting, bytes) = (heap.setting, heap.bytes.brief_bytes());
         let message = format!(

@@ -12,6 +12,14 @@ pub struct SizeEdit {
     pub value: Option<Amount>,
 }
 
+impl SizeEdit {
+    pub fn apply(&self, sizes: &mut Sizes) {
+        let value =
+            self.value.clone().map(|amount| Value { amount, origin: Origin::Written(crate::Span::NONE) });
+        sizes.put(self.field.side, &self.field.resource, value);
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Rewrite {
     pub edits: Vec<SizeEdit>,

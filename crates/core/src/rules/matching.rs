@@ -2,7 +2,7 @@
 
 use super::{ContainerRule, Match, Rule, Scope, WorkloadMatch};
 use crate::selector::{Pattern, all, any};
-use crate::{Ancestor, Container, Labels, Pod, Spanned, Workload};
+use crate::{Ancestor, Container, Form, Labels, Pod, Spanned, Workload};
 
 const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
@@ -33,8 +33,10 @@ impl Rule {
         }
         let excluded = any(self.spec.exclude.iter().map(|entry| entry.verdict(workload, namespace_labels)));
         let is_open = excluded != Some(true);
+        // Editing the patch of a base that is excluded would undo the exclusion.
+        let is_spared = workload.form == Form::Fragment && excluded.is_none();
         Verdict {
-            applies: is_open && matched.is_some(),
+            applies: is_open && matched.is_some() && !is_spared,
             is_guess: is_open && matched.and(excluded).is_none(),
         }
     }
@@ -43,9 +45,13 @@ impl Rule {
 impl Match {
     fn verdict(&self, workload: &Workload, namespace_labels: Option<&Labels>) -> Option<bool> {
         let namespace = workload.object.namespace.as_str();
-        if !is_among(self.namespaces.as_ref(), namespace)
-            || self.selector.as_ref().is_some_and(|selector| !selector.matches(&workload.labels))
-        {
+        // A label that a patch lacks may be in its base.
+        let label = |key: &str| {
+            Some(workload.labels.get(key).map(AsRef::as_ref))
+                .filter(|value| value.is_some() || workload.form != Form::Fragment)
+        };
+        let by_labels = self.selector.as_ref().map(|selector| selector.verdict(label));
+        if !is_among(self.namespaces.as_ref(), namespace) || by_labels == Some(Some(false)) {
             return Some(false);
         }
         let namespace_label = |key: &str| match key {
@@ -58,7 +64,7 @@ impl Match {
                 .iter()
                 .flat_map(|entry| workload.lineage.iter().map(|ancestor| entry.verdict(ancestor))))
         });
-        all(by_namespace.into_iter().chain(by_lineage))
+        all(by_labels.into_iter().chain(by_namespace).chain(by_lineage))
     }
 }
 

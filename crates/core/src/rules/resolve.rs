@@ -127,6 +127,13 @@ fn resolve_once(
             }
         }
     }
+    // A request's `min` lifts the limit too, but no further than the request has come.
+    for bound in directives.iter().filter(|d| d.verb == Verb::Min && d.side == Side::Request) {
+        let floor = bound.setting.size().zip(request.known()).map(|(min, request)| min.min(request));
+        if let Some(floor) = floor.filter(|floor| limit.known().is_some_and(|limit| limit < *floor)) {
+            limit.take(Some(&Value::new(floor, Origin::Rule(bound.cause.clone()))), bound.cause.clone());
+        }
+    }
     [request, limit]
 }
 
@@ -182,8 +189,7 @@ fn tie(request: &mut Slot, limit: &mut Slot) {
 
 fn apply_bound(bound: &Directive, request: &mut Slot, limit: &mut Slot) {
     let Some(size) = bound.setting.size() else { return };
-    let reaches_both = bound.resource.is_exclusive()
-        || matches!((bound.verb, bound.side), (Verb::Min, Side::Request) | (Verb::Max, Side::Limit));
+    let reaches_both = bound.resource.is_exclusive() || (bound.verb, bound.side) == (Verb::Max, Side::Limit);
     for (side, slot) in [(Side::Request, request), (Side::Limit, limit)] {
         let is_outside =
             slot.known().is_some_and(|now| if bound.verb == Verb::Min { now < size } else { now > size });

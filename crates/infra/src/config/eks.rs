@@ -25,6 +25,9 @@ pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
     let arguments = call.arguments;
     for (key, defaults) in GROUPS {
         for (name, group) in arguments.get(key).entries() {
+            if group.value.get("create").flag().get() == Some(false) {
+                continue;
+            }
             capacity.pools.push(pool(walk, name, group.key, &group.value, &arguments.get(defaults)));
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use plimsoll_core::engine::SizeEdit;
-use plimsoll_core::{Code, Container, Field, Finding, Origin, Pod, Route, Side, Sizes, Span, Value, text};
+use plimsoll_core::{Code, Container, Field, Finding, Pod, Route, Side, Sizes, Value, text};
 
 use super::Slot;
 use crate::edit::{Patch, Path};
@@ -13,12 +13,8 @@ use crate::read::Site;
 pub(crate) fn write(site: &Site, slots: &[Slot], edits: Vec<SizeEdit>, patch: &mut Patch) -> Vec<Finding> {
     let containers = &site.workload.pod.containers;
     let mut wanted: Vec<Sizes> = containers.iter().map(|container| container.sizes.clone()).collect();
-    for SizeEdit { container, field, value } in edits {
-        wanted[container].put(
-            field.side,
-            &field.resource,
-            value.map(|amount| Value { amount, origin: Origin::Written(Span::NONE) }),
-        );
+    for edit in edits {
+        edit.apply(&mut wanted[edit.container]);
     }
     let own: Vec<Sizes> =
         slots.iter().zip(&wanted).map(|(slot, wanted)| over_defaults(wanted, &slot.defaults)).collect();

@@ -113,6 +113,7 @@ impl Context {
             }
             ("autoscaling", "HorizontalPodAutoscaler") | ("keda.sh", "ScaledObject") => {
                 if let Some((target, scaler)) = autoscalers::horizontal(object) {
+                    findings.extend(scaler.fault());
                     self.horizontal.add(target, scaler, object, folder);
                 }
             }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use plimsoll_core::rules::{Rule, Scope};
 use plimsoll_core::selector::{Pattern, Selector};
-use plimsoll_core::{Labels, Spanned, Workload};
+use plimsoll_core::{Form, Labels, Spanned, Workload};
 
 /// Known for every namespace, also where its other labels are not.
 const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
@@ -84,7 +84,10 @@ impl RuleIndex {
                 found.extend(names.extending(&ancestor.name));
             }
         }
-        for (shelf, labels) in [(by_label, Some(&workload.labels)), (by_namespace_label, namespace_labels)] {
+        for (shelf, labels) in [
+            (by_label, Some(&workload.labels).filter(|_| workload.form != Form::Fragment)),
+            (by_namespace_label, namespace_labels),
+        ] {
             match labels {
                 _ if shelf.rules.is_empty() => {}
                 Some(labels) => {

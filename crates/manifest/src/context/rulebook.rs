@@ -151,7 +151,12 @@ impl Rulebook {
 
 pub(super) fn undecided(rule: &Rule, workload: &Workload, knows_labels: bool) -> Finding {
     let mut criteria = rule.spec.exclude.iter().chain([&rule.spec.r#match]);
-    let (unknown, help) = if !knows_labels && criteria.any(|criteria| criteria.namespace_selector.is_some()) {
+    let (unknown, help) = if workload.form == plimsoll_core::Form::Fragment {
+        (
+            format!("what the base of the patch for {} says", workload.object),
+            "the patch is left alone; give it the pod's labels, or pipe the build in",
+        )
+    } else if !knows_labels && criteria.any(|criteria| criteria.namespace_selector.is_some()) {
         (
             format!("the labels of namespace `{}`", workload.object.namespace),
             "pass the Namespace object with -r",

@@ -86,7 +86,12 @@ pub(super) struct Manner<'t> {
 
 impl<'t> Manner<'t> {
     /// With `is_sizes`, the map's values are sizes or maps of them, and so are models for new ones.
-    pub(super) fn of(document: &'t Document<'t>, map: Node<'t>, is_sizes: bool) -> Self {
+    pub(super) fn of(
+        document: &'t Document<'t>,
+        document_unit: &'t str,
+        map: Node<'t>,
+        is_sizes: bool,
+    ) -> Self {
         let text = document.chunk.text;
         let first = map.written_entries().next();
         let sibling = map
@@ -108,9 +113,8 @@ impl<'t> Manner<'t> {
         let values =
             values.filter(|_| is_sizes || map.is_flow()).and_then(Node::style).unwrap_or(Style::Plain);
         let keys = first.and_then(|entry| entry.key.style()).unwrap_or(Style::Plain);
-        let maps = [map].into_iter().chain(document.nodes());
-        let unit =
-            maps.flat_map(Node::written_entries).find_map(|entry| indent_step(text, entry)).unwrap_or("  ");
+        let own_unit = map.written_entries().find_map(|entry| indent_step(text, entry));
+        let unit = own_unit.unwrap_or(document_unit);
         if document.chunk.is_json {
             return Self { keys: Style::DoubleQuoted, values: Style::DoubleQuoted, unit, flow };
         }
@@ -204,4 +208,10 @@ fn indent_step<'t>(text: &'t str, entry: Entry) -> Option<&'t str> {
     let inner = entry.value.written_entries().next().filter(|_| !entry.value.is_alias())?;
     let [outer, inner] = [entry.key, inner.key].map(|key| lines::indent(text, key.range().start));
     inner?.strip_prefix(outer?).filter(|step| !step.is_empty())
+}
+
+/// One level of indentation, as the document first uses it.
+pub(super) fn indent_unit<'t>(document: &'t Document<'t>) -> &'t str {
+    let mut entries = document.nodes().filter(|node| !node.is_alias()).flat_map(Node::written_entries);
+    entries.find_map(|entry| indent_step(document.chunk.text, entry)).unwrap_or("  ")
 }

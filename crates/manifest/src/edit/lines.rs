@@ -48,12 +48,12 @@ pub(super) fn delete_sparing_comments(text: &str, range: Range<usize>) -> impl I
 pub(super) fn tidy(text: &str, mut edits: Vec<Edit>) -> Vec<Edit> {
     edits.sort_by_key(|edit| edit.range.start);
     let mut joined: Vec<Edit> = Vec::with_capacity(edits.len());
+    let last_line = start(text, text.len());
     let mut is_last_line_open = !text.ends_with('\n');
     for mut edit in edits {
         let adds_lines = edit.text.ends_with('\n');
-        let is_line_gone = joined
-            .last()
-            .is_some_and(|last| last.range.end == text.len() && last.range.start <= start(text, text.len()));
+        let is_line_gone =
+            joined.last().is_some_and(|last| last.range.end == text.len() && last.range.start <= last_line);
         if adds_lines
             && edit.range.start == text.len()
             && std::mem::take(&mut is_last_line_open)

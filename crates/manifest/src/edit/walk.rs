@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::fresh::{Fresh, Manner, quote};
+use super::fresh::{Fresh, Manner, indent_unit, quote};
 use super::{Edit, Patch, Refusal, block, flow};
 use crate::yaml::{Chunk, Document, Entry, Node, Scalar, Style, parse};
 
 pub(super) fn plan(document: &Document, patch: &Patch) -> Result<Vec<Edit>, Refusal> {
-    let mut walk = Walk { document, edits: Vec::new(), applied: HashMap::new() };
+    let mut walk = Walk { document, unit: indent_unit(document), edits: Vec::new(), applied: HashMap::new() };
     let root = document.root();
     if root.is_map() && (root.written_entries().next().is_none() || patch.empties(Some(root))) {
-        let text = Manner::of(document, root, false).inline(&Fresh::patched(Some(root), patch), None);
+        let text =
+            Manner::of(document, walk.unit, root, false).inline(&Fresh::patched(Some(root), patch), None);
         return Ok(vec![Edit::replace(root.range(), text)]);
     }
     walk.collection(root, patch)?;
@@ -19,6 +20,7 @@ pub(super) fn plan(document: &Document, patch: &Patch) -> Result<Vec<Edit>, Refu
 
 struct Walk<'a> {
     document: &'a Document<'a>,
+    unit: &'a str,
     edits: Vec<Edit>,
     /// What was done to each node. An alias that needs the same as its anchor can stay an alias.
     applied: HashMap<usize, &'a Patch>,
@@ -84,7 +86,7 @@ impl<'a> Walk<'a> {
         }
         if !(removed.is_empty() && added.is_empty()) {
             let change = if map.is_flow() { flow::change } else { block::change };
-            let manner = Manner::of(self.document, map, patch.is_sizes());
+            let manner = Manner::of(self.document, self.unit, map, patch.is_sizes());
             self.edits.extend(change(self.document.chunk.text, map, &removed, &added, &manner));
         }
         Ok(())
@@ -162,7 +164,8 @@ impl<'a> Walk<'a> {
     }
 
     fn replace(&mut self, map: Node<'a>, entry: Entry<'a>, value: &Fresh, among_sizes: bool) {
-        let (text, manner) = (self.document.chunk.text, Manner::of(self.document, map, among_sizes));
+        let (text, manner) =
+            (self.document.chunk.text, Manner::of(self.document, self.unit, map, among_sizes));
         if map.is_flow() {
             self.edits.push(flow::replace_value(text, entry, value, &manner));
         } else {

@@ -73,8 +73,27 @@ impl BuiltIn {
         }
         workload.replicas =
             self.replicas.map_or(Replicas::PerNode.into(), |path| replicas(object.node.at(path)));
+        workload.replicas.value = self.running(object, workload.replicas.value);
         workload.lineage = lineage(object, self.makes);
         (!workload.pod.containers.is_empty()).then_some(site)
+    }
+
+    /// A Job runs no more pods than it has completions, and none while it is suspended. A pod that has ended takes no room.
+    fn running(&self, object: &Object, written: Replicas) -> Replicas {
+        let has_ended =
+            self.kind == "Pod" && matches!(object.node.text_at("status.phase"), Some("Succeeded" | "Failed"));
+        let job = self
+            .template
+            .strip_suffix(".template")
+            .filter(|_| self.api_group == "batch")
+            .and_then(|spec| object.node.at(spec));
+        let is_suspended =
+            job.is_some() && object.node.at("spec.suspend").and_then(Node::as_bool) == Some(true);
+        match (written, job.and_then(|job| job.get("completions")?.as_count())) {
+            _ if has_ended || is_suspended => Replicas::Count(0),
+            (Replicas::Count(count), Some(completions)) => Replicas::Count(count.min(completions)),
+            _ => written,
+        }
     }
 
     /// `resources` on the way to the pod's spec, where Kubernetes has no such key.

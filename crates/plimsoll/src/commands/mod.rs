@@ -6,6 +6,7 @@ pub(crate) mod explain;
 pub(crate) mod export;
 pub(crate) mod fit;
 mod fix_hcl;
+mod layers;
 pub(crate) mod operator;
 pub(crate) mod plan;
 pub(crate) mod render;

@@ -7,6 +7,7 @@ use plimsoll_core::{Code, text};
 use plimsoll_manifest::edit::{self, Edit};
 use rayon::prelude::*;
 
+use super::layers::{self, Layer};
 use crate::cli::RenderArgs;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Sources};
@@ -20,14 +21,20 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
         write::refuse_stdin(&shared.paths, "--write")?;
     }
     let mut sources = input::gather(shared)?;
-    let outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
+    let has_patches = sources.all.iter().any(|source| source.is_patch);
+    let mut outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
         decisions.findings.extend(subject.site.write(
             subject.surroundings,
             subject.sizing,
             &mut decisions.patch,
         ));
-        None::<()>
+        has_patches.then(|| Layer::new(subject))
     })?;
+    let conflicts = layers::conflicts(&outcome.items);
+    if !conflicts.is_empty() {
+        outcome.files.iter_mut().for_each(|file| file.edits.clear());
+        outcome.add_findings(conflicts, shared);
+    }
     super::remarks_to_stderr(&sources, &outcome, shared);
     if !outcome.has_rules
         && (args.write || args.diff)

@@ -61,6 +61,7 @@ pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Fa
             candidates.extend(walk::expand(path, role)?);
         }
     }
+    candidates.extend(walk::loaded_tfvars(&candidates));
     let named: HashSet<_> =
         candidates.iter().filter(|c| !c.is_found).map(|c| (c.path.clone(), c.role)).collect();
     let mut seen = HashSet::new();

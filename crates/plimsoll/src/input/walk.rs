@@ -1,5 +1,6 @@
 //! From a PATH to the files that it stands for.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{Role, is_stdin};
@@ -67,4 +68,36 @@ pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Failure
         }
     }
     Ok(candidates)
+}
+
+/// The variable files that OpenTofu loads beside each `.tf` file. They are often ignored by git, and decide its values.
+pub(super) fn loaded_tfvars(candidates: &[Candidate]) -> Vec<Candidate> {
+    let configurations = candidates
+        .iter()
+        .filter(|file| Path::new(&file.name).extension().is_some_and(|ending| ending == "tf"));
+    let folders: BTreeMap<_, _> =
+        configurations.filter_map(|file| Some((file.folder.as_ref()?, Path::new(&file.name)))).collect();
+    let mut loaded = Vec::new();
+    for (folder, shown) in folders {
+        let names = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok());
+        for name in names.collect::<BTreeSet<_>>() {
+            let (stem, path) = (name.strip_suffix(".json").unwrap_or(&name), folder.join(&name));
+            if (stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")) && path.is_file() {
+                let name = shown.with_file_name(&name).display().to_string();
+                loaded.push(Candidate {
+                    name,
+                    path: path.canonicalize().ok(),
+                    folder: Some(folder.clone()),
+                    role: Role::Context,
+                    is_found: true,
+                });
+            }
+        }
+    }
+    loaded
 }

@@ -119,7 +119,7 @@ pub(crate) fn run<T: Send>(
         |finding: &Finding| matches!(finding.code, Code::InvalidRule | Code::InvalidYaml | Code::InvalidHcl);
     let mut must_stop = findings.iter().any(is_fatal);
     findings.retain(|finding| {
-        faults == Faults::Report || is_fatal(finding) || finding.object.as_ref().is_some_and(is_ours)
+        faults == Faults::Report || is_fatal(finding) || finding.object.as_ref().is_none_or(is_ours)
     });
     if !must_stop {
         let infra = infra::read(sources, &mut outcome.capacities)?;

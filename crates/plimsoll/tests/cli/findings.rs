@@ -82,6 +82,7 @@ fn faults_beside_other_objects() {
         // The template is refused before the LimitRange can give its pods the cpu.
         (sized("limits: {hugepages-2Mi: 2Mi}") + &limit_range("default: {cpu: 1}"), "huge-pages-alone"),
         (counted.clone() + &hpa(""), "replicas-fight-autoscaler"),
+        (hpa("minReplicas: 5, maxReplicas: 3"), "min-above-max"),
         (counted + &keda, "replicas-fight-autoscaler"),
         (sized("requests: {memory: 1Gi}") + &hpa(""), "autoscaler-needs-request"),
         (sized("requests: {memory: 1Gi}") + &hpa(by_value), ""),

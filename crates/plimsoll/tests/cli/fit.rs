@@ -106,6 +106,10 @@ fn nodes_and_reasons() {
             "2, 2 left: needs 5 cpu; pool web offers 4",
         ),
         (
+            web(2, "memory: 1GB", "") + &pool(free),
+            "0, 2 left: the API server will refuse it; `plimsoll check` says why",
+        ),
+        (
             web(2, "cpu: -1", "") + &pool(free),
             "0, 2 left: the API server will refuse it; `plimsoll check` says why",
         ),

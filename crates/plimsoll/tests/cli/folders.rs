@@ -88,3 +88,33 @@ fn a_rules_file_inside_the_input_is_not_rewritten_or_printed() {
     folder.run("render . -r rules.yaml --write").exits(0);
     assert_eq!(folder.read("rules.yaml"), context);
 }
+
+#[test]
+fn a_patch_is_not_edited_against_its_base() {
+    let base = deployment("resources: {requests: {cpu: 100m}}");
+    let patch = deployment("resources: {requests: {cpu: 900m}}").replace("{labels: {app: web}}", "{}");
+    let folder = Folder::with(&[
+        ("k/kustomization.yaml", "patches: [{path: patch.yaml}]"),
+        ("k/base.yaml", &base),
+        ("k/patch.yaml", &patch),
+    ]);
+    folder
+        .run("render k --default limits.cpu=500m --write")
+        .exits(1)
+        .says("would request 900m cpu above a limit of 500m");
+
+    let spec = "exclude: [{selector: {matchLabels: {app: web}}}], containers: [{set: {requests: {cpu: 1m}}}]";
+    folder.write("rule.yaml", rule("SizeRule", "r", spec));
+    folder.run("render k -r rule.yaml --write").exits(0).says("warning[undecided-match]");
+    assert_eq!([folder.read("k/base.yaml"), folder.read("k/patch.yaml")], [base, patch]);
+}
+
+#[test]
+fn the_tfvars_that_tofu_loads_are_read_even_if_git_ignores_them() {
+    let main = "variable \"max\" {\n  default = 1\n}\nresource \"aws_autoscaling_group\" \"a\" {\n  min_size = 2\n  max_size = var.max\n}\n";
+    let folder = Folder::with(&[("main.tf", main), (".gitignore", "*.tfvars")]);
+    folder.run("check .").exits(1).says("min-above-max");
+    folder.write("terraform.tfvars", "max = 5\n");
+    folder.run("check .").exits(0);
+    folder.run("check main.tf").exits(0);
+}

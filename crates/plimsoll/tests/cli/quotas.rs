@@ -99,3 +99,38 @@ fn an_injected_container_counts_and_is_never_written() {
     assert_eq!(sizes(&already_there["workloads"][0]), "1/- -/-");
     plimsoll("check -", &injection.replace("cpu: 2", "cpu: -2")).exits(2);
 }
+
+#[test]
+fn pods_that_do_not_run_are_not_counted() {
+    let pod = "template: {spec: {containers: [{name: a, image: a, resources: {requests: {cpu: 1}}}]}}";
+    let check = |more: &str| {
+        plimsoll(
+            "check -",
+            &(object("batch/v1", "Job", "j", &format!("parallelism: 10, {pod}, {more}"))
+                + &quota("hard: {cpu: 3}")),
+        )
+        .status
+    };
+    assert_eq!(["", "completions: 2", "suspend: true"].map(check), [1, 0, 0]);
+
+    let owned = object(
+        "apps/v1",
+        "ReplicaSet",
+        "web-1, ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web}]",
+        pod,
+    );
+    plimsoll("check -", &(web("strategy: {type: Recreate}") + &owned + &quota("hard: {cpu: 1}")))
+        .exits(0)
+        .says("beside its owner");
+}
+
+#[test]
+fn plan_and_render_report_the_harm_that_a_rule_does() {
+    let input = web("replicas: 2") + &quota("hard: {cpu: 3}");
+    plimsoll("plan - --set requests.cpu=2", &input).exits(1).says("error[quota-exceeded]");
+    plimsoll("plan - --set requests.cpu=1500m", &input.replace("replicas: 2", "replicas: 9")).exits(0);
+    plimsoll("render - --set limits.memory=400m", &input).exits(0).says("warning[memory-unit]");
+    plimsoll("render - --set limits.memory=512Mi", &deployment("args: [-Xmx1g]"))
+        .exits(0)
+        .says("warning[heap-above-limit]");
+}

@@ -72,6 +72,8 @@ fn values_resolve_in_the_documented_order() {
         ("1/1", &["team min 2/-"], "2/2"),
         ("1/9", &["team max -/5", "team max -/7"], "1/5"),
         ("1/-", &["team min 4/- max 2/-"], "2/-"),
+        ("1/3", &["team min 4/- max 2/-"], "2/3"),
+        ("1/3", &["cluster min 4/-", "team max -/2"], "4/4"),
         ("1/-", &["cluster min 4/-", "team max 2/-"], "4/-"),
         ("1/2", &["cluster max -/3", "team set -/8"], "1/3"),
         ("1/8", &["cluster max -/3", "team set -/none"], "1/3"),

@@ -30,7 +30,7 @@ fn add_nodes(cluster: &Cluster, nodes: &[Value]) {
 
 /// Whether each pod has a node, once the scheduler has said so or refused it for all of them.
 fn verdicts(cluster: &Cluster, expected: usize) -> BTreeMap<String, bool> {
-    let deadline = Instant::now() + Duration::from_secs(180);
+    let deadline = Instant::now() + Duration::from_mins(3);
     loop {
         let pods = cluster.kubectl("get pods -o json", "").exits(0).json();
         let verdict = |pod: &Value| {
@@ -229,7 +229,9 @@ fn the_server_agrees_on_100_quotas() {
             |pod: &Value| plimsoll("check -", &stream([pod, &context[context.len() - 2]])).status == 0;
         pods.extend((0..).map(|index| dice.pod(&format!("p{index}"), &name)).filter(is_valid).take(3));
     }
-    pods.iter_mut().for_each(|pod| pod["spec"]["serviceAccountName"] = "app".into());
+    for pod in &mut pods {
+        pod["spec"]["serviceAccountName"] = "app".into();
+    }
     let cluster = Cluster::start();
     cluster.kubectl("create -f -", &stream(&context)).exits(0);
     cluster

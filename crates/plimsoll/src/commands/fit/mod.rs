@@ -77,7 +77,7 @@ impl Wanted {
                     Some((resource, amount.known().filter(|size| size.is_positive())?))
                 })
                 .collect(),
-            pods: if is_known { replicas.count() } else { Some(0) },
+            pods: if is_known || subject.is_misspelt { replicas.count() } else { Some(0) },
         };
         Self { identity: workload.identity(), demand, is_known }
     }

@@ -87,7 +87,9 @@ pub(super) fn fraction(part: Option<&Quantity>, whole: Option<&Quantity>) -> f64
 pub(super) fn requested(demands: &[Demand], pods: &[(usize, u64)]) -> Amounts {
     let mut sum =
         Amounts::from([(Resource::PODS, Quantity::ONE.times(pods.iter().map(|(_, count)| count).sum()))]);
-    pods.iter().for_each(|(demand, count)| add(&mut sum, &demands[*demand].requests, *count));
+    for (demand, count) in pods {
+        add(&mut sum, &demands[*demand].requests, *count);
+    }
     sum
 }
 

@@ -6,6 +6,7 @@ mod text;
 use plimsoll_core::engine::changes;
 use plimsoll_core::rules::Mode;
 use plimsoll_core::scenario::Scenario;
+use plimsoll_core::usage::{self, Charge};
 use plimsoll_core::{Amount, Field, Form, ObjectRef, Pod, Qos, Quantity, Resource, Workload};
 use plimsoll_manifest::edit::Patch;
 use serde::Serialize;
@@ -78,6 +79,8 @@ struct Planned {
     shares: Shift<Share>,
     #[serde(skip)]
     wanted: Shift<Wanted>,
+    #[serde(skip)]
+    charges: Shift<Vec<Charge>>,
 }
 
 impl Planned {
@@ -98,6 +101,15 @@ struct PoolShift {
 struct Nodes {
     pools: Vec<PoolShift>,
     unplaced: Shift<u64>,
+}
+
+fn quotas_newly_exceeded(planned: &[Planned]) -> Vec<plimsoll_core::Finding> {
+    let before = usage::usage(planned.iter().flat_map(|workload| &workload.charges.before)).findings;
+    let mut after = usage::usage(planned.iter().flat_map(|workload| &workload.charges.after)).findings;
+    after.retain(|new| {
+        !before.iter().any(|old| old.place.span == new.place.span && old.severity() >= new.severity())
+    });
+    after
 }
 
 fn nodes(outcome: &Outcome<Planned>) -> Option<Nodes> {
@@ -125,7 +137,7 @@ struct Report<'a> {
 pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     let mut sources = input::gather(shared)?;
-    let outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
+    let mut outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
         decisions.findings.extend(subject.site.write(
             subject.surroundings,
             subject.sizing,
@@ -133,6 +145,7 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
         ));
         Some(plan(subject))
     })?;
+    outcome.add_findings(quotas_newly_exceeded(&outcome.items), shared);
     let planned = &outcome.items;
     let before = totals::sum(planned.iter().map(|workload| &workload.shares.before));
     let totals = before.and_then(|before| {
@@ -150,7 +163,7 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
         })?,
         Format::Text => {
             super::remarks_to_stderr(&sources, &outcome, shared);
-            if !outcome.has_rules {
+            if !outcome.has_rules && !planned.iter().any(Planned::is_changed) {
                 output::to_stderr(super::NO_RULES);
             }
             output::to_stdout(&text::report(planned, nodes.as_ref(), &totals))?;
@@ -183,14 +196,19 @@ fn plan(subject: &Subject) -> Planned {
         percent: target.percent.value,
         point: Shift { before: target.trigger_point(before), after: target.trigger_point(after) },
     });
+    let qos = |pod: &Pod| pod.qos().filter(|_| workload.form != Form::Fragment);
     Planned {
         object: workload.object.clone(),
         path: workload.path.to_string(),
         lands: if running.is_some() { Landing::PerChange } else { landing(workload) },
-        qos: Shift { before: before.qos(), after: after.qos() },
+        qos: Shift { before: qos(before), after: qos(after) },
         triggers: triggers.filter(|trigger| trigger.point.before != trigger.point.after).collect(),
         heading: (super::title(workload), subject.sources.place(workload.span)),
         changes: all,
+        charges: Shift {
+            before: usage::charges(workload, subject.surroundings, before),
+            after: usage::charges(workload, subject.surroundings, after),
+        },
         wanted: Shift {
             before: Wanted::new(subject, before, Scenario::Steady),
             after: Wanted::new(subject, after, Scenario::Steady),
@@ -216,7 +234,14 @@ fn describe(workload: &Workload, before: &Pod, after: &Pod, mode: Mode) -> Vec<C
             .unwrap_or_default(),
         lands: None,
     };
-    changes(before, after).into_iter().map(convert).collect()
+    // What a patch does not hold is its base's to say.
+    let is_held = |change: &plimsoll_core::engine::Change| {
+        let mut written =
+            workload.pod.containers.iter().filter(|written| written.name == change.container.name);
+        workload.form != Form::Fragment
+            || written.any(|written| written.sizes.get(change.field.side, &change.field.resource).is_some())
+    };
+    changes(before, after).into_iter().filter(is_held).map(convert).collect()
 }
 
 fn landing(workload: &Workload) -> Landing {

@@ -91,8 +91,8 @@ fn workload(planned: &Planned) -> String {
 
 fn trigger(trigger: &Trigger) -> String {
     let Trigger { autoscaler, resource, percent, point } = trigger;
-    let [before, after] =
-        [point.before, point.after].map(|point| point.map_or("never".into(), |point| resource.brief(point)));
+    let [before, after] = [point.before, point.after]
+        .map(|point| point.map_or("no amount of".into(), |point| resource.brief(point)));
     let share = percent.map(|percent| format!(" ({percent}% of the request)")).unwrap_or_default();
     format!(
         "{} {} adds pods above: {before} → {after} {resource} a pod{share}",
