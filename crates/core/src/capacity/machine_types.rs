@@ -1,12 +1,16 @@
-//! Machine types whose size does not follow from their name, from each cloud's table of types.
+//! Machine types whose size does not follow from their name.
+//!
+//! The AWS rows agree with EC2's DescribeInstanceTypes, as moto records it. The others have not been
+//! checked against their cloud's API.
 
 /// A name, its vCPUs, its memory in MiB, its NVIDIA GPUs, and on EKS its default number of pods.
 pub(crate) type Row = (&'static str, u64, u64, u64, Option<u64>);
 
 const GIB: u64 = 1024;
 
-/// `t3a` and `t4g` have the sizes of `t3`.
-const TYPES: [Row; 22] = [
+/// Unless they are listed, `t3a` and `t4g` are as `t3`.
+const TYPES: [Row; 23] = [
+    ("t3a.small", 2, 2 * GIB, 0, Some(8)),
     ("t3.small", 2, 2 * GIB, 0, Some(11)),
     ("t3.medium", 2, 4 * GIB, 0, Some(17)),
     ("t3.large", 2, 8 * GIB, 0, Some(35)),
@@ -32,6 +36,6 @@ const TYPES: [Row; 22] = [
 ];
 
 pub(crate) fn listed(name: &str) -> Option<Row> {
-    let name = name.replace("t3a.", "t3.").replace("t4g.", "t3.");
-    TYPES.into_iter().find(|row| row.0 == name)
+    let row = |name: &str| TYPES.into_iter().find(|row| row.0 == name);
+    row(name).or_else(|| row(&name.replace("t3a.", "t3.").replace("t4g.", "t3.")))
 }

@@ -143,10 +143,16 @@ mod tests {
         assert_eq!(cpu(Cloud::Oke, &["1", "2", "5", "7"]), "160m 172m 190m 195m");
         assert_eq!(reserved(Cloud::Aks, "", "2", "8Gi", Some(30)).memory, quantity("750Mi"));
         assert_eq!(reserved(Cloud::Aks, "", "2", "4000Mi", Some(70)).memory, quantity("1100Mi"));
-        let pods = [("t3.small", "2"), ("m5.xlarge", "4"), ("m5.4xlarge", "16"), ("m5.8xlarge", "32")];
+        let pods = [
+            ("t3a.small", "2"),
+            ("t4g.small", "2"),
+            ("m5.xlarge", "4"),
+            ("m5.4xlarge", "16"),
+            ("m5.8xlarge", "32"),
+        ];
         assert_eq!(
             pods.map(|(name, cpu)| reserved(Cloud::Eks, name, cpu, "8Gi", None).max_pods),
-            [11, 58, 110, 234]
+            [8, 11, 58, 110, 234]
         );
     }
 }
