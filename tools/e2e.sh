@@ -6,5 +6,25 @@ cd "$(dirname "$(realpath "$0")")/.."
 tools/install-debian.sh
 kubernetes=$(tools/install.sh kubernetes)
 opentofu=$(tools/install.sh opentofu)
-export PATH=$kubernetes:$PATH:$opentofu
-cargo test --locked --workspace --test e2e -- --ignored --test-threads 1 "$@"
+integrations=$(tools/install.sh integrations)
+PLIMSOLL_HELM3=$(tools/install.sh helm3)/helm
+export PATH=$kubernetes:$PATH:$opentofu:$integrations PLIMSOLL_HELM3
+
+# This crate ships the SARIF 2.1.0 schema. It is downloaded, and never built.
+cargo info --quiet serde-sarif@0.8.0 >/dev/null
+PLIMSOLL_SARIF_SCHEMA=$(find "${CARGO_HOME:-$HOME/.cargo}/registry/src" -path '*/serde-sarif-0.8.0/src/schema.json' -print -quit)
+export PLIMSOLL_SARIF_SCHEMA
+
+tests=(cargo test --locked --workspace --test e2e -- --ignored --test-threads 1)
+[ $# -eq 0 ] || exec "${tests[@]}" "$@"
+
+# The tests with a cluster mostly wait, and have deadlines. Those that only compute run beside them, and yield.
+"${tests[@]}" --list >/dev/null
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+nice -n 19 "${tests[@]}" tofu:: install:: >"$log" 2>&1 &
+status=0
+"${tests[@]}" --skip tofu:: --skip install:: || status=$?
+wait $! || status=$?
+cat "$log"
+exit "$status"

@@ -13,6 +13,12 @@ pub enum Severity {
     Error,
 }
 
+impl std::fmt::Display for Severity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Self::Error { "error" } else { "warning" })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Label {
     pub span: Span,
@@ -85,6 +91,25 @@ impl Finding {
 
     pub fn severity(&self) -> Severity {
         self.code.severity()
+    }
+
+    /// The message, after what it is about.
+    pub fn headline(&self) -> String {
+        match (&self.address, &self.object) {
+            (Some(address), _) => format!("{address}: {}", self.message),
+            (None, Some(object)) => format!("{object}: {}", self.message),
+            (None, None) => self.message.clone(),
+        }
+    }
+
+    /// All that it says, line by line, for formats that show no source.
+    pub fn paragraph(&self) -> Vec<String> {
+        let notes = self.notes.iter().map(|note| format!("note: {note}"));
+        [self.headline()]
+            .into_iter()
+            .chain(notes)
+            .chain(self.help.iter().map(|help| format!("help: {help}")))
+            .collect()
     }
 
     pub fn about(mut self, object: &ObjectRef) -> Self {

@@ -2,26 +2,42 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use plimsoll_core::rules::Setting;
 use plimsoll_core::{Code, Field};
 use plimsoll_manifest::addon::Addon;
 
-const EXIT_STATUS: &str = "Exit status: 0 fine, 1 error findings, 2 could not run.";
+const EXAMPLES: &str = "Examples:
+  plimsoll check .
+  plimsoll show --why -k overlays/prod
+  plimsoll plan manifests/ --set limits.cpu=none
+
+Exit status: 0 fine, 1 error findings, 2 could not run.";
 
 /// Checks and sets the sizes of Kubernetes workloads, before they are deployed.
 #[derive(Parser)]
-#[command(name = "plimsoll", version, after_help = EXIT_STATUS, max_term_width = 100)]
+#[command(name = "plimsoll", version, after_help = EXAMPLES, max_term_width = 100)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    /// Under the name `kubectl-plimsoll`, usage is worded as kubectl's.
+    pub(crate) fn from_arguments() -> Self {
+        let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+        let is_plugin = program.file_stem().is_some_and(|name| name == "kubectl-plimsoll");
+        let matches =
+            Self::command().bin_name(if is_plugin { "kubectl plimsoll" } else { "plimsoll" }).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Report what will be refused or will misbehave
     #[command(
-        after_help = "Examples:\n  helm template ./chart | plimsoll check -\n  plimsoll check manifests/ --deny warnings --allow no-request"
+        after_help = "Examples:\n  helm template ./chart | plimsoll check -\n  plimsoll check manifests/ --deny warnings --allow no-request\n  plimsoll check -k overlays/dev -k overlays/prod --baseline baseline.json --format github"
     )]
     Check(CheckArgs),
     /// Print each workload's effective requests, limits and QoS class
@@ -32,7 +48,7 @@ pub(crate) enum Command {
     Plan(PlanArgs),
     /// Print the input with the rules applied, or edit it in place
     #[command(
-        after_help = "Examples:\n  plimsoll render manifests/ -r rules.yaml --write\n  helm template ./chart | plimsoll render - --default requests.memory=64Mi"
+        after_help = "Examples:\n  plimsoll render manifests/ -r rules.yaml --write\n  helm template ./chart | plimsoll render - --default requests.memory=64Mi\n  plimsoll render -k prod -r rules.yaml --as patches >> prod/kustomization.yaml"
     )]
     Render(RenderArgs),
     /// Work out the nodes that each pool needs, and why a pod does not fit
@@ -49,9 +65,13 @@ pub(crate) enum Command {
     )]
     Tofu(crate::commands::tofu::TofuArgs),
     /// The same as `tofu`, with Terraform
+    #[command(after_help = "Example:\n  plimsoll terraform apply")]
     Terraform(crate::commands::tofu::TofuArgs),
-    /// Explain a finding's code, or list all codes
-    Explain { code: Option<Code> },
+    /// Run as a KRM function for kustomize or kpt: a ResourceList in, and the sized one out
+    #[command(
+        after_help = "It also runs with no arguments, if its input is piped.\n\nExample:\n  kpt fn eval --exec plimsoll --fn-config rule.yaml"
+    )]
+    Fn,
     /// Size pods as a cluster creates them: the webhooks and controllers
     #[command(
         after_help = "The Helm chart runs this. Outside a cluster:\n  plimsoll operator -n plimsoll --listen 127.0.0.1:8443 --webhook-url https://127.0.0.1:8443"
@@ -60,14 +80,36 @@ pub(crate) enum Command {
     /// Print the CustomResourceDefinitions that the operator needs
     #[command(after_help = "Example:\n  plimsoll crds | kubectl apply --server-side -f -")]
     Crds,
+    /// Explain a finding's code, or list all codes
+    #[command(after_help = "Example:\n  plimsoll explain zero-limit")]
+    Explain {
+        /// As in the brackets of `error[zero-limit]`
+        code: Option<Code>,
+    },
+    /// Print the JSON Schema of Plimsoll's kinds, for an editor
+    #[command(after_help = "Example:\n  plimsoll schema > plimsoll.schema.json")]
+    Schema,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(plimsoll completions bash)")]
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  plimsoll man | man -l -")]
+    Man,
 }
 
 /// What every command that reads manifests takes.
 #[derive(Args)]
 pub(crate) struct Shared {
     /// Files, folders (honouring .gitignore), or - for standard input
-    #[arg(value_name = "PATH", required_unless_present = "live")]
+    #[arg(value_name = "PATH", required_unless_present_any = ["live", "kustomize"])]
     pub paths: Vec<PathBuf>,
+
+    /// Read what `kubectl kustomize` builds from this folder. Each build is judged on its own
+    #[arg(short, long, value_name = "DIR")]
+    pub kustomize: Vec<PathBuf>,
 
     #[command(flatten)]
     pub live: crate::input::LiveArgs,
@@ -116,11 +158,32 @@ pub(crate) enum Deny {
     Warnings,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Format {
-    #[default]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum CheckFormat {
     Text,
     Json,
+    Sarif,
+    Github,
+    Markdown,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum ShowFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum PlanFormat {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Shape {
+    Manifests,
+    Patches,
 }
 
 #[derive(Args)]
@@ -129,12 +192,20 @@ pub(crate) struct CheckArgs {
     pub shared: Shared,
 
     /// Make the fixes that have one right answer, in place, and report the rest
-    #[arg(long, requires = "paths")]
+    #[arg(long, requires = "paths", conflicts_with = "kustomize")]
     pub fix: bool,
 
+    /// Report only the findings that this file does not hold
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+
+    /// Accept every finding, and write them to this file for --baseline
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    pub write_baseline: Option<PathBuf>,
+
     /// How to print the findings
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: CheckFormat,
 }
 
 #[derive(Args)]
@@ -151,8 +222,8 @@ pub(crate) struct ShowArgs {
     pub fargate: bool,
 
     /// How to print the sizes
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: ShowFormat,
 }
 
 #[derive(Args)]
@@ -165,8 +236,8 @@ pub(crate) struct PlanArgs {
     pub exit_code: bool,
 
     /// How to print the changes
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: PlanFormat,
 }
 
 #[derive(Args)]
@@ -175,12 +246,16 @@ pub(crate) struct RenderArgs {
     pub shared: Shared,
 
     /// Edit the files in place
-    #[arg(long, conflicts_with = "diff", requires = "paths")]
+    #[arg(long, conflicts_with_all = ["diff", "kustomize"], requires = "paths")]
     pub write: bool,
 
     /// Print a unified diff
     #[arg(long)]
     pub diff: bool,
+
+    /// Print the manifests, or the changes as a kustomization's `patches`
+    #[arg(long, value_name = "SHAPE", default_value = "manifests", conflicts_with_all = ["write", "diff", "addon"])]
+    pub r#as: Shape,
 
     /// Exit with status 1 if something would change
     #[arg(long)]

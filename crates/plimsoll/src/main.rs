@@ -10,7 +10,6 @@ mod write;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use plimsoll_infra::wrapper::Tool;
 
 use crate::cli::{Cli, Command};
@@ -20,7 +19,8 @@ use crate::cli::{Cli, Command};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let command = if commands::function::is_implied() { Command::Fn } else { Cli::from_arguments().command };
+    let result = match command {
         Command::Check(args) => commands::check::run(&args),
         Command::Show(args) => commands::show::run(&args),
         Command::Plan(args) => commands::plan::run(&args),
@@ -29,9 +29,14 @@ fn main() -> ExitCode {
         Command::Export(args) => commands::export::run(&args),
         Command::Tofu(args) => return commands::tofu::run(Tool::Tofu, &args),
         Command::Terraform(args) => return commands::tofu::run(Tool::Terraform, &args),
-        Command::Explain { code } => commands::explain::run(code),
+        Command::Fn => commands::function::run(),
         Command::Operator(args) => commands::operator::run(args),
-        Command::Crds => commands::crds::run(),
+        Command::Crds => commands::reference::crds(),
+        Command::Explain { code } => commands::reference::explain(code),
+        Command::Schema => commands::reference::schema(),
+        Command::Completions { shell } => commands::reference::completions(shell),
+        Command::Man => commands::reference::man(),
     };
+    output::progress::end();
     ExitCode::from(result.unwrap_or_else(failure::Failure::report) as u8)
 }

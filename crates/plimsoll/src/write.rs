@@ -34,6 +34,13 @@ pub(crate) fn all<'a>(sources: &Sources, files: &'a [Edited]) -> (Vec<&'a Edited
     (written, status)
 }
 
+/// For a file that is all Plimsoll's, and that need not exist yet.
+pub(crate) fn whole(path: &Path, text: &str) -> io::Result<()> {
+    File::options().append(true).create(true).open(path)?;
+    let old = fs::read_to_string(path)?;
+    replace(&path.canonicalize()?, &old, &[Edit::replace(0..old.len(), text)])
+}
+
 fn one(source: &Source, edits: &[Edit]) -> Result<(), Failure> {
     let path = source.path.as_deref().unwrap_or(Path::new(""));
     replace(path, source.text(), edits).map_err(|error| {

@@ -10,6 +10,7 @@ mod policies;
 mod profiles;
 mod rule_index;
 mod rulebook;
+mod schema;
 mod shelf;
 
 use std::collections::HashMap;
@@ -30,6 +31,7 @@ use plimsoll_core::rules::Rule;
 use plimsoll_core::{Ancestor, Finding, Labels, ObjectRef, Workload};
 pub use profiles::Profiles;
 pub use rulebook::Rulebook;
+pub use schema::json_schema;
 use shelf::Shelf;
 
 use crate::kinds::WorkloadKind;

@@ -3,6 +3,7 @@
 pub(crate) mod container;
 mod discover;
 mod hints;
+mod locate;
 mod object;
 pub(crate) mod placement;
 pub(crate) mod pod;
@@ -13,6 +14,6 @@ pub(crate) mod workloads;
 pub(crate) use discover::search;
 pub use discover::{Found, discover};
 pub(crate) use object::labels;
-pub use object::{Object, objects, secret_spans};
+pub use object::{Object, RESOURCE_LIST, objects, secret_spans};
 pub use site::Site;
 pub(crate) use site::Target;

@@ -6,6 +6,8 @@ use plimsoll_core::{Code, Labels, ObjectRef, Span};
 use crate::edit::{Path, Step};
 use crate::yaml::{Document, Node};
 
+/// What a KRM function reads and writes.
+pub const RESOURCE_LIST: &str = "ResourceList";
 const ALLOW_ANNOTATION: &str = "plimsoll.dev/allow";
 
 /// Of the kinds that findings can be about.
@@ -68,6 +70,9 @@ fn collect<'d>(
 ) {
     let api_version = node.text_at("apiVersion").unwrap_or(listed.0);
     let kind = node.text_at("kind").unwrap_or(listed.1);
+    if let Some(config) = node.get("functionConfig").filter(|_| kind == RESOURCE_LIST) {
+        collect(config, path.join("functionConfig"), ("", ""), namespace, objects);
+    }
     if let Some(item_kind) = kind.strip_suffix("List")
         && let Some(items) = node.get("items").filter(|items| items.is_list())
     {

@@ -1,14 +1,12 @@
 //! One module for each command.
 
 pub(crate) mod check;
-pub(crate) mod crds;
-pub(crate) mod explain;
 pub(crate) mod export;
 pub(crate) mod fit;
-mod fix_hcl;
-mod layers;
+pub(crate) mod function;
 pub(crate) mod operator;
 pub(crate) mod plan;
+pub(crate) mod reference;
 pub(crate) mod render;
 pub(crate) mod show;
 pub(crate) mod tofu;
@@ -21,7 +19,7 @@ use crate::input::Sources;
 use crate::output::{self, findings};
 use crate::session::Outcome;
 
-const NO_RULES: &str = "note: no rules were given; pass some with -r, --set or --default\n";
+const NO_RULES: &str = "no rules were given; pass some with -r, --set or --default";
 
 /// Prints findings and skipped files where they do not mix with a command's own output.
 fn remarks_to_stderr<T>(sources: &Sources, outcome: &Outcome<T>, shared: &Shared) {

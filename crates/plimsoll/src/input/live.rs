@@ -46,11 +46,10 @@ pub(super) fn add(sources: &mut Sources, shared: &Shared, has_nodes: bool) -> Re
     }
     let in_files = objects_in(sources, shared.namespace());
     let query = Query { has_nodes, ..query(&in_files, shared) };
+    output::progress::stage("Reading the cluster", 0);
     let mut reading =
         live::read(&Target { kubeconfig: kubeconfig.clone(), context: context.clone() }, &query)?;
-    for note in &reading.notes {
-        output::to_stderr(&format!("note: {}\n", output::printable(note)));
-    }
+    reading.notes.iter().for_each(|note| output::note(note));
 
     // An object in a file is what the cluster's is about to become.
     let in_files: HashSet<ObjectRef> = in_files.into_iter().map(|(id, _)| id).collect();
@@ -96,7 +95,7 @@ fn objects_in(sources: &Sources, namespace: &str) -> Vec<(ObjectRef, Role)> {
 }
 
 fn query(in_files: &[(ObjectRef, Role)], shared: &Shared) -> Query {
-    if shared.paths.is_empty() {
+    if shared.paths.is_empty() && shared.kustomize.is_empty() {
         let namespaces = shared.namespace.clone().map(|namespace| [namespace].into());
         return Query { namespaces, has_workloads: true, ..Query::default() };
     }

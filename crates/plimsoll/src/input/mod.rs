@@ -1,22 +1,26 @@
 //! Reads the files that a command is given.
 
+mod kustomize;
 mod live;
-mod patches;
+mod region;
 mod source;
 mod walk;
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
+use kustomize::Kustomization;
 pub(crate) use live::LiveArgs;
 use rayon::prelude::*;
+pub(crate) use region::Region;
 pub(crate) use source::{Content, Location, Role, Source, Sources};
 use walk::Candidate;
 
 use crate::cli::Shared;
 use crate::failure::Failure;
+use crate::output::progress;
 
 /// For one file or stream.
 const MAX_BYTES: u64 = 256 << 20;
@@ -42,7 +46,12 @@ pub(crate) fn gather_with_nodes(shared: &Shared) -> Result<Sources, Failure> {
 }
 
 fn gather_from(shared: &Shared, has_nodes: bool) -> Result<Sources, Failure> {
+    // On a terminal, the user is typing the input.
+    if !(shared.paths.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal()) {
+        progress::stage("Reading the input", 0);
+    }
     let mut sources = load(&shared.paths, &shared.rules)?;
+    kustomize::add(&mut sources, &shared.kustomize)?;
     live::add(&mut sources, shared, has_nodes)?;
     Ok(sources)
 }
@@ -69,7 +78,7 @@ pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Fa
         !(c.is_found && named.contains(&(c.path.clone(), c.role))) && seen.insert(c.path.clone())
     });
 
-    let patches = patches::listed_near(candidates.iter().filter_map(|candidate| candidate.path.as_deref()));
+    let patches = patches_listed_near(candidates.iter().filter_map(|candidate| candidate.path.as_deref()));
     let texts: Vec<_> = candidates.par_iter().map(|candidate| read(candidate.path.as_deref())).collect();
     let mut sources = Sources::default();
     for (candidate, text) in candidates.into_iter().zip(texts) {
@@ -90,11 +99,21 @@ pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Fa
     Ok(sources)
 }
 
+/// The patches that any kustomization beside or above these files lists, whether or not it is input itself.
+fn patches_listed_near<'a>(files: impl Iterator<Item = &'a Path>) -> HashSet<PathBuf> {
+    let folders: HashSet<&Path> = files.flat_map(|file| file.ancestors().skip(1)).collect();
+    folders
+        .into_par_iter()
+        .filter_map(Kustomization::in_folder)
+        .flat_map_iter(|found| found.patch_files)
+        .collect()
+}
+
 pub(crate) fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == STDIN
 }
 
-fn read(path: Option<&Path>) -> io::Result<String> {
+pub(crate) fn read(path: Option<&Path>) -> io::Result<String> {
     let too_large =
         || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {} MiB", MAX_BYTES >> 20));
     let (mut reader, size): (Box<dyn Read>, u64) = match path {

@@ -10,8 +10,8 @@ use plimsoll_core::Span;
 use plimsoll_infra::config::Syntax;
 use plimsoll_manifest::yaml::{self, Chunk};
 
-use super::Skipped;
 use super::walk::Candidate;
+use super::{Kustomization, Skipped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
@@ -39,6 +39,8 @@ pub(crate) struct Source {
     pub is_found: bool,
     /// A kustomization lists it as a patch.
     pub is_patch: bool,
+    /// The kustomization that it is the build of.
+    pub build: Option<Kustomization>,
     pub content: Content,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
@@ -123,7 +125,7 @@ pub(crate) struct Sources {
 }
 
 impl Sources {
-    pub(super) fn push(&mut self, candidate: Candidate, text: String, is_patch: bool) {
+    pub(super) fn push(&mut self, candidate: Candidate, text: String, is_patch: bool) -> &mut Source {
         let Candidate { name, path, folder, role, is_found } = candidate;
         let id = u32::try_from(self.all.len()).unwrap_or(u32::MAX);
         let (line_starts, secrets) = Default::default();
@@ -132,7 +134,7 @@ impl Sources {
             None if plimsoll_infra::plan::is_plan(&text) => Content::Plan,
             None => Content::Manifests,
         };
-        self.all.push(Source {
+        self.all.push_mut(Source {
             id,
             name,
             path,
@@ -140,11 +142,12 @@ impl Sources {
             role,
             is_found,
             is_patch,
+            build: None,
             content,
             text,
             line_starts,
             secrets,
-        });
+        })
     }
 
     pub(crate) fn of(&self, span: Span) -> Option<&Source> {

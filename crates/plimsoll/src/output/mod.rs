@@ -2,6 +2,8 @@
 
 pub(crate) mod diff;
 pub(crate) mod findings;
+pub(crate) mod markdown;
+pub(crate) mod progress;
 mod remedy;
 mod snippet;
 pub(crate) mod style;
@@ -31,6 +33,7 @@ pub(crate) fn json_to_stdout(value: &impl serde::Serialize) -> Result<(), Failur
 
 /// A reader that has seen enough, such as `head`, is no failure.
 pub(crate) fn raw_to_stdout(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    progress::end();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match print(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
@@ -42,8 +45,13 @@ pub(crate) fn raw_to_stdout(print: impl FnOnce(&mut dyn Write) -> io::Result<()>
 }
 
 pub(crate) fn to_stderr(text: &str) {
+    progress::end();
     // There is nowhere left to report a failure to.
     let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+pub(crate) fn note(text: &str) {
+    to_stderr(&format!("note: {}\n", printable(text)));
 }
 
 /// Users' text with its control characters escaped, so that it cannot steer a terminal or fake a line.

@@ -1,9 +1,10 @@
 //! One finding in the layout of rustc's diagnostics.
 
+use annotate_snippets::renderer::DEFAULT_TERM_WIDTH;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Patch, Renderer, Snippet};
 use plimsoll_core::{Finding, Label, Severity, Span};
 
-use super::{printable, remedy};
+use super::{printable, remedy, style};
 use crate::input::{Content, Source, Sources};
 
 /// Places further apart than this get snippets of their own.
@@ -13,11 +14,7 @@ const LONGEST_EXCERPT: usize = 4000;
 
 pub(super) fn render(sources: &Sources, finding: &Finding) -> String {
     let level = if finding.severity() == Severity::Error { Level::ERROR } else { Level::WARNING };
-    let title = match (&finding.address, &finding.object) {
-        (Some(address), _) => format!("{address}: {}", finding.message),
-        (None, Some(object)) => format!("{object}: {}", finding.message),
-        (None, None) => finding.message.clone(),
-    };
+    let title = finding.headline();
     let mut main =
         Group::with_title(level.primary_title(printable(&title).into_owned()).id(finding.code.name()));
 
@@ -46,7 +43,8 @@ pub(super) fn render(sources: &Sources, finding: &Finding) -> String {
     }
     main = main.elements(remedy::advice(finding).map(|advice| Level::HELP.message(advice)));
     let groups: Vec<Group> = [main].into_iter().chain(suggestion).collect();
-    Renderer::styled().render(&groups) + "\n\n"
+    Renderer::styled().term_width(style::terminal_width().unwrap_or(DEFAULT_TERM_WIDTH)).render(&groups)
+        + "\n\n"
 }
 
 /// Some whole lines of a file.
@@ -98,7 +96,7 @@ fn excerpt<'a>(
 }
 
 fn patch<'a>(sources: &'a Sources, finding: &'a Finding) -> Option<Snippet<'a, Patch<'a>>> {
-    let (span, replacement) = (finding.place.span, finding.replacement.as_ref()?);
+    let (span, replacement) = (finding.place.span, sources.suggestion(finding)?);
     let lines = Lines::around(sources.of(span)?, [span].into_iter())?;
     Some(lines.snippet().patch(Patch::new(lines.range(span), replacement)))
 }

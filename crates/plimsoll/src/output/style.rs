@@ -1,4 +1,6 @@
-//! The colours of text output.
+//! The colours and the width of text output.
+
+use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
 
@@ -13,6 +15,13 @@ pub(crate) const REMOVED: Style = AnsiColor::Red.on_default();
 /// Follows the terminal, `NO_COLOR` and `CLICOLOR_FORCE`.
 pub(crate) fn is_wanted_on_stdout() -> bool {
     anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never
+}
+
+/// `None` unless standard output is a terminal.
+pub(crate) fn terminal_width() -> Option<usize> {
+    static WIDTH: LazyLock<Option<usize>> =
+        LazyLock::new(|| terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into()));
+    *WIDTH
 }
 
 /// Users' text in a style.

@@ -7,8 +7,9 @@ use plimsoll_manifest::read::{objects, secret_spans};
 use plimsoll_manifest::yaml::{self, Chunk, Document, SyntaxError};
 use rayon::prelude::*;
 
+use super::World;
 use crate::cli::Shared;
-use crate::input::{Role, Source, Sources};
+use crate::input::{Role, Source};
 
 #[derive(Default)]
 pub(super) struct Gathered {
@@ -17,11 +18,10 @@ pub(super) struct Gathered {
     pub secrets: Vec<Span>,
 }
 
-pub(super) fn gather(sources: &Sources, chunks: &[Vec<Chunk>], shared: &Shared) -> Gathered {
-    let parsed: Vec<_> =
-        sources.all.par_iter().zip(chunks).map(|(source, chunks)| parse_context(source, chunks)).collect();
+pub(super) fn gather(world: &World, shared: &Shared) -> Gathered {
+    let parsed: Vec<_> = world.par_iter().map(|(source, chunks)| parse_context(source, chunks)).collect();
     let mut gathered = Gathered::default();
-    for (source, parsed) in sources.all.iter().zip(parsed) {
+    for ((source, _), parsed) in world.iter().zip(parsed) {
         for (chunk, result) in parsed {
             match result {
                 Ok(documents) => documents.iter().for_each(|document| gathered.add(source, document, shared)),

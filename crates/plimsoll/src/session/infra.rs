@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use plimsoll_core::capacity::Capacity;
-use plimsoll_core::{Code, Finding, Span};
+use plimsoll_core::{Finding, Span};
 use plimsoll_infra::{config, plan};
 use plimsoll_manifest::context::Context;
 use plimsoll_manifest::read::{objects, secret_spans};
@@ -109,8 +109,7 @@ pub(crate) fn capacities(sources: &mut Sources) -> Result<Vec<Capacity>, Failure
     context.finish(None);
     let infra = read(sources, &mut context.capacities)?;
     findings.extend(infra.findings);
-    findings
-        .retain(|finding| matches!(finding.code, Code::InvalidRule | Code::InvalidYaml | Code::InvalidHcl));
+    findings.retain(super::is_fatal);
     sources.hide([secrets, infra.secrets].concat());
     if findings.is_empty() {
         Ok(context.capacities)

@@ -11,6 +11,10 @@ use rayon::prelude::*;
 use super::{Decisions, Faults, Subject};
 use crate::cli::Shared;
 use crate::input::{Source, Sources};
+use crate::output::progress;
+
+/// Documents that one core takes at a time.
+const BATCH: usize = 32;
 
 /// What is left of some documents once their trees are dropped.
 pub(super) struct Visited<T> {
@@ -67,7 +71,12 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
             }
             visited
         };
-        chunks.par_iter().fold(Visited::new, visit).reduce(Visited::new, Visited::then)
+        let batch = |chunks: &[Chunk]| {
+            let visited = chunks.iter().fold(Visited::new(), visit);
+            progress::advance(chunks.len());
+            visited
+        };
+        chunks.par_chunks(BATCH).map(batch).reduce(Visited::new, Visited::then)
     }
 
     fn document(&self, source: &Source, document: &Document, visited: &mut Visited<T>) {
@@ -78,7 +87,7 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
             if is_files_only(&object) && object.path.0.is_empty() {
                 visited.files_only.push(document.chunk.whole());
             }
-            self.object(source, &object, &mut decisions, visited);
+            self.object(source, document, &object, &mut decisions, visited);
             visited
                 .findings
                 .extend(decisions.findings.drain(..).filter(|finding| !object.allows(finding.code)));
@@ -91,7 +100,14 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
         }
     }
 
-    fn object(&self, source: &Source, object: &Object, decisions: &mut Decisions, visited: &mut Visited<T>) {
+    fn object(
+        &self,
+        source: &Source,
+        document: &Document,
+        object: &Object,
+        decisions: &mut Decisions,
+        visited: &mut Visited<T>,
+    ) {
         let setting =
             Setting { folder: source.folder.as_deref(), is_patch: source.is_patch, addon: self.shared.addon };
         let found = self.context.discover(object, setting);
@@ -110,8 +126,16 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
             let surroundings =
                 &self.context.surroundings(workload, source.folder.as_deref(), &mut decisions.findings);
             let sizing = &surroundings.size(workload);
-            let subject =
-                Subject { site, workload, surroundings, sizing, sources: self.sources, is_misspelt, reports };
+            let subject = Subject {
+                document,
+                site,
+                workload,
+                surroundings,
+                sizing,
+                sources: self.sources,
+                is_misspelt,
+                reports,
+            };
             visited.items.extend((self.decide)(&subject, decisions));
             visited.workloads += 1;
             addon_pods.extend(site.is_addon().then(|| (site, sizing.after.clone())));

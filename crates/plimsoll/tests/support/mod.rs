@@ -174,3 +174,32 @@ pub(crate) fn upstream(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("PLIMSOLL_UPSTREAM").expect("PLIMSOLL_UPSTREAM names the upstream files"))
         .join(name)
 }
+
+impl Folder {
+    /// Runs a script as a user would, with `plimsoll` on PATH and this folder as home.
+    pub(crate) fn shell(&self, script: &str) -> Run {
+        let own = Path::new(env!("CARGO_BIN_EXE_plimsoll")).parent().unwrap().display();
+        let mut shell = Command::new("bash");
+        shell.args(["-euo", "pipefail", "-c", script]).current_dir(self.path());
+        shell.env("PATH", format!("{own}:{}", std::env::var("PATH").unwrap()));
+        shell.env("HOME", self.path()).env("REPOSITORY", repository()).env("NO_COLOR", "1");
+        for variable in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "KUBECONFIG", "CLICOLOR_FORCE"] {
+            shell.env_remove(variable);
+        }
+        Run::of(&mut shell, "")
+    }
+}
+
+/// The data of each document in a YAML stream.
+pub(crate) fn documents(yaml: &str) -> Vec<Value> {
+    let parse = |chunk| plimsoll_manifest::yaml::parse(chunk).unwrap();
+    let documents = plimsoll_manifest::yaml::split(yaml, 0).into_iter().flat_map(parse);
+    documents.map(|document| document.root().to_json()).filter(|value| !value.is_null()).collect()
+}
+
+/// The first code block after a heading of a page in `docs`, so that a test runs what the manual says.
+pub(crate) fn recipe(page: &str, heading: &str, language: &str) -> String {
+    let text = fs::read_to_string(repository().join("docs").join(page)).unwrap();
+    let (_, section) = text.split_once(&format!("# {heading}\n")).unwrap_or_else(|| panic!("no heading {heading}"));
+    section.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0.into()
+}

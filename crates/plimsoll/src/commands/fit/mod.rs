@@ -1,6 +1,7 @@
 //! `plimsoll fit`
 
 mod html;
+mod markdown;
 mod report;
 mod text;
 
@@ -52,6 +53,7 @@ enum Format {
     Text,
     Json,
     Html,
+    Markdown,
 }
 
 /// One workload's pods, or why they cannot be packed.
@@ -95,9 +97,8 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     let mut outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
         let Subject { workload, surroundings, sizing, .. } = subject;
         decisions.findings.extend(checks::sizing_findings(workload, surroundings, sizing));
-        let is_refused = subject.is_misspelt || !surroundings.refusals(workload, sizing).is_empty();
-        let charges = usage::charges(workload, surroundings, &sizing.after);
-        Some(Item { wanted: Wanted::new(subject, &sizing.after, scenario), charges, is_refused })
+        let wanted = Wanted::new(subject, &sizing.after, scenario);
+        Some(Item { wanted, charges: subject.charges(), is_refused: subject.is_refused() })
     })?;
     let items = std::mem::take(&mut outcome.items);
     if let Some(doubt) = Identity::doubt(items.iter().map(|item| &item.wanted.identity)) {
@@ -153,6 +154,7 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
 }
 
 fn pack(demands: &[Demand], supply: &Supply) -> Result<Packing, Failure> {
+    output::progress::stage("Packing pods onto nodes", 0);
     fit::fit(demands, supply).map_err(|error| {
         Failure::new(error.to_string(), "check `replicas`, `maxReplicas` and the pools' sizes")
     })
@@ -172,19 +174,21 @@ fn print(
         findings: Vec<findings::JsonFinding<'a>>,
         skipped: &'a [input::Skipped],
     }
-    match args.format {
-        Format::Json => {
-            return output::json_to_stdout(&Json {
-                report,
-                findings: findings::json(sources, &outcome.findings),
-                skipped: &outcome.skipped,
-            });
-        }
-        Format::Text | Format::Html => super::remarks_to_stderr(sources, outcome, &args.shared),
+    if matches!(args.format, Format::Text | Format::Html) {
+        super::remarks_to_stderr(sources, outcome, &args.shared);
     }
     match args.format {
+        Format::Text => output::to_stdout(&text::report(report)),
+        Format::Json => output::json_to_stdout(&Json {
+            report,
+            findings: findings::json(sources, &outcome.findings),
+            skipped: &outcome.skipped,
+        }),
         Format::Html => output::raw_to_stdout(|out| out.write_all(html::page(report, picture).as_bytes())),
-        _ => output::to_stdout(&text::report(report)),
+        Format::Markdown => output::to_stdout(
+            &(markdown::report(report)
+                + &output::markdown::findings(sources, &outcome.findings, &outcome.skipped)),
+        ),
     }
 }
 

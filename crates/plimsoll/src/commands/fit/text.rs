@@ -13,7 +13,7 @@ const LISTED_UNPLACED: usize = 50;
 pub(super) const ESTIMATE: &str =
     "Estimated from the machine's nominal size. Real nodes report 2-7% less memory.";
 
-fn bar(fraction: f64) -> String {
+pub(super) fn bar(fraction: f64) -> String {
     let cells = (0..BAR_WIDTH)
         .map(|cell| if (f64::from(cell) + 0.5) / f64::from(BAR_WIDTH) <= fraction { '█' } else { '░' });
     format!("{} {:>3.0}%", cells.collect::<String>(), fraction * 100.0)
@@ -55,24 +55,25 @@ pub(super) fn report(report: &Report) -> String {
     sections.join("\n")
 }
 
+pub(super) fn pool_cells(pool: &Pool) -> [String; 6] {
+    let [cpu, memory] = Resource::COMPUTE.map(|resource| bar(pool.fullness(&resource)));
+    let binds = pool.binds.as_ref().map_or("-".into(), ToString::to_string);
+    let stranded = Some(amounts(&pool.stranded)).filter(|text| !text.is_empty()).unwrap_or("-".into());
+    [
+        format!("{}{}", pool.name, if pool.estimated { "*" } else { "" }),
+        nodes(pool),
+        cpu,
+        memory,
+        binds,
+        stranded,
+    ]
+}
+
 fn pools(pools: &[Pool]) -> String {
     let mut table = Table::default();
     table.row(style::BOLD, ["POOL", "NODES", "CPU", "MEMORY", "BINDS", "STRANDED"]);
     for pool in pools {
-        let [cpu, memory] = Resource::COMPUTE.map(|resource| bar(pool.fullness(&resource)));
-        let binds = pool.binds.as_ref().map_or("-".into(), ToString::to_string);
-        let stranded = Some(amounts(&pool.stranded)).filter(|text| !text.is_empty()).unwrap_or("-".into());
-        table.row(
-            style::PLAIN,
-            [
-                format!("{}{}", pool.name, if pool.estimated { "*" } else { "" }),
-                nodes(pool),
-                cpu,
-                memory,
-                binds,
-                stranded,
-            ],
-        );
+        table.row(style::PLAIN, pool_cells(pool));
     }
     table.text("")
         + &if pools.iter().any(|pool| pool.estimated) {

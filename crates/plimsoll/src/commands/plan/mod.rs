@@ -1,6 +1,7 @@
 //! `plimsoll plan`
 
 mod live;
+mod markdown;
 mod text;
 
 use plimsoll_core::engine::changes;
@@ -13,11 +14,11 @@ use serde::Serialize;
 
 use super::fit::{self, Wanted};
 use super::totals::{self, Share, Sums};
-use crate::cli::{Format, PlanArgs};
+use crate::cli::{PlanArgs, PlanFormat as Format};
 use crate::failure::{Failure, Status};
 use crate::input::{self, Skipped};
+use crate::output;
 use crate::output::findings::{self, JsonFinding};
-use crate::output::{self};
 use crate::session::{self, Faults, Outcome, Subject};
 
 #[derive(Clone, Copy, Serialize)]
@@ -161,10 +162,14 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
             findings: findings::json(&sources, &outcome.findings),
             skipped: &outcome.skipped,
         })?,
+        Format::Markdown => output::to_stdout(
+            &(markdown::report(planned, nodes.as_ref(), &totals)
+                + &output::markdown::findings(&sources, &outcome.findings, &outcome.skipped)),
+        )?,
         Format::Text => {
             super::remarks_to_stderr(&sources, &outcome, shared);
             if !outcome.has_rules && !planned.iter().any(Planned::is_changed) {
-                output::to_stderr(super::NO_RULES);
+                output::note(super::NO_RULES);
             }
             output::to_stdout(&text::report(planned, nodes.as_ref(), &totals))?;
         }

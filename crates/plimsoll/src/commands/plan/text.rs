@@ -6,68 +6,73 @@ use plimsoll_core::rules::Mode;
 use plimsoll_core::{Amount, Quantity, Side, text};
 
 use super::live::Arrival;
-use super::{Landing, Nodes, Planned, Shift, Trigger};
+use super::{Change, Landing, Nodes, Planned, Shift, Trigger};
 use crate::commands::totals::{Sum, Sums, brief};
 use crate::output::printable;
 use crate::output::style::{self, paint};
 use crate::output::table::Table;
 
-pub(super) fn report(
-    planned: &[Planned],
-    nodes: Option<&Nodes>,
-    totals: &Result<Shift<Sums>, String>,
-) -> String {
+/// The sums, or why there are none.
+pub(super) type Totals = Result<Shift<Sums>, String>;
+
+pub(super) fn report(planned: &[Planned], nodes: Option<&Nodes>, totals: &Totals) -> String {
     let mut report: String =
         planned.iter().filter(|workload| !workload.changes.is_empty()).map(workload).collect();
-    let changed = planned.iter().filter(|workload| workload.is_changed()).count();
-    match totals {
-        _ if changed == 0 => {}
-        Ok(Shift { before, after }) => {
-            report += &sums("Totals", &before.replicated, &after.replicated);
-            report += &sums("On each node", &before.per_node, &after.per_node);
+    if planned.iter().any(Planned::is_changed) {
+        match totals {
+            Ok(totals) => {
+                for (title, rows) in sums(totals) {
+                    let mut table = Table::default();
+                    for row in rows {
+                        table.row(style::PLAIN, row);
+                    }
+                    report += &format!("{}\n{}\n", paint(style::BOLD, title), table.text("  "));
+                }
+            }
+            Err(reason) => report += &format!("{}\n\n", printable(reason)),
         }
-        Err(reason) => report += &format!("{}\n\n", printable(reason)),
+        report.extend(nodes.map(packing));
     }
-    report.extend(nodes.filter(|_| changed > 0).map(packing));
+    report + &verdict(planned) + "\n"
+}
+
+pub(super) fn verdict(planned: &[Planned]) -> String {
     let count = |mode| {
         planned.iter().flat_map(|workload| &workload.changes).filter(|change| change.mode == mode).count()
     };
+    let changed = planned.iter().filter(|workload| workload.is_changed()).count();
     let all = text::count(planned.len(), "workload");
-    report += &match count(Mode::Enforce) {
+    let mut verdict = match count(Mode::Enforce) {
         0 => format!("No changes to {all}."),
         changes => format!("{} to {changed} of {all}.", text::count(changes, "change")),
     };
     if count(Mode::Audit) > 0 {
-        report += &format!(" Rules in Audit mode would make {} more.", count(Mode::Audit));
+        verdict += &format!(" Rules in Audit mode would make {} more.", count(Mode::Audit));
     }
-    report + "\n"
+    verdict
+}
+
+/// The container, the field, the two values and the reason.
+pub(super) fn cells(change: &Change) -> [String; 4] {
+    let [before, after] = [&change.before, &change.after]
+        .map(|amount| amount.as_ref().map_or("none".into(), Amount::to_string));
+    let audit = if change.mode == Mode::Audit { " (Audit: not applied)" } else { "" };
+    let reason = change.reason.clone() + audit + change.lands.map_or("", Arrival::label);
+    [change.container.clone(), change.field.to_string(), format!("{before} → {after}"), reason]
+}
+
+/// What else moves with a workload's sizes.
+pub(super) fn remarks(planned: &Planned) -> Vec<String> {
+    let [before, after] =
+        [planned.qos.before, planned.qos.after].map(|qos| qos.map_or("?".into(), |qos| qos.to_string()));
+    let qos = (before != after).then(|| format!("QoS: {before} → {after}"));
+    qos.into_iter().chain(planned.triggers.iter().map(trigger)).collect()
 }
 
 fn workload(planned: &Planned) -> String {
     let mut table = Table::default();
     for change in &planned.changes {
-        let [before, after] = [&change.before, &change.after]
-            .map(|amount| amount.as_ref().map_or("none".into(), Amount::to_string));
-        let (style, audit) = if change.mode == Mode::Audit {
-            (style::DIM, " (Audit: not applied)")
-        } else {
-            (style::PLAIN, "")
-        };
-        table.row(
-            style,
-            [
-                &change.container,
-                &change.field.to_string(),
-                &format!("{before} → {after}"),
-                &(change.reason.clone() + audit + change.lands.map_or("", Arrival::label)),
-            ],
-        );
-    }
-    let mut remarks: Vec<String> = planned.triggers.iter().map(trigger).collect();
-    if planned.qos.before != planned.qos.after {
-        let [before, after] =
-            [planned.qos.before, planned.qos.after].map(|qos| qos.map_or("?".into(), |qos| qos.to_string()));
-        remarks.insert(0, format!("QoS: {before} → {after}"));
+        table.row(if change.mode == Mode::Audit { style::DIM } else { style::PLAIN }, cells(change));
     }
     let lands = match planned.lands {
         _ if !planned.is_changed() => "",
@@ -79,7 +84,7 @@ fn workload(planned: &Planned) -> String {
     };
     let (title, place) = &planned.heading;
     let remarks: Vec<_> =
-        remarks.iter().map(|remark| format!("  {}\n", paint(style::WARNING, remark))).collect();
+        remarks(planned).iter().map(|remark| format!("  {}\n", paint(style::WARNING, remark))).collect();
     format!(
         "{}  {}\n{}{}\n",
         paint(style::BOLD, title),
@@ -100,8 +105,20 @@ fn trigger(trigger: &Trigger) -> String {
     )
 }
 
-fn sums(title: &str, before: &Sum, after: &Sum) -> String {
-    let mut table = Table::default();
+/// The title and the rows of each total that moves.
+pub(super) fn sums(
+    Shift { before, after }: &Shift<Sums>,
+) -> impl Iterator<Item = (String, Vec<[String; 3]>)> {
+    [("Totals", &before.replicated, &after.replicated), ("On each node", &before.per_node, &after.per_node)]
+        .into_iter()
+        .map(|(title, before, after)| {
+            (format!("{title} ({})", text::count(after.pods, "pod")), moved(before, after))
+        })
+        .filter(|(_, rows)| !rows.is_empty())
+}
+
+fn moved(before: &Sum, after: &Sum) -> Vec<[String; 3]> {
+    let mut rows = Vec::new();
     for side in Side::BOTH {
         let lists =
             [before, after].map(|sum| if side == Side::Request { &sum.requests } else { &sum.limits });
@@ -118,15 +135,10 @@ fn sums(title: &str, before: &Sum, after: &Sum) -> String {
             };
             let [old, new] =
                 [old, new].map(|amount| amount.map_or("none".into(), |_| brief(resource, amount)));
-            table.row(style::PLAIN, [side.of(resource).to_string(), format!("{old} → {new}"), remark]);
+            rows.push([side.of(resource).to_string(), format!("{old} → {new}"), remark]);
         }
     }
-    let rows = table.text("  ");
-    if rows.is_empty() {
-        rows
-    } else {
-        format!("{}\n{rows}\n", paint(style::BOLD, format!("{title} ({})", text::count(after.pods, "pod"))))
-    }
+    rows
 }
 
 fn packing(nodes: &Nodes) -> String {

@@ -11,7 +11,7 @@ use plimsoll_core::{Replicas, checks, text};
 
 use self::profiles::Stored;
 use super::totals::{self, Share, Sums};
-use crate::cli::{Format, ShowArgs};
+use crate::cli::{ShowArgs, ShowFormat as Format};
 use crate::failure::{Failure, Status};
 use crate::input::{self, Sources};
 use crate::output::{self, findings, printable};
@@ -62,11 +62,10 @@ fn examine<T: Send>(
     session::run(sources, &args.shared, Faults::PassOn, |subject, decisions| {
         let Subject { workload, surroundings, sizing, .. } = subject;
         decisions.findings.extend(checks::sizing_findings(workload, surroundings, sizing));
-        let is_refused = subject.is_misspelt || !surroundings.refusals(workload, sizing).is_empty();
         Some(Shown {
             view: view(subject),
             share: Share::new(subject, &sizing.after),
-            is_refused,
+            is_refused: subject.is_refused(),
             assumptions: workload
                 .assumptions
                 .iter()

@@ -1,5 +1,8 @@
 //! `plimsoll render`
 
+mod layers;
+mod patches;
+
 use std::borrow::Cow;
 use std::io::{self, Write};
 
@@ -7,8 +10,8 @@ use plimsoll_core::{Code, text};
 use plimsoll_manifest::edit::{self, Edit};
 use rayon::prelude::*;
 
-use super::layers::{self, Layer};
-use crate::cli::RenderArgs;
+use self::layers::Layer;
+use crate::cli::{RenderArgs, Shape};
 use crate::failure::{Failure, Status};
 use crate::input::{self, Sources};
 use crate::output::{self, diff, style};
@@ -37,15 +40,16 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     }
     super::remarks_to_stderr(&sources, &outcome, shared);
     if !outcome.has_rules
-        && (args.write || args.diff)
+        && (args.write || args.diff || args.r#as == Shape::Patches)
         && outcome.files.iter().all(|file| file.edits.is_empty())
     {
-        output::to_stderr(super::NO_RULES);
+        output::note(super::NO_RULES);
     }
 
     let changed: Vec<&Edited> = outcome.files.iter().filter(|file| !file.edits.is_empty()).collect();
     let mut status = outcome.status(shared).max(Status::found_if(args.exit_code && !changed.is_empty()));
     if args.write {
+        output::progress::stage("Writing files", 0);
         let (written, write_status) = write::all(&sources, &outcome.files);
         let mut report: Vec<_> = written
             .iter()
@@ -61,8 +65,13 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
             .map(|file| diff::unified(&sources.all[file.source], &file.edits, is_coloured))
             .collect();
         output::raw_to_stdout(|out| out.write_all(diffs.as_bytes()))?;
-    } else if !outcome.findings.iter().any(|finding| finding.code == Code::CannotEdit) {
+    } else if outcome.findings.iter().any(|finding| finding.code == Code::CannotEdit) {
         // A pipe to kubectl must not receive pods that missed their rule.
+    } else if args.r#as == Shape::Patches {
+        let text = patches::text(&sources, &outcome.files, shared.namespace())?;
+        patches::advice(&sources, &outcome.files).inspect(|advice| output::note(advice));
+        output::raw_to_stdout(|out| out.write_all(text.as_bytes()))?;
+    } else {
         output::raw_to_stdout(|out| print_stream(&sources, &outcome.files, out))?;
     }
     Ok(status)

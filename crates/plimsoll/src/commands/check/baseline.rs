@@ -1,0 +1,165 @@
+//! The findings that a repository has accepted for now, so that only new ones fail it.
+//!
+//! An entry holds no line number and no message: it must outlast moved lines and later releases' wording.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
+
+use plimsoll_core::rules::API_VERSION;
+use plimsoll_core::{Code, Finding, text};
+use serde::{Deserialize, Serialize};
+
+use crate::failure::Failure;
+use crate::input::{self, Source, Sources};
+use crate::{session, write};
+
+#[derive(Deserialize, Serialize)]
+struct File {
+    format: String,
+    baseline: Vec<Entry>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Entry {
+    /// Relative to the baseline's folder.
+    file: String,
+    #[serde(flatten)]
+    key: Key,
+    count: usize,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+struct Key {
+    /// An object, or a resource's address.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    object: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    field: String,
+    code: String,
+}
+
+#[derive(Default, Serialize)]
+pub(super) struct Tally {
+    /// Findings that were left out.
+    pub accepted: usize,
+    /// Findings in the baseline that are gone.
+    pub mended: usize,
+}
+
+impl Tally {
+    pub(super) fn sentences(&self) -> String {
+        let accepted = format!(" The baseline accepts {}.", text::count(self.accepted, "finding"));
+        match self.mended {
+            0 => accepted,
+            mended => format!("{accepted} It holds {mended} more, now mended, which --write-baseline drops."),
+        }
+    }
+}
+
+/// Replaces an earlier baseline, and never another file.
+pub(super) fn write(path: &Path, sources: &Sources, findings: &[Finding]) -> Result<(), Failure> {
+    let name = path.display();
+    if path.exists()
+        && !input::read(Some(path)).is_ok_and(|old| old.is_empty() || old.contains("\"baseline\":"))
+    {
+        return Err(Failure::new(
+            format!("{name} exists, and is no baseline"),
+            "name another file, or remove this one",
+        ));
+    }
+    write::whole(path, &text(path, sources, findings)).map_err(|error| {
+        Failure::new(format!("cannot write {name}: {error}"), "check its folder and its permissions")
+    })
+}
+
+fn text(path: &Path, sources: &Sources, findings: &[Finding]) -> String {
+    let mut counts: BTreeMap<(String, Key), usize> = BTreeMap::new();
+    for identity in identities(&folder_of(path), sources, findings) {
+        *counts.entry(identity).or_default() += 1;
+    }
+    // One entry on each line, for the sake of diffs and merges.
+    let line = |((file, key), count)| serde_json::to_string(&Entry { file, key, count }).unwrap_or_default();
+    let lines: Vec<String> = counts.into_iter().map(|entry| format!("\n    {}", line(entry))).collect();
+    format!("{{\n  \"format\": \"{API_VERSION}\",\n  \"baseline\": [{}\n  ]\n}}\n", lines.join(","))
+}
+
+pub(super) struct Baseline {
+    folder: PathBuf,
+    entries: Vec<Entry>,
+}
+
+impl Baseline {
+    pub(super) fn read(path: &Path) -> Result<Self, Failure> {
+        let refuse = |why: String| {
+            let name = path.display();
+            Failure::new(
+                format!("cannot read the baseline {name}: {why}"),
+                format!("write it with --write-baseline {name}"),
+            )
+        };
+        let text = input::read(Some(path)).map_err(|error| refuse(error.to_string()))?;
+        let file: File = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| refuse(error.to_string()))?;
+        if file.format != API_VERSION {
+            return Err(refuse(format!(
+                "its format is `{}`, and this release reads {API_VERSION}",
+                file.format
+            )));
+        }
+        Ok(Self { folder: folder_of(path), entries: file.baseline })
+    }
+
+    /// Takes the accepted findings out of `findings`.
+    pub(super) fn subtract(self, sources: &Sources, findings: &mut Vec<Finding>) -> Tally {
+        let read: HashSet<String> = sources.all.iter().map(|source| name(&self.folder, source)).collect();
+        // The entries of a file that is gone follow their objects to whichever file now holds them.
+        let mut left: HashMap<(Option<String>, Key), usize> = HashMap::new();
+        for Entry { file, key, count } in self.entries {
+            let is_read = read.contains(&file);
+            if is_read || !(file.starts_with('<') || self.folder.join(&file).exists()) {
+                let left = left.entry((is_read.then_some(file), key)).or_default();
+                *left = left.saturating_add(count);
+            }
+        }
+        let before = findings.len();
+        let mut identities = identities(&self.folder, sources, findings).into_iter();
+        findings.retain(|finding| {
+            let Some((file, key)) = identities.next() else { return true };
+            let mut take =
+                |file| left.get_mut(&(file, key.clone())).filter(|left| **left > 0).map(|left| *left -= 1);
+            finding.code == Code::CannotEdit || take(Some(file)).or_else(|| take(None)).is_none()
+        });
+        Tally { accepted: before - findings.len(), mended: left.into_values().fold(0, usize::saturating_add) }
+    }
+}
+
+fn identities(folder: &Path, sources: &Sources, findings: &[Finding]) -> Vec<(String, Key)> {
+    let fields = session::places(sources, findings, |_, field| field);
+    let identity = |(finding, field): (&Finding, Option<String>)| {
+        let object = finding.address.clone().or(finding.object.as_ref().map(ToString::to_string));
+        let field = field.or_else(|| sources.line_at(finding.place.span).filter(|_| object.is_none()));
+        let key = Key {
+            object: object.unwrap_or_default(),
+            field: field.unwrap_or_default(),
+            code: finding.code.to_string(),
+        };
+        (sources.of(finding.place.span).map(|source| name(folder, source)).unwrap_or_default(), key)
+    };
+    findings.iter().zip(fields).map(identity).collect()
+}
+
+fn folder_of(baseline: &Path) -> PathBuf {
+    let folder = baseline.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
+}
+
+/// The same from any working directory, and in any checkout.
+fn name(folder: &Path, source: &Source) -> String {
+    let built = source.build.as_ref().and_then(|build| build.file.canonicalize().ok());
+    let Some(path) = source.path.clone().or(built) else { return source.name.clone() };
+    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let parts: Vec<_> =
+        up.chain(path.components().skip(shared)).map(|part| part.as_os_str().to_string_lossy()).collect();
+    parts.join("/")
+}

@@ -1,0 +1,80 @@
+//! The commands that print what the code knows: `explain`, `schema`, `crds`, `completions` and `man`.
+
+use std::io::{self, Write};
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+use clap_mangen::Man;
+use plimsoll_core::Code;
+
+use crate::cli::Cli;
+use crate::failure::{Failure, Status};
+use crate::output::table::Table;
+use crate::output::{self, style};
+
+pub(crate) fn explain(code: Option<Code>) -> Result<Status, Failure> {
+    output::to_stdout(&if let Some(code) = code {
+        format!("{}\n\n{}", style::paint(style::BOLD, format!("{}[{code}]", code.severity())), code.page())
+    } else {
+        let mut table = Table::default();
+        for code in Code::ALL {
+            table.row(style::PLAIN, [code.name(), &code.severity().to_string(), code.summary()]);
+        }
+        table.text("")
+    })?;
+    Ok(Status::Fine)
+}
+
+pub(crate) fn schema() -> Result<Status, Failure> {
+    output::json_to_stdout(&plimsoll_manifest::context::json_schema())?;
+    Ok(Status::Fine)
+}
+
+pub(crate) fn crds() -> Result<Status, Failure> {
+    for definition in plimsoll_cluster::crds::all() {
+        output::to_stdout(&format!("---\n{}", output::yaml(&definition)))?;
+    }
+    Ok(Status::Fine)
+}
+
+pub(crate) fn completions(shell: Shell) -> Result<Status, Failure> {
+    // The generator would panic on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "plimsoll", &mut script);
+    output::raw_to_stdout(|out| out.write_all(&script))?;
+    Ok(Status::Fine)
+}
+
+/// One page, with a section for each command.
+pub(crate) fn man() -> Result<Status, Failure> {
+    let print = |out: &mut dyn Write| -> io::Result<()> {
+        let mut root = Cli::command().disable_help_subcommand(true);
+        root.build();
+        let man = Man::new(root.clone());
+        man.render_title(out)?;
+        man.render_name_section(out)?;
+        man.render_synopsis_section(out)?;
+        man.render_description_section(out)?;
+        for command in root.get_subcommands() {
+            let (man, mut section) = (Man::new(command.clone()), Vec::new());
+            man.render_synopsis_section(&mut section)?;
+            man.render_description_section(&mut section)?;
+            man.render_options_section(&mut section)?;
+            writeln!(out, ".SH \"PLIMSOLL {}\"", command.get_name().to_uppercase())?;
+            for line in String::from_utf8_lossy(&section).lines() {
+                writeln!(out, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
+            }
+            verbatim(out, command)?;
+        }
+        writeln!(out, ".SH \"EXAMPLES AND EXIT STATUS\"")?;
+        verbatim(out, &root)
+    };
+    output::raw_to_stdout(print)?;
+    Ok(Status::Fine)
+}
+
+/// A command's examples, line for line.
+fn verbatim(out: &mut dyn Write, command: &clap::Command) -> io::Result<()> {
+    let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    writeln!(out, ".PP\n.nf\n{}\n.fi", examples.replace('\\', "\\e").replace('-', "\\-"))
+}

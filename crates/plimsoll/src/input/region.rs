@@ -1,0 +1,51 @@
+//! Places and text as other tools want them: in the repository's files.
+
+use std::borrow::Cow;
+
+use plimsoll_core::{Finding, Span};
+
+use super::{Content, Location, Sources};
+
+pub(crate) struct Region<'a> {
+    pub file: Cow<'a, str>,
+    pub start: Location<'a>,
+    /// Just past the last character.
+    pub end: Location<'a>,
+}
+
+impl Sources {
+    /// A build's places are all at the top of its kustomization. A pipe's and a cluster's are nowhere.
+    pub(crate) fn in_repository(&self, span: Span) -> Option<Region<'_>> {
+        let (source, start) = self.of(span).zip(self.locate(span))?;
+        if let Some(build) = &source.build {
+            let file = build.file.strip_prefix(".").unwrap_or(&build.file).to_string_lossy();
+            let top = Location { line: 1, column: 1, ..start };
+            return (!file.is_empty()).then_some(Region { file, start: top, end: top });
+        }
+        let end = self.locate(Span { start: span.end, ..span })?;
+        source.path.as_ref().map(|_| Region { file: start.file.into(), start, end })
+    }
+
+    /// The text that a finding suggests for its place, in the quotes that stand there.
+    pub(crate) fn suggestion(&self, finding: &Finding) -> Option<String> {
+        let (span, new) = (finding.place.span, finding.replacement.as_ref()?);
+        let old =
+            self.of(span).filter(|source| source.content == Content::Manifests)?.text().get(span.range())?;
+        // A value inside an escaped document has the whole document's place.
+        if old.is_empty() || old.contains([':', '\n']) {
+            return None;
+        }
+        Some(match old.chars().next().filter(|first| "\"'".contains(*first) && !new.starts_with('"')) {
+            Some(quote) => format!("{quote}{new}{quote}"),
+            None => new.clone(),
+        })
+    }
+
+    /// The line that a place starts on, without its spaces or any secret.
+    pub(crate) fn line_at(&self, span: Span) -> Option<String> {
+        let source = self.of(span).filter(|source| source.content != Content::Plan)?;
+        let line = source.line_of(span.range().start);
+        let text = source.masked(source.bytes_of(line..line + 1));
+        Some(plimsoll_core::text::shortened(&text.split_whitespace().collect::<String>()).into_owned())
+    }
+}

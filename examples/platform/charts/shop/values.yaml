@@ -1,0 +1,4 @@
+cache:
+  resources:
+    limits:
+      cpu: null  # meant to remove the subchart's limit
