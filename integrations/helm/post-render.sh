@@ -3,7 +3,8 @@
 
 # Helm 4 throws a plugin's standard error away, and with it the reason for any failure.
 for visible in "/proc/$PPID/fd/2" /dev/tty; do
-  if (: >>"$visible") 2>/dev/null; then
+  # In a regular file, Helm would write over what is added.
+  if [ ! -f "$visible" ] && (: >>"$visible") 2>/dev/null; then
     exec 2>>"$visible"
     break
   fi

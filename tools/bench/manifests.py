@@ -1,47 +1,134 @@
 #!/usr/bin/env python3
-"""Times `plimsoll render` beside yq on a synthetic fleet, and checks that their results agree."""
+"""Times `render` and `check` beside yq, kubectl and conftest on synthetic fleets, and checks that their answers agree."""
 
 import argparse
 import filecmp
+import json
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import REPOSITORY, measure, plimsoll, tool
+from measure import REPOSITORY, Cost, example, measure, plimsoll, print_table, tool
 
-SIZES = {"requests.cpu": "150m", "requests.memory": "192Mi", "limits.cpu": "750m", "limits.memory": "768Mi"}
+SIZES = {"requests": {"cpu": "150m", "memory": "192Mi"}, "limits": {"cpu": "750m", "memory": "768Mi"}}
 WORKLOADS = 'select(.kind == "Deployment" or .kind == "StatefulSet")'
+RUNS, PEER_RUNS = 7, 2
+FOUND = (1,)
 
 
-def as_sorted_json(yq: str, manifests: Path) -> Path:
-    data = manifests.with_suffix(".json")
-    with data.open("wb") as stdout:
-        subprocess.run([yq, "--output-format=json", "--indent=0", "sort_keys(..)", manifests], stdout=stdout, check=True)
-    return data
+def rule(name: str, match: object, sizes: object) -> str:
+    spec = {"match": match, "containers": [sizes]}
+    head = {"apiVersion": "plimsoll.dev/v1", "kind": "ClusterSizeRule", "metadata": {"name": name}}
+    return f"---\n{json.dumps(head | {'spec': spec})}\n"
+
+
+def narrow_rule(index: int, app: str, team: str) -> str:
+    """For one workload, by its name, its name's end, its label or an expression."""
+    label = "app.kubernetes.io/name"
+    matches = [
+        {"namespaces": [team], "workloads": [{"name": app}]},
+        {"workloads": [{"name": "*" + app[-6:]}]},
+        {"selector": {"matchLabels": {label: app}}},
+        {"selector": {"matchExpressions": [{"key": label, "operator": "In", "values": [app]}]}},
+    ]
+    return rule(f"rule-{index}", matches[index % len(matches)], {"max": {"limits": {"memory": "512Mi"}}})
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.ours, self.yq = folder, plimsoll(), tool("bench", "yq")
+        self.one_rule = folder / "one-rule.yaml"
+        self.one_rule.write_text(rule("all", {}, {"set": SIZES}))
+        os.environ["KUBECONFIG"] = os.devnull
+
+    def fleet(self, workloads: int) -> Path:
+        path = self.folder / f"fleet-{workloads}.yaml"
+        if not path.exists():
+            measure([sys.executable, str(REPOSITORY / "tools/make_fleet.py"), str(workloads)], path, runs=1)
+        return path
+
+    def run(self, verb: str, manifests: Path, rules: Path | None, runs: int = RUNS) -> Cost:
+        command = [self.ours, verb, str(manifests), *(["--rules", str(rules)] if rules else [])]
+        return measure(command, self.folder / f"{verb}.out", runs, (0, 1) if verb == "check" else (0,))
+
+    def agree(self, peer: str, expression: str) -> None:
+        data = [self.folder / f"{name}.json" for name in ("render", peer)]
+        for path in data:
+            flags = ["--input-format=yaml", "--output-format=json", "--indent=0"]
+            measure([self.yq, *flags, f"{expression} | sort_keys(..)", str(path.with_suffix(".out"))], path, runs=1)
+        if not (data[0].stat().st_size and filecmp.cmp(data[0], data[1], shallow=False)):
+            sys.exit(f"plimsoll and {peer} disagree")
+
+    def render(self, fleet: Path) -> dict[str, Cost]:
+        fields = {f"{side}.{name}": size for side, sizes in SIZES.items() for name, size in sizes.items()}
+        assignments = " | ".join(f'.resources.{field} = "{size}"' for field, size in fields.items())
+        expression = f"with({WORKLOADS} | .spec.template.spec.containers[]; {assignments})"
+        sides = [f"--{side}=cpu={sizes['cpu']},memory={sizes['memory']}" for side, sizes in SIZES.items()]
+        kubectl = [tool("bench", "kubectl"), "set", "resources", "--local", "-o", "yaml", "-f", str(fleet), *sides]
+        rows = {
+            "yq": measure([self.yq, expression, str(fleet)], self.folder / "yq.out", PEER_RUNS),
+            # It reports each Service and ConfigMap as an error, and leaves them out.
+            "`kubectl set resources --local`": measure(kubectl, self.folder / "kubectl.out", PEER_RUNS, FOUND),
+            "`plimsoll render`": self.run("render", fleet, self.one_rule),
+        }
+        self.agree("yq", ".")
+        self.agree("kubectl", f"{WORKLOADS} | [.metadata.name, .spec.template.spec.containers[].resources]")
+        return rows
+
+    def check(self, fleet: Path) -> dict[str, Cost]:
+        policy, report = Path(__file__).with_name("requests.rego"), self.folder / "report.json"
+        conftest = [tool("bench", "conftest"), "test", "--output", "json", "--policy", str(policy), str(fleet)]
+        peer = measure(conftest, report, PEER_RUNS, FOUND)
+        theirs = {fault["msg"] for result in json.loads(report.read_text()) for fault in result.get("failures", [])}
+        measure([self.ours, "check", "--format", "json", str(fleet)], report, 1, FOUND)
+        findings = json.loads(report.read_text())["findings"]
+        if not theirs or theirs != {f"{f['code']} {f['object']['name']} {f['message'].split('`')[1]}" for f in findings}:
+            sys.exit("plimsoll and conftest disagree")
+        floor = measure([example("parse"), str(fleet)], self.folder / "parse.out", RUNS)
+        return {"conftest": peer, "`plimsoll check`": self.run("check", fleet, None), "Our parser alone": floor}
+
+    def scaling(self) -> None:
+        fleet, files, many_rules = self.fleet(10_000), self.folder / "files", self.folder / "rules.yaml"
+        rules = [self.one_rule.read_text()]
+        with fleet.open() as lines:
+            for index, text in enumerate(lines.read().split("---\n# ")[1:]):
+                app, team = text.split(",")[0], text.split(" ", 5)[4]
+                (files / team).mkdir(parents=True, exist_ok=True)
+                (files / team / f"{app}.yaml").write_text(f"# {text}")
+                if 0 < index < 1000:
+                    rules.append(narrow_rule(index, app, team))
+        many_rules.write_text("".join(rules))
+        cases = {
+            "10,000 workloads, one rule": (fleet, self.one_rule, RUNS),
+            "The same in 10,000 files": (files, self.one_rule, RUNS),
+            "The same with 1,000 rules": (fleet, many_rules, RUNS),
+            "100,000 workloads": (self.fleet(100_000), self.one_rule, 3),
+            "One workload": (self.fleet(1), self.one_rule, 50),
+        }
+        print("| Input | `render` | `check` |\n| --- | ---: | ---: |")
+        first: dict[str, Cost] = {}
+        for label, case in cases.items():
+            cells = []
+            for verb in ("render", "check"):
+                cost = self.run(verb, *case)
+                ratio = cost.seconds / first.setdefault(verb, cost).seconds
+                cells.append(f"{cost.seconds:.3f} s ({ratio:.2f}×), {cost.mebibytes:.0f} MiB")
+            print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workloads", type=int, default=10_000)
-    workloads = parser.parse_args().workloads
-    ours, yq = plimsoll(), tool("bench", "yq")
-    assignments = " | ".join(f'.resources.{field} = "{size}"' for field, size in SIZES.items())
-    expression = f"with({WORKLOADS} | .spec.template.spec.containers[]; {assignments})"
-    flags = ",".join(f"{field}={size}" for field, size in SIZES.items())
-
+    parser.add_argument("--workloads", type=int, nargs="*", default=[1000, 10_000], help="sizes to run the peers on")
+    sizes = parser.parse_args().workloads
     with tempfile.TemporaryDirectory() as name:
-        fleet, rendered, edited = (Path(name) / f"{stem}.yaml" for stem in ("fleet", "rendered", "edited"))
-        measure([sys.executable, str(REPOSITORY / "tools/make_fleet.py"), str(workloads)], fleet, runs=1)
-        peer = measure([yq, expression, str(fleet)], edited, runs=2)
-        render = measure([ours, "render", str(fleet), "--set", flags], rendered, runs=5)
-        if not filecmp.cmp(as_sorted_json(yq, rendered), as_sorted_json(yq, edited), shallow=False):
-            sys.exit("plimsoll and yq disagree")
-        print(f"{workloads:,} workloads, {fleet.stat().st_size / 1e6:.1f} MB; the results agree\n")
-
-    print("| Command | Wall time | Peak memory | Speed against yq |\n| --- | ---: | ---: | ---: |")
-    for label, cost in (("yq", peer), ("plimsoll render", render)):
-        print(f"| `{label}` | {cost.seconds:.2f} s | {cost.mebibytes:.0f} MiB | {peer.seconds / cost.seconds:.1f}× |")
+        bench = Bench(Path(name))
+        for workloads in sizes:
+            fleet = bench.fleet(workloads)
+            print_table(f"Sizing {workloads:,} workloads", bench.render(fleet))
+            print_table(f"Checking {workloads:,} workloads", bench.check(fleet))
+        bench.scaling()
 
 
 if __name__ == "__main__":

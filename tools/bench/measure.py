@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+RELEASE = REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
 
 
 @dataclass(frozen=True)
@@ -40,5 +41,20 @@ def tool(group: str, name: str) -> str:
 
 def plimsoll() -> str:
     """The path of a fresh release build."""
-    subprocess.run(["cargo", "build", "--release", "--locked", "--quiet"], cwd=REPOSITORY, check=True)
-    return str(REPOSITORY / os.environ.get("CARGO_TARGET_DIR", "target") / "release/plimsoll")
+    command = ["cargo", "build", "--release", "--locked", "--quiet", "--bins", "--examples"]
+    subprocess.run(command, cwd=REPOSITORY, check=True)
+    return str(RELEASE / "plimsoll")
+
+
+def example(name: str) -> str:
+    """The path of a program that `plimsoll()` has built from a crate's examples."""
+    return str(RELEASE / "examples" / name)
+
+
+def print_table(heading: str, rows: dict[str, Cost]) -> None:
+    """The first row is the peer."""
+    peer, base = next(iter(rows.items()))
+    print(f"| {heading} | Wall time | Peak memory | Speed against {peer} |\n| --- | ---: | ---: | ---: |")
+    for label, cost in rows.items():
+        print(f"| {label} | {cost.seconds:.3f} s | {cost.mebibytes:.0f} MiB | {base.seconds / cost.seconds:.1f}× |")
+    print(flush=True)

@@ -6,22 +6,26 @@ import base64
 import json
 import os
 import socket
+import ssl
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from http.client import HTTPSConnection
 from pathlib import Path
 from typing import Any
 
-from measure import REPOSITORY, plimsoll, tool
+from measure import REPOSITORY, example, plimsoll, tool
 
 Json = dict[str, Any]
 
 NAMESPACES, APPS = 50, 1000
 CONNECTIONS = 16
+SECONDS = 10
 BATCH = 250
 
 
@@ -94,9 +98,7 @@ def create(objects: Iterable[Json]) -> None:
 class Bench:
     def __init__(self, stack: ExitStack) -> None:
         self.stack, self.binary = stack, plimsoll()
-        build = "cargo build --release --locked --quiet --bins --example load"
-        subprocess.run(build.split(), cwd=REPOSITORY, check=True)
-        self.load = str(Path(self.binary).parent / "examples/load")
+        subprocess.run([REPOSITORY / "tools/install-debian.sh"], check=True)
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.pki = self.folder / "cluster/pki"
         os.environ["PATH"] = f"{Path(tool('kubernetes', 'kubectl')).parent}:{os.environ['PATH']}"
@@ -112,28 +114,38 @@ class Bench:
         self.stack.callback(process.kill)
         return process
 
-    def post(self, kubeconfig: str, requests: Iterable[tuple[str, Json]], count: int, expected: str) -> Json:
-        lines = self.folder / "requests"
-        lines.write_text("".join(f"{path} {json.dumps(body)}\n" for path, body in requests))
-        command = [self.load, "post", kubeconfig, str(lines), str(CONNECTIONS), str(count), expected]
-        result: Json = json.loads(subprocess.check_output(command))
-        return result
-
-    def review(self, port: int, bundle: str, pods: list[Json]) -> Json:
-        kubeconfig = self.folder / "webhook"
-        cluster = {"server": f"https://127.0.0.1:{port}", "certificate-authority-data": bundle}
-        contexts = [{"name": "a", "context": {"cluster": "a"}}]
-        clusters = [{"name": "a", "cluster": cluster}]
-        kubeconfig.write_text(json.dumps({"current-context": "a", "contexts": contexts, "clusters": clusters}))
+    def review(self, port: int, pods: list[Json]) -> Json:
         common = {"uid": "1", "kind": {"group": "", "version": "v1", "kind": "Pod"}, "operation": "CREATE"}
         reviews = ({"request": common | {"namespace": p["metadata"]["namespace"], "object": p}} for p in pods)
-        return self.post(str(kubeconfig), (("/mutate/pods", review) for review in reviews), 50_000, "JSONPatch")
+        bodies = self.folder / "reviews"
+        bodies.write_text("".join(json.dumps(review) + "\n" for review in reviews))
+        flags = f"--threads 1 --connections {CONNECTIONS} --duration {SECONDS} --script".split()
+        url = f"https://127.0.0.1:{port}/mutate/pods"
+        report = subprocess.check_output(["wrk", *flags, Path(__file__).with_name("reviews.lua"), url, bodies], text=True)
+        result: Json = json.loads(report.splitlines()[-1])
+        if result["failed"]:
+            sys.exit(f"{result['failed']} reviews brought no patch")
+        return result
 
-    def create_pods(self, count: int, first: int, expected: str) -> float:
+    def create_pods(self, count: int, first: int, mark: str) -> float:
         """Seconds for each pod."""
-        apps = [(first + n) % APPS for n in range(min(count, APPS))]
-        requests = ((f"/api/v1/namespaces/{namespace(app)}/pods", pod(app)) for app in apps)
-        return 1 / float(self.post(os.environ["KUBECONFIG"], requests, count, expected)["rate"])
+        config = json.loads(kubectl("config view --raw --minify -o json"))
+        server = config["clusters"][0]["cluster"]["server"].removeprefix("https://")
+        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {config['users'][0]['user']['token']}"}
+        tls = ssl.create_default_context(cafile=self.pki / "ca.crt")
+
+        def connection(index: int) -> None:
+            with closing(HTTPSConnection(server, context=tls)) as api:
+                for app in (n % APPS for n in range(first + index, first + count, CONNECTIONS)):
+                    api.request("POST", f"/api/v1/namespaces/{namespace(app)}/pods", json.dumps(pod(app)), headers)
+                    answer = api.getresponse().read().decode()
+                    if mark not in answer:
+                        sys.exit(f"no `{mark}` in {answer}")
+
+        start = time.perf_counter()
+        with ThreadPoolExecutor(CONNECTIONS) as pool:
+            list(pool.map(connection, range(CONNECTIONS)))
+        return (time.perf_counter() - start) / count
 
 
 def route(configuration: Json, peer: Json | None) -> None:
@@ -164,15 +176,15 @@ def main() -> None:
         port, peer_port = free_port(), free_port()
         flags = f"-n plimsoll --listen 127.0.0.1:{port} --webhook-url https://127.0.0.1:{port} --log-level warn"
         operator = bench.spawn(bench.binary, "operator", *flags.split(), f"--metrics-listen=127.0.0.1:{free_port()}")
-        bench.spawn(bench.load, "constant", peer_port, bench.pki / "server.crt", bench.pki / "server.key")
+        bench.spawn(example("constant_webhook"), peer_port, bench.pki / "server.crt", bench.pki / "server.key")
         generations = "get sizerules,clustersizerules -A -o jsonpath={..status.observedGeneration}"
         wait_for("status on every rule", lambda: "-1" not in kubectl(generations))
         configuration = json.loads(kubectl("get mutatingwebhookconfiguration plimsoll -o json"))
         peer_bundle = base64.b64encode((bench.pki / "ca.crt").read_bytes()).decode()
         peer = {"url": f"https://127.0.0.1:{peer_port}", "caBundle": peer_bundle}
 
-        ours = bench.review(port, configuration["webhooks"][0]["clientConfig"]["caBundle"], pods)
-        constant = bench.review(peer_port, peer_bundle, pods)
+        turns = [[bench.review(each, pods) for each in (port, peer_port)] for _ in range(3)]
+        ours, constant = (sorted(runs, key=lambda run: run["rate"])[1] for runs in zip(*turns, strict=True))
 
         # The operator would restore its own configuration's webhooks, but it leaves a selector that it did not set.
         nothing = {"name": "pods.plimsoll.dev", "objectSelector": {"matchLabels": {"none": "none"}}}

@@ -18,7 +18,7 @@ pub(crate) fn of(value: &impl Serialize) -> String {
     let needs_escape =
         |c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     let json = serde_json::to_string(value).unwrap_or_default();
-    if !json.contains(needs_escape) {
+    if (json.is_ascii() && !json.contains('\u{7f}')) || !json.contains(needs_escape) {
         return json;
     }
     json.chars()

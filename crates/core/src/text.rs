@@ -6,8 +6,11 @@ use std::fmt::Display;
 /// The candidate that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = shortened(word).to_lowercase();
-    let distances = candidates.into_iter().map(|c| (strsim::osa_distance(&word, &c.to_lowercase()), c));
-    distances.filter(|(distance, c)| *distance <= (c.len() / 3).max(1)).min().map(|(_, candidate)| candidate)
+    let limit = |candidate: &str| (candidate.len() / 3).max(1);
+    let near =
+        candidates.into_iter().filter(|c| c.chars().count().abs_diff(word.chars().count()) <= limit(c));
+    let distances = near.map(|c| (strsim::osa_distance(&word, &c.to_lowercase()), c));
+    distances.filter(|(distance, c)| *distance <= limit(c)).min().map(|(_, candidate)| candidate)
 }
 
 /// "did you mean `x`?", or else the candidates.

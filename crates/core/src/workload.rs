@@ -115,7 +115,8 @@ pub struct Identity {
 impl Identity {
     /// Why a sum over these would be a guess, and the way out.
     pub fn doubt<'a>(mut identities: impl Iterator<Item = &'a Self> + Clone) -> Option<String> {
-        const ONE_BUILD: &str = "Pipe one build in: kubectl kustomize DIR | plimsoll … -";
+        const ONE_BUILD: &str =
+            "Give one build with -k DIR, or pipe it in: kubectl kustomize DIR | plimsoll … -";
         let all: HashSet<_> = identities
             .clone()
             .map(|Self { object, .. }| (&object.namespace, &object.kind, &object.name))

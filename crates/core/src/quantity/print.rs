@@ -22,6 +22,10 @@ impl fmt::Display for Quantity {
             }
         }
         let (mut digits, mut tens) = (self.nanos, i32::from(self.excess) - 9);
+        // The server keeps thousandths, so one division usually does the work of six.
+        if digits % 1_000_000 == 0 {
+            (digits, tens) = (digits / 1_000_000, tens + 6);
+        }
         while digits % 10 == 0 {
             digits /= 10;
             tens += 1;
@@ -45,7 +49,7 @@ impl Quantity {
         (self.notation == Notation::Binary && !self.is_whole())
             .then(exact)
             .flatten()
-            .unwrap_or(self.to_string())
+            .unwrap_or_else(|| self.to_string())
     }
 
     /// A short spelling of a number of bytes, rounded if the exact one would be hard to read.

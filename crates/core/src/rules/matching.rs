@@ -4,7 +4,8 @@ use super::{ContainerRule, Match, Rule, Scope, WorkloadMatch};
 use crate::selector::{Pattern, all, any};
 use crate::{Ancestor, Container, Form, Labels, Pod, Spanned, Workload};
 
-const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
+/// Known for every namespace, also where its other labels are not.
+pub const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Verdict {

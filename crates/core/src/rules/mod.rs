@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-pub use matching::Verdict;
+pub use matching::{NAMESPACE_NAME_LABEL, Verdict};
 pub(crate) use resolve::{Directive, Rank, Verb, resolve};
 pub use spec::{
     ContainerRule, ExistingPods, Match, Mode, RuleSpec, Setting, Settings, WorkloadMatch, ZeroLimits,

@@ -1,13 +1,14 @@
 //! Merges a document over an add-on's defaults, and reads a limit of 0 or a null as the "none" that was meant.
 
 use plimsoll_core::{
-    Ancestor, Code, Container, Field, Finding, Form, ObjectRef, Origin, Pod, Quantity, Replicas, Resource,
-    Route, Side, Sizes, Span, Spanned, Value, Workload, text,
+    Code, Container, Field, Finding, Form, ObjectRef, Origin, Pod, Quantity, Replicas, Resource, Route, Side,
+    Sizes, Span, Spanned, Value, Workload, text,
 };
 
 use super::{Addon, AddonContainer, AddonWorkload, NAMESPACE, ReplicaKey};
 use crate::edit::Path;
 use crate::read::sizes::{Dialect, SizeReader};
+use crate::read::workloads;
 use crate::read::{Found, Site, Target};
 use crate::yaml::{Entry, Node, Scalar};
 
@@ -84,16 +85,7 @@ impl Addon {
         workload.labels = known.labels.iter().map(|(key, value)| (key.into(), value.into())).collect();
         workload.replicas =
             known.replicas.as_ref().map_or(Replicas::PerNode.into(), |key| replicas(key, root, findings));
-        let ancestor = |api_group: &str, kind: &str, name: &str, is_generated| Ancestor {
-            api_group: api_group.into(),
-            kind: kind.into(),
-            name: name.into(),
-            is_generated,
-        };
-        workload.lineage = vec![
-            ancestor("apps", &known.kind, &known.name, false),
-            ancestor("", "Pod", &format!("{}-", known.name), true),
-        ];
+        workload.lineage = workloads::named_lineage(&known.kind, &known.name);
         Site {
             workload,
             blocks: running.iter().map(|container| path.join(&container.path)).collect(),

@@ -15,11 +15,12 @@ mod shelf;
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use compact_str::CompactString;
 pub(crate) use crds::Schema;
 pub use find::Setting;
-use memchr::memmem;
+use memchr::memmem::Finder;
 pub use own_kinds::is_files_only;
 use plimsoll_core::admission::{Admission, LimitRange, Quota, RuntimeClass};
 use plimsoll_core::autoscaler::{HorizontalScaler, VerticalScaler};
@@ -52,6 +53,7 @@ pub fn may_hold_context(text: &str) -> bool {
         stackgres::PROFILE_KIND,
         "Machine",
     ];
+    static NEEDLES: LazyLock<[Finder; 2]> = LazyLock::new(|| ["plimsoll.dev/v", "kind"].map(Finder::new));
     let names_context = |at: usize| {
         let Some(value) = text[at + "kind".len()..].trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
         else {
@@ -65,8 +67,8 @@ pub fn may_hold_context(text: &str) -> bool {
             || rest.starts_with('\\')
             || KINDS.iter().chain(&own_kinds::KINDS).any(|kind| word.contains(kind))
     };
-    memmem::find(text.as_bytes(), b"plimsoll.dev/v").is_some()
-        || memmem::find_iter(text.as_bytes(), "kind").any(names_context)
+    let [own_group, kind] = &*NEEDLES;
+    own_group.find(text.as_bytes()).is_some() || kind.find_iter(text.as_bytes()).any(names_context)
 }
 
 #[derive(Default)]

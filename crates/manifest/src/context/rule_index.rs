@@ -5,12 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use plimsoll_core::rules::{Rule, Scope};
+use plimsoll_core::rules::{NAMESPACE_NAME_LABEL, Rule, Scope};
 use plimsoll_core::selector::{Pattern, Selector};
 use plimsoll_core::{Form, Labels, Spanned, Workload};
-
-/// Known for every namespace, also where its other labels are not.
-const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Facet {

@@ -154,7 +154,7 @@ pub(super) fn undecided(rule: &Rule, workload: &Workload, knows_labels: bool) ->
     let (unknown, help) = if workload.form == plimsoll_core::Form::Fragment {
         (
             format!("what the base of the patch for {} says", workload.object),
-            "the patch is left alone; give it the pod's labels, or pipe the build in",
+            "the patch is left alone; give it the pod's labels, or read the build with -k",
         )
     } else if !knows_labels && criteria.any(|criteria| criteria.namespace_selector.is_some()) {
         (

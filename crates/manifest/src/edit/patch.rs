@@ -155,7 +155,9 @@ impl Patch {
 
     pub(super) fn empties(&self, old: Option<Node>) -> bool {
         let value = |key| old.and_then(|old| old.entry(key)).map(|entry| entry.value);
-        self.changes().len() == self.keyed().count()
+        self.changes()
+            .iter()
+            .all(|(step, patch)| matches!(step, Step::Key(_)) && !matches!(patch, Self::Set { .. }))
             && self.keyed().all(|(key, patch)| patch.removes(value(key)))
             && old.is_none_or(|old| old.entries().iter().all(|entry| self.for_key(&entry.name()).is_some()))
     }

@@ -56,6 +56,9 @@ fn is_patched(old: Option<Node>, patch: &Patch, new: Node) -> bool {
 }
 
 fn is_map_patched<'d>(old: Option<Node<'d>>, patch: &Patch, new: Node<'d>) -> bool {
+    if let Some(verdict) = old.and_then(|old| is_patched_in_place(old, patch, new)) {
+        return verdict;
+    }
     let untouched = |map: Option<Node<'d>>| {
         let mut entries: Vec<Entry> = map.map(Node::entries).unwrap_or_default();
         entries.retain(|entry| entry.key.text().and_then(|key| patch.for_key(key)).is_none());
@@ -74,4 +77,26 @@ fn is_map_patched<'d>(old: Option<Node<'d>>, patch: &Patch, new: Node<'d>) -> bo
             .all(|(a, b)| a.key.text() == b.key.text() && a.value.has_same_data(b.value))
         && patch.keyed().count() == patch.changes().len()
         && patch.keyed().all(is_changed_rightly)
+}
+
+/// The usual case, in one pass: the same keys in the same order, and each patched key among them once.
+/// `None` for any other.
+fn is_patched_in_place(old: Node, patch: &Patch, new: Node) -> Option<bool> {
+    (!old.has_merge() && !new.has_merge()).then_some(())?;
+    let (mut after, mut met) = (new.written_entries(), 0_u64);
+    let mut changed = Vec::new();
+    for before in old.written_entries() {
+        let (key, after) = before.key.text().zip(after.next())?;
+        (after.key.text() == Some(key)).then_some(())?;
+        match patch.keyed().enumerate().find(|(_, (known, _))| *known == key) {
+            Some((position, (_, change))) => {
+                met |= 1_u64.checked_shl(u32::try_from(position).ok()?)?;
+                changed.push((before.value, change, after.value));
+            }
+            None => before.value.has_same_data(after.value).then_some(())?,
+        }
+    }
+    let is_each_once = [met.count_ones() as usize, changed.len()] == [patch.changes().len(); 2];
+    (after.next().is_none() && is_each_once)
+        .then(|| changed.into_iter().all(|(old, change, new)| is_patched(Some(old), change, new)))
 }

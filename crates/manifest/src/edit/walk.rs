@@ -31,6 +31,12 @@ impl<'a> Walk<'a> {
         self.applied.get(&node.resolved().id()) == Some(&patch)
     }
 
+    fn record(&mut self, node: Node, patch: &'a Patch) {
+        if self.document.has_aliases {
+            self.applied.insert(node.id(), patch);
+        }
+    }
+
     fn behind_alias(&self, node: Node) -> Refusal {
         Refusal::BehindAlias(self.document.chunk.span(node.range()))
     }
@@ -40,7 +46,7 @@ impl<'a> Walk<'a> {
         if node.is_alias() {
             return if self.is_done(node, patch) { Ok(()) } else { Err(self.behind_alias(node)) };
         }
-        self.applied.insert(node.id(), patch);
+        self.record(node, patch);
         if node.is_map() {
             return self.map(node, patch);
         }
@@ -66,7 +72,7 @@ impl<'a> Walk<'a> {
                     }
                 }
                 Some(entry) if change.removes(old) && !self.would_reappear(map, key, change) => {
-                    self.applied.insert(entry.value.id(), change);
+                    self.record(entry.value, change);
                     removed.extend(map.written_entries().filter(|written| written.key.text() == Some(key)));
                 }
                 Some(entry) => self.value(map, entry, change, patch.is_sizes())?,
@@ -74,7 +80,7 @@ impl<'a> Walk<'a> {
                 None => added.push((key.to_owned(), Fresh::patched(None, change))),
             }
         }
-        if patch.is_sizes() {
+        if patch.is_sizes() && self.document.has_aliases {
             // As in `limits: *requests`: what the patch leaves alone must not follow an edited anchor.
             for entry in map.written_entries().filter(|entry| entry.value.is_alias() && !map.has_merge()) {
                 if patch.for_key(&entry.name()).is_none()
@@ -140,7 +146,7 @@ impl<'a> Walk<'a> {
             }
             _ => return self.collection(old, patch),
         };
-        self.applied.insert(old.id(), patch);
+        self.record(old, patch);
         self.replace(map, entry, &fresh, among_sizes);
         Ok(())
     }
@@ -164,6 +170,13 @@ impl<'a> Walk<'a> {
     }
 
     fn replace(&mut self, map: Node<'a>, entry: Entry<'a>, value: &Fresh, among_sizes: bool) {
+        // One scalar in place of another needs none of the map's habits.
+        if let Fresh::Copied(new) = value
+            && entry.value.style().is_some_and(|style| style != Style::Block)
+            && !entry.value.range().is_empty()
+        {
+            return self.edits.push(Edit::replace(entry.value.range(), new));
+        }
         let (text, manner) =
             (self.document.chunk.text, Manner::of(self.document, self.unit, map, among_sizes));
         if map.is_flow() {

@@ -131,12 +131,6 @@ pub(crate) fn replicas(node: Option<Node>) -> Spanned<Replicas> {
 
 /// The object, the owners that it names, and what the cluster will make from it, down to the pod.
 pub(crate) fn lineage(object: &Object, makes: Option<(&str, &str)>) -> Vec<Ancestor> {
-    let ancestor = |api_group: &str, kind: &str, name: &str, is_generated| Ancestor {
-        api_group: api_group.into(),
-        kind: kind.into(),
-        name: name.into(),
-        is_generated,
-    };
     let id = &object.id;
     let is_generated = object.node.at("metadata.name").is_none();
     let mut lineage = vec![ancestor(&id.api_group, &id.kind, &id.name, is_generated)];
@@ -160,11 +154,23 @@ pub(crate) fn lineage(object: &Object, makes: Option<(&str, &str)>) -> Vec<Ances
     }
     if !object.is("", "Pod") {
         let prefix = if is_generated { id.name.clone() } else { id.name.clone() + "-" };
-        lineage.extend(
-            makes.into_iter().chain([("", "Pod")]).map(|(group, kind)| ancestor(group, kind, &prefix, true)),
-        );
+        lineage.extend(offspring(makes, &prefix));
     }
     lineage
+}
+
+/// The same for a workload of the `apps` group that is known only by its kind and name.
+pub(crate) fn named_lineage(kind: &str, name: &str) -> Vec<Ancestor> {
+    let makes = BUILT_IN.iter().find(|known| known.kind == kind).and_then(|known| known.makes);
+    [ancestor("apps", kind, name, false)].into_iter().chain(offspring(makes, &format!("{name}-"))).collect()
+}
+
+fn offspring(makes: Option<(&str, &str)>, prefix: &str) -> impl Iterator<Item = Ancestor> {
+    makes.into_iter().chain([("", "Pod")]).map(move |(group, kind)| ancestor(group, kind, prefix, true))
+}
+
+fn ancestor(api_group: &str, kind: &str, name: &str, is_generated: bool) -> Ancestor {
+    Ancestor { api_group: api_group.into(), kind: kind.into(), name: name.into(), is_generated }
 }
 
 /// A CronJob names each Job by its scheduled minute since 1970. A date such as 20260131 is too small to be one.

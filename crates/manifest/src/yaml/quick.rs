@@ -7,12 +7,31 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Chunk;
-use super::build::Builder;
-use super::tree::{Document, Kind, Style};
+use super::tree::{Document, Kind, Slot, Style};
+use super::{Chunk, MAX_DEPTH};
 
 /// YAML allows no longer key without a `?`.
 const LONGEST_KEY: usize = 1000;
+
+/// The bytes at which a plain scalar may end.
+const MAY_END_IN_BLOCK: [u8; 3] = *b"\n:#";
+const MAY_END_IN_FLOW: [u8; 9] = *b"\n:#,[]{}-";
+
+/// How many bytes come before the first of `wanted`. Scalars are too short for `memchr` to pay off.
+fn length_before<const N: usize>(wanted: [u8; N], bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (words, tail) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        // Subtracting 1 from each byte first sets a high bit that was clear in the lowest byte that is 0.
+        let zeros = |x: u64| x.wrapping_sub(ONES) & !x & (ONES << 7);
+        let word = u64::from_le_bytes(*word);
+        let found = wanted.iter().fold(0, |found, byte| found | zeros(word ^ (ONES * u64::from(*byte))));
+        if found != 0 {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + tail.iter().take_while(|byte| !wanted.contains(byte)).count()
+}
 
 pub(super) fn parse(chunk: Chunk<'_>) -> Option<Document<'_>> {
     // Tabs, carriage returns, controls, and the bytes that start Unicode's controls and byte-order mark.
@@ -20,7 +39,8 @@ pub(super) fn parse(chunk: Chunk<'_>) -> Option<Document<'_>> {
     if chunk.text.bytes().fold(false, |found, byte| found | is_odd(byte)) {
         return None;
     }
-    let mut reader = Reader { text: chunk.text, at: 0, column: None, builder: Builder::new(chunk) };
+    let slots = Vec::with_capacity((chunk.text.len() / 8).min(4096));
+    let mut reader = Reader { text: chunk.text, at: 0, column: None, slots, depth: 0, last_end: 0 };
     if chunk.text.starts_with("---") {
         reader.at = 3;
         reader.finish_line()?;
@@ -33,7 +53,12 @@ pub(super) fn parse(chunk: Chunk<'_>) -> Option<Document<'_>> {
     } else {
         reader.block()?;
     }
-    reader.column.is_none().then(|| reader.builder.document(0))
+    reader.column.is_none().then_some(Document {
+        chunk,
+        position: 0,
+        slots: reader.slots,
+        has_aliases: false,
+    })
 }
 
 struct Reader<'t> {
@@ -41,13 +66,10 @@ struct Reader<'t> {
     at: usize,
     /// Of the first character of the node that comes next. `None` at the end.
     column: Option<usize>,
-    builder: Builder<'t>,
-}
-
-struct Token<'t> {
-    value: Cow<'t, str>,
-    style: Style,
-    range: Range<usize>,
+    slots: Vec<Slot<'t>>,
+    depth: usize,
+    /// Of the node that was finished last.
+    last_end: usize,
 }
 
 impl<'t> Reader<'t> {
@@ -64,11 +86,30 @@ impl<'t> Reader<'t> {
         self.peek() == byte && matches!(self.byte(self.at + 1), b' ' | b'\n')
     }
 
+    fn rest(&self) -> &'t [u8] {
+        self.text.as_bytes().get(self.at..).unwrap_or_default()
+    }
+
     fn skip_spaces(&mut self) -> usize {
         let start = self.at;
         while self.peek() == b' ' {
             self.at += 1;
         }
+        self.at - start
+    }
+
+    /// The same, eight bytes at a time: a third of a manifest is indentation.
+    fn skip_indent(&mut self) -> usize {
+        let start = self.at;
+        while let Some(word) = self.rest().first_chunk() {
+            let spaces =
+                (u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8;
+            self.at += spaces;
+            if spaces < 8 {
+                return self.at - start;
+            }
+        }
+        self.skip_spaces();
         self.at - start
     }
 
@@ -83,7 +124,7 @@ impl<'t> Reader<'t> {
     /// From the start of a line to the next character that is not blank or in a comment.
     fn next_line(&mut self) -> Option<()> {
         while self.at < self.text.len() {
-            let column = self.skip_spaces();
+            let column = self.skip_indent();
             match self.peek() {
                 b'\n' | b'#' => self.at = self.line_end(self.at) + 1,
                 b'-' | b'.' if column == 0 && self.byte(self.at + 1) == self.peek() => return None,
@@ -104,12 +145,27 @@ impl<'t> Reader<'t> {
         self.next_line()
     }
 
-    fn emit(&mut self, Token { value, style, range }: Token<'t>) {
-        self.builder.scalar(Kind::Scalar { value, style, is_text: style != Style::Plain }, range, 0);
+    fn push(&mut self, value: Cow<'t, str>, style: Style, Range { start, end }: Range<usize>) {
+        let kind = Kind::Scalar { value, style, is_text: style != Style::Plain };
+        self.slots.push(Slot { kind, start, end, next: self.slots.len() + 1 });
+        self.last_end = end;
     }
 
-    fn open(&mut self, kind: Kind<'t>, at: usize) -> Option<()> {
-        self.builder.open(kind, at..at, 0).ok()
+    /// Starts a collection here, and gives its index.
+    fn open(&mut self, kind: Kind<'t>) -> Option<usize> {
+        self.depth += 1;
+        self.slots.push(Slot { kind, start: self.at, end: 0, next: 0 });
+        (self.depth <= MAX_DEPTH).then_some(self.slots.len() - 1)
+    }
+
+    fn close(&mut self, index: usize) {
+        self.depth -= 1;
+        (self.slots[index].end, self.slots[index].next) = (self.last_end, self.slots.len());
+    }
+
+    /// Whether the scalar just read, from `start`, is a key that needs no more care. A merge does.
+    fn is_at_simple_key(&self, start: usize) -> bool {
+        self.peek() == b':' && self.at - start < LONGEST_KEY && self.byte(start) != b'<'
     }
 
     /// A list, a map or a lone value, up to the next line that is not part of it.
@@ -122,40 +178,46 @@ impl<'t> Reader<'t> {
             self.flow(false)?;
             return self.finish_line();
         }
-        let token = self.token(false)?;
+        // A scalar is more often a map's first key than a lone value.
+        let map = self.open(Kind::Map { is_flow: false, has_merge: false })?;
+        self.scalar::<false>()?;
         if self.is_indicator(b':') {
-            return self.map(column, token);
+            return self.map(column, map);
         }
-        self.emit(token);
+        self.depth -= 1;
+        self.slots.swap_remove(map);
+        self.slots[map].next = map + 1;
         self.finish_line()
     }
 
     fn list(&mut self, column: usize) -> Option<()> {
-        self.open(Kind::List { is_flow: false }, self.at)?;
+        let list = self.open(Kind::List { is_flow: false })?;
         while self.column == Some(column) && self.is_indicator(b'-') {
             self.at += 1;
             self.column = Some(column + 1 + self.skip_spaces());
             if self.peek() == b'|' { self.literal(column) } else { self.block() }?;
         }
-        self.builder.close(0);
+        self.slots[list].start = self.slots[list + 1].start;
+        self.close(list);
         // A deeper line would go on with the last value, or be an error.
         (self.column <= Some(column)).then_some(())
     }
 
-    fn map(&mut self, column: usize, mut key: Token<'t>) -> Option<()> {
-        self.open(Kind::Map { is_flow: false, has_merge: false }, key.range.start)?;
+    /// The rest of a map whose first key has been read.
+    fn map(&mut self, column: usize, map: usize) -> Option<()> {
+        let mut key = self.slots[map].start;
         loop {
-            (self.is_indicator(b':') && self.at - key.range.start < LONGEST_KEY).then_some(())?;
-            self.emit(key);
+            (self.is_indicator(b':') && self.is_at_simple_key(key)).then_some(())?;
             self.at += 1;
             self.skip_spaces();
             self.value(column)?;
             if self.column != Some(column) {
                 break;
             }
-            key = self.token(false)?;
+            key = self.at;
+            self.scalar::<false>()?;
         }
-        self.builder.close(0);
+        self.close(map);
         (self.column < Some(column)).then_some(())
     }
 
@@ -166,19 +228,20 @@ impl<'t> Reader<'t> {
             if self.column > Some(column) || (self.column == Some(column) && self.is_indicator(b'-')) {
                 return self.block();
             }
-            self.emit(Token { value: "".into(), style: Style::Plain, range: 0..0 });
+            // An omitted value has no text, so it is placed at the end of its key.
+            self.push("".into(), Style::Plain, self.last_end..self.last_end);
             return Some(());
         }
         match self.peek() {
             b'|' => return self.literal(column),
             b'{' | b'[' => self.flow(false)?,
-            _ => self.token(false).map(|token| self.emit(token))?,
+            _ => self.scalar::<false>()?,
         }
         self.finish_line()
     }
 
     /// A scalar on one line.
-    fn token(&mut self, is_in_flow: bool) -> Option<Token<'t>> {
+    fn scalar<const IN_FLOW: bool>(&mut self) -> Option<()> {
         let start = self.at;
         match self.peek() {
             b'"' => return self.quoted(b'"', Style::DoubleQuoted),
@@ -188,41 +251,48 @@ impl<'t> Reader<'t> {
             | b'>' | b'%' | b'@' | b'`' | b'\n' => return None,
             _ => {}
         }
-        let mut end = start;
         loop {
+            let rest = self.rest();
+            self.at += if IN_FLOW {
+                length_before(MAY_END_IN_FLOW, rest)
+            } else {
+                length_before(MAY_END_IN_BLOCK, rest)
+            };
             match self.peek() {
-                b'\n' => break,
                 b':' if matches!(self.byte(self.at + 1), b' ' | b'\n') => break,
-                b' ' if self.byte(self.at + 1) == b'#' => break,
-                b',' | b']' | b'}' if is_in_flow => break,
-                b':' | b'[' | b'{' if is_in_flow => return None,
-                b'-' if is_in_flow && !self.byte(self.at + 1).is_ascii_alphanumeric() => return None,
-                b' ' => {}
-                _ => end = self.at + 1,
+                b'#' if self.byte(self.at - 1) == b' ' => break,
+                b'\n' | b',' | b']' | b'}' => break,
+                b':' | b'[' | b'{' if IN_FLOW => return None,
+                b'-' if !self.byte(self.at + 1).is_ascii_alphanumeric() => return None,
+                _ => self.at += 1,
             }
-            self.at += 1;
         }
-        Some(Token { value: self.text[start..end].into(), style: Style::Plain, range: start..end })
+        let value = self.text[start..self.at].trim_ascii_end();
+        self.push(value.into(), Style::Plain, start..start + value.len());
+        Some(())
     }
 
-    fn quoted(&mut self, quote: u8, style: Style) -> Option<Token<'t>> {
+    fn quoted(&mut self, quote: u8, style: Style) -> Option<()> {
         let (start, mut has_escapes) = (self.at, false);
         self.at += 1;
-        while self.peek() != quote {
-            let is_escape = self.peek() == b'\\' && style == Style::DoubleQuoted;
-            (self.peek() != b'\n').then_some(())?;
-            has_escapes |= is_escape;
-            self.at += 1 + usize::from(is_escape);
+        loop {
+            self.at += length_before([quote, b'\\', b'\n'], self.rest());
+            match self.peek() {
+                b'\n' => return None,
+                b'\\' if style == Style::DoubleQuoted => (self.at, has_escapes) = (self.at + 2, true),
+                b'\\' => self.at += 1,
+                _ => break,
+            }
         }
         self.at += 1;
-        let range = start..self.at;
         // JSON's escapes are YAML's too, and any other makes this give up.
         let value = if has_escapes {
-            serde_json::from_str::<String>(&self.text[range.clone()]).ok()?.into()
+            serde_json::from_str::<String>(&self.text[start..self.at]).ok()?.into()
         } else {
             self.text[start + 1..self.at - 1].into()
         };
-        Some(Token { value, style, range })
+        self.push(value, style, start..self.at);
+        Some(())
     }
 
     /// `|` or `|-`, in a collection at this column.
@@ -234,7 +304,7 @@ impl<'t> Reader<'t> {
         let first = self.at;
         let indent = self.skip_spaces();
         (indent > column && self.peek() != b'\n').then_some(())?;
-        let (mut value, mut end) = (String::new(), first);
+        let mut value = String::new();
         self.at = first;
         for line in self.text[first..].split_inclusive('\n') {
             let spaces = line.bytes().take_while(|byte| *byte == b' ').count();
@@ -244,10 +314,10 @@ impl<'t> Reader<'t> {
             }
             value.extend([content, "\n"]);
             self.at += line.len();
-            end = self.at;
         }
         value.truncate(value.trim_end_matches('\n').len() + usize::from(!is_stripped));
-        self.emit(Token { value: value.into(), style: Style::Block, range: first + indent..end });
+        let start = first + indent;
+        self.push(value.into(), Style::Block, start..start + self.text[start..self.at].trim_end().len());
         self.next_line()
     }
 
@@ -255,25 +325,22 @@ impl<'t> Reader<'t> {
     fn flow(&mut self, spans_lines: bool) -> Option<()> {
         let is_map = self.peek() == b'{';
         let closing = if is_map { b'}' } else { b']' };
-        self.open(
-            if is_map { Kind::Map { is_flow: true, has_merge: false } } else { Kind::List { is_flow: true } },
-            self.at,
-        )?;
+        let collection = self.open(if is_map {
+            Kind::Map { is_flow: true, has_merge: false }
+        } else {
+            Kind::List { is_flow: true }
+        })?;
         self.at += 1;
         self.skip_gap(spans_lines)?;
         while self.peek() != closing {
             if is_map {
-                let key = self.token(true)?;
-                (self.peek() == b':' && self.at - key.range.start < LONGEST_KEY).then_some(())?;
-                self.emit(key);
+                let key = self.at;
+                self.scalar::<true>()?;
+                self.is_at_simple_key(key).then_some(())?;
                 self.at += 1;
                 self.skip_spaces();
             }
-            if matches!(self.peek(), b'{' | b'[') {
-                self.flow(spans_lines)
-            } else {
-                self.token(true).map(|token| self.emit(token))
-            }?;
+            if matches!(self.peek(), b'{' | b'[') { self.flow(spans_lines) } else { self.scalar::<true>() }?;
             self.skip_gap(spans_lines)?;
             if self.peek() != closing {
                 (self.peek() == b',').then_some(())?;
@@ -282,7 +349,8 @@ impl<'t> Reader<'t> {
             }
         }
         self.at += 1;
-        self.builder.close(self.at);
+        self.last_end = self.at;
+        self.close(collection);
         Some(())
     }
 
@@ -308,14 +376,14 @@ mod tests {
 
     const SAMPLES: [&str; 4] = [
         "--- # a\na: b c # d\n\"e\": 'f'\ng:\n- h: -1\n  i: [j, {k: \"l\\n\"}, ]\n-   - m\n    - |\n      n\n\n       o\np:\n",
-        "# é\n  a:\n    b: |-\n      c\n     # d\n    e:\n      f\n\n  <<: {}\n  g:h: ~",
+        "# é\n  a:\n    b: |-\n      c\n     # d\n    e:\n      f\n\n  x<: {}\n  g:h: ~",
         "{\"a\":[1,-2.5e3,null],\"b\":{\"c\":\"\\u00e9\\\"\"}}",
         "{\n  a: \"b\",\n  # c\n  d: [{\n    e: f-g h\n  }],\n}\n",
     ];
-    const PIECES: [&str; 36] = [
+    const PIECES: [&str; 37] = [
         "", "", " ", "  ", "\n", "\n ", "\n  ", ":", ": ", "-", "- ", "#", " #", "\"", "'", "\\", "|", ">",
         "{", "}", "[", "]", ",", "a", "é", "&", "*", "!", "?", "%", "...", "---", "\t", "\r", "\u{2028}",
-        "\u{85}",
+        "\u{85}", "<<",
     ];
 
     /// Whether the quick reader took it.

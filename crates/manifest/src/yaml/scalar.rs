@@ -12,9 +12,13 @@ pub enum Scalar<'t> {
 }
 
 impl<'t> Scalar<'t> {
+    pub(super) fn is_null_word(text: &str) -> bool {
+        matches!(text, "" | "~" | "null" | "Null" | "NULL")
+    }
+
     pub fn from_plain(text: &'t str) -> Self {
         match text {
-            "" | "~" | "null" | "Null" | "NULL" => Self::Null,
+            _ if Self::is_null_word(text) => Self::Null,
             "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
                 Self::Bool(true)
             }
@@ -44,6 +48,8 @@ impl<'t> Scalar<'t> {
 }
 
 fn number<'t>(text: &str) -> Option<Scalar<'t>> {
+    // A quantity's unit settles it at once.
+    text.ends_with(|c: char| c.is_ascii_hexdigit() || "._".contains(c)).then_some(())?;
     let text: Cow<str> = if text.contains('_') { text.replace('_', "").into() } else { text.into() };
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
     let (radix, digits) = match unsigned.split_at_checked(2) {

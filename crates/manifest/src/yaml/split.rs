@@ -1,7 +1,9 @@
 //! Cuts a file into documents without parsing it, so that they can be read in parallel and fail alone.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use plimsoll_core::Span;
 
 /// The text of one document, from its `---` to the next.
@@ -39,7 +41,8 @@ impl<'t> Chunk<'t> {
 
     /// Judged from the text alone, for a chunk that may not parse.
     pub fn may_hold_secret(&self) -> bool {
-        memchr::memmem::find_iter(self.text.as_bytes(), "Secret").any(|at| {
+        static SECRET: LazyLock<Finder> = LazyLock::new(|| Finder::new("Secret"));
+        SECRET.find_iter(self.text.as_bytes()).any(|at| {
             self.text[..at].trim_end_matches([' ', '\t', '\r', '\n', ':', '"', '\'']).ends_with("kind")
         })
     }

@@ -41,7 +41,7 @@ pub struct Document<'t> {
     /// Among the chunk's documents. Only `...` puts a second one into a chunk.
     pub(crate) position: usize,
     pub(super) slots: Vec<Slot<'t>>,
-    pub(super) has_aliases: bool,
+    pub(crate) has_aliases: bool,
 }
 
 impl Document<'_> {
@@ -171,7 +171,7 @@ impl<'d> Node<'d> {
     }
 
     pub fn is_null(self) -> bool {
-        self.scalar() == Some(Scalar::Null)
+        matches!(self.kind(), Kind::Scalar { value, is_text: false, .. } if Scalar::is_null_word(value))
     }
 
     /// A scalar's characters, whatever its type.
@@ -243,7 +243,7 @@ impl<'d> Node<'d> {
 
     /// A map's entries as kubectl sees them: a later one, written or merged, replaces an earlier.
     pub fn entries(self) -> Vec<Entry<'d>> {
-        let mut all = Vec::new();
+        let mut all = Vec::with_capacity(if self.is_map() { 8 } else { 0 });
         self.flatten(&mut all);
         // Hashing costs more than comparing all pairs in the small maps that are the rule.
         let is_unique =
@@ -261,7 +261,7 @@ impl<'d> Node<'d> {
 
     fn flatten(self, all: &mut Vec<Entry<'d>>) {
         for entry in self.written_entries() {
-            if entry.is_merge() {
+            if self.has_merge() && entry.is_merge() {
                 entry.merged_maps().into_iter().for_each(|map| map.flatten(all));
             } else {
                 all.push(entry);
@@ -271,15 +271,27 @@ impl<'d> Node<'d> {
 
     /// The entry that counts for `key`, even if its value is null.
     pub fn entry(self, key: &str) -> Option<Entry<'d>> {
-        let has_merge = self.has_merge();
-        let matching = |entry: Entry<'d>| {
-            if has_merge && entry.is_merge() {
-                entry.merged(key)
-            } else {
-                (entry.key.text() == Some(key)).then_some(entry)
+        let (map, slots) = (self.resolved().index, &self.document.slots[..]);
+        let Kind::Map { has_merge, .. } = slots[map].kind else { return None };
+        if has_merge || self.document.has_aliases {
+            let matching = |entry: Entry<'d>| {
+                if entry.is_merge() {
+                    entry.merged(key)
+                } else {
+                    (entry.key.text() == Some(key)).then_some(entry)
+                }
+            };
+            return self.written_entries().filter_map(matching).last();
+        }
+        // The hottest loop of a run. A key is one slot, so its value is the next.
+        let (mut index, mut found) = (map + 1, None);
+        while let Some([written, value]) = slots[..slots[map].next].get(index..index + 2) {
+            if matches!(&written.kind, Kind::Scalar { value, .. } if value == key) {
+                found = Some(index);
             }
-        };
-        self.written_entries().filter_map(matching).last()
+            index = value.next;
+        }
+        found.map(|index| Entry { key: Self { index, ..self }, value: Self { index: index + 1, ..self } })
     }
 
     /// The entry for `key` that a merge brings in, whether or not it counts.
@@ -294,7 +306,15 @@ impl<'d> Node<'d> {
 
     /// Follows keys that are joined by dots.
     pub fn at(self, path: &str) -> Option<Self> {
-        path.split('.').filter(|key| !key.is_empty()).try_fold(self, Self::get)
+        let (mut node, mut rest) = (self, path);
+        while !rest.is_empty() {
+            // On keys this short, `split` costs more than the lookup.
+            let (key, later) =
+                rest.split_at(rest.bytes().position(|byte| byte == b'.').unwrap_or(rest.len()));
+            node = if key.is_empty() { node } else { node.get(key)? };
+            rest = later.get(1..).unwrap_or_default();
+        }
+        Some(node)
     }
 
     pub fn text_at(self, path: &str) -> Option<&'d str> {

@@ -35,6 +35,10 @@ pub(crate) struct Skipped {
     pub reason: String,
 }
 
+impl Skipped {
+    pub(crate) const TEMPLATE: &str = "a template";
+}
+
 /// The files and, with `--live`, the cluster's objects.
 pub(crate) fn gather(shared: &Shared) -> Result<Sources, Failure> {
     gather_from(shared, false)

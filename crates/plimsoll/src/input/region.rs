@@ -41,11 +41,14 @@ impl Sources {
         })
     }
 
-    /// The line that a place starts on, without its spaces or any secret.
+    /// The line that a place starts on, evenly spaced and without any secret.
     pub(crate) fn line_at(&self, span: Span) -> Option<String> {
         let source = self.of(span).filter(|source| source.content != Content::Plan)?;
         let line = source.line_of(span.range().start);
         let text = source.masked(source.bytes_of(line..line + 1));
-        Some(plimsoll_core::text::shortened(&text.split_whitespace().collect::<String>()).into_owned())
+        Some(
+            plimsoll_core::text::shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+                .into_owned(),
+        )
     }
 }

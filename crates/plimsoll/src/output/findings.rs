@@ -46,10 +46,17 @@ pub(crate) fn text(sources: &Sources, findings: &[Finding], all_warnings: bool) 
 }
 
 pub(crate) fn skipped_note(skipped: &[Skipped]) -> String {
-    if skipped.is_empty() {
-        return String::new();
+    let (templates, skipped): (Vec<_>, Vec<_>) =
+        skipped.iter().partition(|file| file.reason == Skipped::TEMPLATE);
+    let mut note = String::new();
+    if !templates.is_empty() {
+        let (label, count) = (paint(style::BOLD, "note"), text::count(templates.len(), "template"));
+        note += &format!("{label}: skipped {count}; to read a chart: helm template CHART | plimsoll … -\n");
     }
-    let mut note = format!(
+    if skipped.is_empty() {
+        return note;
+    }
+    note += &format!(
         "{}: skipped {} that could not be parsed:\n",
         paint(style::BOLD, "note"),
         text::count(skipped.len(), "file")

@@ -234,10 +234,12 @@ impl<T> Outcome<T> {
     ) {
         if let Some(error) = file.errors.first().filter(|_| source.is_found) {
             let line = sources.locate(error.span).map_or(1, |location| location.line);
-            self.skipped.push(Skipped {
-                file: source.name.clone(),
-                reason: format!("line {line}: {}", error.message),
-            });
+            let reason = if source.text().contains("{{") {
+                Skipped::TEMPLATE.into()
+            } else {
+                format!("line {line}: {}", error.message)
+            };
+            self.skipped.push(Skipped { file: source.name.clone(), reason });
             return;
         }
         if file.findings.iter().any(|finding| finding.code == Code::CannotEdit) {

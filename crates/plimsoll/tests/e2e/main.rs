@@ -4,11 +4,14 @@
 
 mod admission;
 mod chart;
+mod ci;
 mod cluster;
 mod controller;
 mod fit;
 mod generate;
 mod helm;
+mod install;
+mod kustomize;
 mod live;
 mod offline;
 mod operator;

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use crate::offline::Offline;
-use crate::support::{Run, repository};
+use crate::support::{Run, documents, repository, rule};
 
 const OVERRIDE: &str = "oke/workers/zzz_plimsoll_override.tf";
 
@@ -200,4 +200,21 @@ fn the_google_provider_accepts_what_fix_and_export_write() {
     let capacity = &shown["capacities"][0];
     assert_eq!([&capacity["pools"][0]["size"], &capacity["pools"][1]["max"]], [4, 20]);
     assert_eq!(capacity["limits"]["cpu"]["max"], "400");
+}
+
+#[test]
+#[ignore = "needs OpenTofu and providers: run tools/e2e.sh"]
+fn the_atlantis_workflow_leaves_the_autoscaler_alone() {
+    let oke = Offline::start("oke");
+    scaled(&oke, "oke");
+    let pools = "pools: [{name: web, autoscale: {}}]";
+    oke.folder.write("capacity.yaml", rule("ClusterCapacity", "prod", pools));
+    oke.folder.write("terraform.tfvars", "system_size = 4\n");
+    let workflow = documents(include_str!("../../../../integrations/atlantis/atlantis.yaml")).remove(0);
+    for stage in ["plan", "apply"] {
+        for step in workflow["workflows"]["plimsoll"][stage]["steps"].as_array().unwrap() {
+            oke.run(&step["run"].as_str().unwrap().replace("\"$PLANFILE\"", "default.tfplan")).exits(0);
+        }
+    }
+    assert_eq!(sizes(&oke, "oke"), [4, 7]);
 }

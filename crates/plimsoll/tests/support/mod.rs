@@ -183,7 +183,8 @@ impl Folder {
         shell.args(["-euo", "pipefail", "-c", script]).current_dir(self.path());
         shell.env("PATH", format!("{own}:{}", std::env::var("PATH").unwrap()));
         shell.env("HOME", self.path()).env("REPOSITORY", repository()).env("NO_COLOR", "1");
-        for variable in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "KUBECONFIG", "CLICOLOR_FORCE"] {
+        for variable in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "KUBECONFIG", "CLICOLOR_FORCE"]
+        {
             shell.env_remove(variable);
         }
         Run::of(&mut shell, "")
@@ -200,6 +201,7 @@ pub(crate) fn documents(yaml: &str) -> Vec<Value> {
 /// The first code block after a heading of a page in `docs`, so that a test runs what the manual says.
 pub(crate) fn recipe(page: &str, heading: &str, language: &str) -> String {
     let text = fs::read_to_string(repository().join("docs").join(page)).unwrap();
-    let (_, section) = text.split_once(&format!("# {heading}\n")).unwrap_or_else(|| panic!("no heading {heading}"));
+    let (_, section) =
+        text.split_once(&format!("# {heading}\n")).unwrap_or_else(|| panic!("no heading {heading}"));
     section.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0.into()
 }

@@ -21,7 +21,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use compact_str::CompactString;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tracing::{debug, warn};
 
@@ -37,24 +36,53 @@ const MAX_WARNING: usize = 256;
 pub(super) struct Webhook {
     pub name: &'static str,
     pub path: &'static str,
-    /// An error says why the request could not be judged. It is then allowed as it is.
-    decide: fn(&Shared, &Request) -> Result<Decision, String>,
+    judge: fn(&Shared, &str) -> Judged,
 }
 
-pub(super) const PODS: Webhook = Webhook { name: "pods", path: "/mutate/pods", decide: pods::decide };
-pub(super) const TEMPLATES: Webhook =
-    Webhook { name: "zero-limits", path: "/mutate/workloads", decide: templates::decide };
-pub(super) const RULES: Webhook = Webhook { name: "rules", path: "/validate/rules", decide: rules::decide };
+/// A request's identity and its decision. An error says why there is none, and the request is then allowed as it is.
+type Judged = Result<(Identity, Decision), String>;
+
+pub(super) const PODS: Webhook =
+    Webhook { name: "pods", path: "/mutate/pods", judge: |shared, body| judge(shared, body, pods::decide) };
+pub(super) const TEMPLATES: Webhook = Webhook {
+    name: "zero-limits",
+    path: "/mutate/workloads",
+    judge: |shared, body| judge(shared, body, templates::decide),
+};
+pub(super) const RULES: Webhook = Webhook {
+    name: "rules",
+    path: "/validate/rules",
+    judge: |shared, body| judge(shared, body, rules::decide),
+};
+
+/// The body is read once, straight into the type that its webhook wants.
+fn judge<O: DeserializeOwned>(
+    shared: &Shared,
+    body: &str,
+    decide: fn(&Shared, &Request<O>, &mut O) -> Result<Decision, String>,
+) -> Judged {
+    let Review::<Request<O>> { mut request } =
+        serde_json::from_str(body).map_err(|error| error.to_string())?;
+    let mut object = request.object.take().ok_or("the request has no object")?;
+    let decision = decide(shared, &request, &mut object)?;
+    Ok((Identity { uid: request.uid, namespace: request.namespace }, decision))
+}
 
 #[derive(Deserialize)]
-struct Review<'a> {
-    #[serde(borrow)]
-    request: Request<'a>,
+struct Review<R> {
+    request: R,
+}
+
+#[derive(Deserialize)]
+struct Identity {
+    uid: CompactString,
+    #[serde(default)]
+    namespace: CompactString,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Request<'a> {
+struct Request<O> {
     uid: CompactString,
     #[serde(default)]
     kind: RequestKind,
@@ -62,10 +90,10 @@ struct Request<'a> {
     namespace: CompactString,
     #[serde(default)]
     operation: CompactString,
-    #[serde(borrow)]
-    object: Option<&'a RawValue>,
-    #[serde(borrow)]
-    old_object: Option<&'a RawValue>,
+    object: Option<O>,
+    /// Null on creation.
+    #[serde(default)]
+    old_object: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,17 +103,7 @@ struct RequestKind {
     kind: CompactString,
 }
 
-impl Request<'_> {
-    fn object<T: DeserializeOwned>(&self) -> Result<T, String> {
-        serde_json::from_str(self.object.ok_or("the request has no object")?.get())
-            .map_err(|error| error.to_string())
-    }
-
-    /// Null on creation.
-    fn old_object(&self) -> Value {
-        self.old_object.and_then(|old| serde_json::from_str(old.get()).ok()).unwrap_or_default()
-    }
-
+impl<O> Request<O> {
     fn kind_among(&self, kinds: &[crate::kinds::Kind]) -> Option<crate::kinds::Kind> {
         kinds.iter().copied().find(|kind| self.kind.group == kind.group && self.kind.kind == kind.name)
     }
@@ -183,27 +201,25 @@ impl Webhook {
 
     /// The outcome, and the review to send back.
     fn answer(&self, shared: &Shared, body: &[u8]) -> Result<(&'static str, String), Refused> {
-        let Review { request } = serde_json::from_slice(body).map_err(|error| {
+        let malformed = |error: String| {
             (
                 StatusCode::BAD_REQUEST,
-                format!("not an AdmissionReview: {}\n", text::clipped(&error.to_string(), MAX_WARNING)),
+                format!("not an AdmissionReview: {}\n", text::clipped(&error, MAX_WARNING)),
             )
-        })?;
-        let (webhook, uid, namespace) = (self.name, request.uid.as_str(), request.namespace.as_str());
-        Ok(match (self.decide)(shared, &request) {
-            Ok(decision) => {
-                debug!(webhook, uid, namespace, outcome = decision.outcome(), "reviewed");
-                (decision.outcome(), decision.review(uid))
+        };
+        let (webhook, body) =
+            (self.name, str::from_utf8(body).map_err(|error| malformed(error.to_string()))?);
+        Ok(match (self.judge)(shared, body) {
+            Ok((Identity { uid, namespace }, decision)) => {
+                debug!(webhook, %uid, %namespace, outcome = decision.outcome(), "reviewed");
+                (decision.outcome(), decision.review(&uid))
             }
             Err(error) => {
-                warn!(
-                    webhook,
-                    uid,
-                    namespace,
-                    error = text::clipped(&error, MAX_WARNING),
-                    "allowed without a review"
-                );
-                ("skipped", Decision::default().review(uid))
+                let Review { request: Identity { uid, namespace } } =
+                    serde_json::from_str(body).map_err(|error| malformed(error.to_string()))?;
+                let error = text::clipped(&error, MAX_WARNING);
+                warn!(webhook, %uid, %namespace, error, "allowed without a review");
+                ("skipped", Decision::default().review(&uid))
             }
         })
     }

@@ -26,7 +26,11 @@ struct Record {
     before: BTreeMap<String, BTreeMap<String, Option<String>>>,
 }
 
-pub(super) fn decide(shared: &Shared, request: &Request) -> Result<Decision, String> {
+pub(super) fn decide(
+    shared: &Shared,
+    request: &Request<SlimPod>,
+    pod: &mut SlimPod,
+) -> Result<Decision, String> {
     if request.operation != "CREATE"
         || request.kind_among(&[POD]).is_none()
         || shared.options.excludes(&request.namespace)
@@ -34,7 +38,6 @@ pub(super) fn decide(shared: &Shared, request: &Request) -> Result<Decision, Str
         return Ok(Decision::default());
     }
     let snapshot = shared.snapshot().ok_or("the caches are not ready")?;
-    let mut pod: SlimPod = request.object()?;
     if pod.is_mirror() {
         return Ok(Decision::default());
     }
@@ -66,7 +69,7 @@ pub(super) fn decide(shared: &Shared, request: &Request) -> Result<Decision, Str
             }
         }
         if !decision.patch.is_empty() {
-            decision.patch.extend(annotate(&pod, &surroundings, &sizing));
+            decision.patch.extend(annotate(pod, &surroundings, &sizing));
         }
         decision
     })

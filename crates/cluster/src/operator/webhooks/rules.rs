@@ -7,14 +7,17 @@ use crate::kinds::OWN;
 use crate::operator::Shared;
 use crate::text;
 
-pub(super) fn decide(_: &Shared, request: &Request) -> Result<Decision, String> {
-    let Some(kind) = request.kind_among(&OWN) else { return Ok(Decision::default()) };
-    let object: DynamicObject = request.object()?;
+pub(super) fn decide(
+    _: &Shared,
+    request: &Request<DynamicObject>,
+    object: &mut DynamicObject,
+) -> Result<Decision, String> {
+    let kind = request.kind_among(&OWN).ok_or("it is none of Plimsoll's kinds")?;
     // One that got in while the webhook was down can still lose a finalizer.
-    if request.operation == "UPDATE" && request.old_object()["spec"] == object.data["spec"] {
+    if request.operation == "UPDATE" && request.old_object["spec"] == object.data["spec"] {
         return Ok(Decision::default());
     }
-    let verdict = text::vet(&text::of(&text::manifest(kind, &object)));
+    let verdict = text::vet(&text::of(&text::manifest(kind, object)));
     let refusal = (!verdict.errors.is_empty()).then(|| verdict.errors.join("\n"));
     Ok(Decision { refusal, warnings: verdict.warnings, ..Decision::default() })
 }

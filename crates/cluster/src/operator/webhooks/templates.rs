@@ -11,26 +11,28 @@ fn template(workload: &Value) -> Option<&Value> {
     workload.pointer("/spec/template").or_else(|| workload.pointer("/spec/jobTemplate/spec/template"))
 }
 
-pub(super) fn decide(shared: &Shared, request: &Request) -> Result<Decision, String> {
+pub(super) fn decide(
+    shared: &Shared,
+    request: &Request<Value>,
+    workload: &mut Value,
+) -> Result<Decision, String> {
     let Some(kind) =
         request.kind_among(&CONTROLLERS).filter(|_| !shared.options.excludes(&request.namespace))
     else {
         return Ok(Decision::default());
     };
     let snapshot = shared.snapshot().ok_or("the caches are not ready")?;
-    let mut workload: serde_json::Map<String, Value> = request.object()?;
     let metadata =
         workload.get_mut("metadata").and_then(Value::as_object_mut).ok_or("the object has no metadata")?;
     metadata.remove("managedFields");
     metadata.insert("namespace".into(), request.namespace.as_str().into());
     // A Deployment knows its ReplicaSet by the template, and would make new ones without end.
     let is_copy = kind.name == "ReplicaSet" && metadata.contains_key("ownerReferences");
-    let workload = Value::Object(workload);
     // A template that is stored already is valid. Changing it would start a rollout that nobody asked for.
-    if is_copy || template(&workload) == template(&request.old_object()) {
+    if is_copy || template(workload) == template(&request.old_object) {
         return Ok(Decision::default());
     }
-    text::read_pod(&text::of(&workload), |object, mut site| {
+    text::read_pod(&text::of(workload), |object, mut site| {
         shared.owners.complete(&mut site.workload);
         let written = &site.workload.pod;
         let cleared = snapshot.surroundings(&site.workload).without_zero_limits(written);

@@ -62,7 +62,11 @@ pub(super) fn conflicts(layers: &[Layer]) -> Vec<Finding> {
                         let finding = Finding::new(Code::CannotEdit, patch.span, message)
                             .about(&layer.object)
                             .related(base.span, "its base");
-                        findings.push(finding.help("give the patch both values, or size the build: kubectl kustomize DIR | plimsoll render -"));
+                        findings.push(
+                            finding.help(
+                                "give the patch both values, or size the build: plimsoll render -k DIR",
+                            ),
+                        );
                     }
                 }
             }

@@ -1,0 +1,60 @@
+//! What is made for editors and shells.
+
+use serde_json::json;
+
+use crate::support::{Folder, documents, files_in, plimsoll, recipe, repository, rule};
+
+#[test]
+fn the_schema_takes_every_example_and_no_misspelt_rule() {
+    let validator = jsonschema::validator_for(&plimsoll("schema", "").exits(0).json()).unwrap();
+    let mut kinds = std::collections::BTreeSet::new();
+    for folder in ["examples", "crates/manifest/src/kinds"].map(|folder| repository().join(folder)) {
+        for file in
+            files_in(&folder).iter().filter(|file| file.extension().is_some_and(|ending| ending == "yaml"))
+        {
+            let text = std::fs::read_to_string(folder.join(file)).unwrap();
+            for object in documents(if text.contains("{{ ") { "" } else { &text }) {
+                validator.validate(&object).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+                kinds.extend((object["apiVersion"] == "plimsoll.dev/v1").then(|| object["kind"].to_string()));
+            }
+        }
+    }
+    assert!(kinds.len() >= 5, "{kinds:?}");
+    for spec in [
+        "mtach: {}",
+        "mode: Dry",
+        "containers: [{set: {limits: {cpu: null}}}]",
+        "containers: [{set: {cpu: 1}}]",
+    ] {
+        assert!(!validator.is_valid(&documents(&rule("SizeRule", "r", spec))[0]), "{spec}");
+    }
+    assert!(!validator.is_valid(
+        &json!({"apiVersion": "plimsoll.dev/v1", "kind": "Rule", "metadata": {"name": "r"}, "spec": {}})
+    ));
+
+    let folder = Folder::copy_of(&repository().join("examples/platform"));
+    folder.shell(&recipe("install.md", "Editors", "sh")).exits(0);
+    folder.run("check base rules.yaml plimsoll.schema.json --deny warnings").exits(0);
+}
+
+#[test]
+fn bash_completes_flags_and_their_values() {
+    let complete = "COMP_WORDS=(plimsoll check --format sa) COMP_CWORD=3; _plimsoll plimsoll sa --format; echo ${COMPREPLY[*]}";
+    let folder = Folder::with(&[]);
+    assert_eq!(folder.shell(&(recipe("install.md", "Shells", "sh") + complete)).exits(0).stdout, "sarif\n");
+    let page = folder.read("plimsoll.1");
+    assert!(page.contains(".SH \"PLIMSOLL RENDER\"") && page.contains(r"\-\-write\-baseline"), "{page}");
+}
+
+#[test]
+fn every_command_has_an_example() {
+    let overview = plimsoll("--help", "").exits(0).says("Examples:").stdout;
+    let listed =
+        overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<_> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert!(commands.len() > 10);
+    for command in commands.into_iter().filter(|name| !["", "help"].contains(name)) {
+        let help = plimsoll(&format!("help {command}"), "").exits(0).stdout;
+        assert!(help.contains("Example") || help.contains("\n  plimsoll "), "{help}");
+    }
+}
