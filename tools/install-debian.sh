@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs those of the Debian packages in pins/debian.txt that are missing. The test cluster's node needs them.
+# Installs those of the Debian packages in pins/debian.txt that are missing. The tests and the benchmarks need them.
 set -euo pipefail
 
 missing=()

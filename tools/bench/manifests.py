@@ -5,7 +5,6 @@ import argparse
 import filecmp
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path

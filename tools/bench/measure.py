@@ -22,11 +22,11 @@ def measure(command: list[str], output: Path, runs: int, statuses: tuple[int, ..
     costs = []
     for _ in range(runs):
         with output.open("wb") as stdout, output.with_suffix(".log").open("w+b") as stderr:
+            # A child's peak memory starts at its parent's, so a small program stands between.
+            peak = output.with_suffix(".peak")
             start = time.perf_counter()
-            process = subprocess.Popen(command, stdout=stdout, stderr=stderr)
-            _, status, usage = os.wait4(process.pid, 0)
-            costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1024))
-            process.returncode = os.waitstatus_to_exitcode(status)
+            process = subprocess.run(["time", "-qo", peak, "-f", "%M", *command], stdout=stdout, stderr=stderr, check=False)
+            costs.append(Cost(time.perf_counter() - start, int(peak.read_text()) / 1024))
             if process.returncode not in statuses:
                 stderr.seek(0)
                 sys.exit(f"{command[0]} exited with {process.returncode}:\n{stderr.read().decode()[-2000:]}")
@@ -41,6 +41,7 @@ def tool(group: str, name: str) -> str:
 
 def plimsoll() -> str:
     """The path of a fresh release build."""
+    subprocess.run([REPOSITORY / "tools/install-debian.sh"], check=True)
     command = ["cargo", "build", "--release", "--locked", "--quiet", "--bins", "--examples"]
     subprocess.run(command, cwd=REPOSITORY, check=True)
     return str(RELEASE / "plimsoll")

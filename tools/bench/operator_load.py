@@ -98,7 +98,6 @@ def create(objects: Iterable[Json]) -> None:
 class Bench:
     def __init__(self, stack: ExitStack) -> None:
         self.stack, self.binary = stack, plimsoll()
-        subprocess.run([REPOSITORY / "tools/install-debian.sh"], check=True)
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.pki = self.folder / "cluster/pki"
         os.environ["PATH"] = f"{Path(tool('kubernetes', 'kubectl')).parent}:{os.environ['PATH']}"
@@ -129,10 +128,10 @@ class Bench:
 
     def create_pods(self, count: int, first: int, mark: str) -> float:
         """Seconds for each pod."""
-        config = json.loads(kubectl("config view --raw --minify -o json"))
-        server = config["clusters"][0]["cluster"]["server"].removeprefix("https://")
-        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {config['users'][0]['user']['token']}"}
+        server = kubectl("config view -o jsonpath={.clusters[0].cluster.server}").removeprefix("https://")
+        headers = {"Content-Type": "application/json"}
         tls = ssl.create_default_context(cafile=self.pki / "ca.crt")
+        tls.load_cert_chain(self.pki / "admin.crt", self.pki / "admin.key")
 
         def connection(index: int) -> None:
             with closing(HTTPSConnection(server, context=tls)) as api:

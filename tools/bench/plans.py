@@ -3,12 +3,11 @@
 
 import argparse
 import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import REPOSITORY, measure, plimsoll, tool
+from measure import REPOSITORY, measure, plimsoll, print_table, tool
 
 SHRINKING = (
     ".resource_changes[] | select(.change.after.scaling_config[0].desired_size"
@@ -16,7 +15,7 @@ SHRINKING = (
 )
 
 
-def write_plan(megabytes: int) -> None:
+def large_plan(megabytes: int) -> str:
     """Repeats the resources of a real plan, of which three in five are pools, under other names."""
     text = (REPOSITORY / "examples/plans/eks-revert.json").read_text()
     plan = json.loads(text)
@@ -25,22 +24,17 @@ def write_plan(megabytes: int) -> None:
     copies = megabytes * 10**6 // len(json.dumps(lists, separators=(",", ":")))
     for resources in lists:
         resources[:] = [r | {"address": f"module.m{n}.{r['address']}"} for n in range(copies) for r in resources]
-    sys.stdout.write(json.dumps(plan, separators=(",", ":")))
+    return json.dumps(plan, separators=(",", ":"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=50)
-    parser.add_argument("--print-plan", action="store_true")
-    arguments = parser.parse_args()
-    if arguments.print_plan:
-        return write_plan(arguments.megabytes)
+    megabytes = parser.parse_args().megabytes
     ours, yq = plimsoll(), tool("bench", "yq")
     with tempfile.TemporaryDirectory() as name:
         plan, report, addresses = (Path(name) / file for file in ("plan.json", "report.json", "addresses.txt"))
-        # A child's peak memory starts at its parent's, so the plan is built in another process.
-        with plan.open("wb") as stdout:
-            subprocess.run([sys.executable, *sys.argv, "--print-plan"], stdout=stdout, check=True)
+        plan.write_text(large_plan(megabytes))
         check = measure([ours, "check", str(plan), "--format", "json"], report, runs=5, statuses=(1,))
         peer = measure([yq, "--unwrapScalar", SHRINKING, str(plan)], addresses, runs=1)
         found = [finding["address"] for finding in json.loads(report.read_text())["findings"]]
@@ -48,9 +42,7 @@ def main() -> None:
             sys.exit("plimsoll and yq disagree")
         print(f"{plan.stat().st_size / 1e6:.1f} MB; both find the same {len(found):,} pools\n")
 
-    print("| Command | Wall time | Peak memory | Speed against yq |\n| --- | ---: | ---: | ---: |")
-    for label, cost in (("yq", peer), ("plimsoll check", check)):
-        print(f"| `{label}` | {cost.seconds:.2f} s | {cost.mebibytes:.0f} MiB | {peer.seconds / cost.seconds:.1f}× |")
+    print_table("Command", {"yq": peer, "`plimsoll check`": check})
 
 
 if __name__ == "__main__":

@@ -5,14 +5,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use plimsoll_core::rules::{NAMESPACE_NAME_LABEL, Rule, Scope};
-use plimsoll_core::selector::{Pattern, Selector};
+use plimsoll_core::rules::{NAMESPACE_NAME_LABEL, Rule, Scope, WorkloadMatch};
+use plimsoll_core::selector::{Operator, Pattern, Selector};
 use plimsoll_core::{Form, Labels, Spanned, Workload};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Facet {
     Namespace,
     Name,
+    /// See [`backwards`] and [`made_up`].
+    NameEnd,
     Label,
     NamespaceLabel,
 }
@@ -39,7 +41,7 @@ impl Prefixes {
 
 #[derive(Default)]
 pub(super) struct RuleIndex {
-    facets: [Prefixes; 4],
+    facets: [Prefixes; 5],
     unfiled: Vec<usize>,
 }
 
@@ -72,13 +74,18 @@ impl RuleIndex {
 
     /// In the order in which the rules were given. It includes those whose verdict would be a guess.
     pub(super) fn candidates(&self, workload: &Workload, namespace_labels: Option<&Labels>) -> Vec<usize> {
-        let [namespaces, names, by_label, by_namespace_label] = &self.facets;
+        let [namespaces, names, name_ends, by_label, by_namespace_label] = &self.facets;
         let mut found = self.unfiled.clone();
         found.extend(namespaces.of(&workload.object.namespace));
         for ancestor in &workload.lineage {
             found.extend(names.of(&ancestor.name));
             if ancestor.is_generated {
                 found.extend(names.extending(&ancestor.name));
+            }
+            if !name_ends.rules.is_empty() {
+                let text =
+                    if ancestor.is_generated { made_up(&ancestor.kind) } else { backwards(&ancestor.name) };
+                found.extend(name_ends.of(&text));
             }
         }
         for (shelf, labels) in [
@@ -106,6 +113,22 @@ fn label(key: &str, value: &str) -> String {
     [key, "=", value, "\n"].concat()
 }
 
+/// A name whose end has become its start.
+fn backwards(name: &str) -> String {
+    ['<'].into_iter().chain(name.chars().rev()).collect()
+}
+
+/// Stands for every name that the cluster makes up for this kind, whose end could be anything.
+fn made_up(kind: &str) -> String {
+    [">", kind].concat()
+}
+
+fn name_end(entry: &Spanned<WorkloadMatch>) -> Option<Vec<String>> {
+    let end = entry.name.as_ref()?.0.rsplit('*').next().filter(|end| !end.is_empty())?;
+    let kind = entry.kind.as_ref().and_then(|kind| kind.0.split('*').next());
+    Some([backwards(end)].into_iter().chain(kind.map(made_up)).collect())
+}
+
 fn filings(rule: &Rule) -> Vec<Filing> {
     let fixed_start =
         |pattern: &Pattern| pattern.0.split('*').next().filter(|start| !start.is_empty()).map(String::from);
@@ -118,15 +141,22 @@ fn filings(rule: &Rule) -> Vec<Filing> {
         .workloads
         .as_ref()
         .and_then(|all| all.iter().map(|entry| fixed_start(entry.name.as_ref()?)).collect());
-    let mut filings: Vec<Filing> = [(Facet::Name, names), (Facet::Namespace, namespaces)]
-        .into_iter()
-        .filter_map(|(facet, texts)| Some((facet, texts?)))
-        .collect();
+    let ends =
+        criteria.workloads.as_ref().and_then(|all| all.iter().map(name_end).collect::<Option<Vec<_>>>());
+    let ends = ends.map(|ends| ends.concat());
+    let mut filings: Vec<Filing> =
+        [(Facet::Name, names), (Facet::Namespace, namespaces), (Facet::NameEnd, ends)]
+            .into_iter()
+            .filter_map(|(facet, texts)| Some((facet, texts?)))
+            .collect();
     let mut add_labels = |facet, selector: &Option<Spanned<Selector>>| {
-        for (key, value) in selector.iter().flat_map(|selector| &selector.match_labels) {
+        let Some(selector) = selector else { return };
+        let equal = selector.match_labels.iter().map(|(key, value)| (key, std::slice::from_ref(value)));
+        let listed = selector.match_expressions.iter().filter(|test| test.operator == Operator::In);
+        for (key, values) in equal.chain(listed.map(|test| (&test.key, &test.values[..]))) {
             filings.push(match (facet, key.as_str()) {
-                (Facet::NamespaceLabel, NAMESPACE_NAME_LABEL) => (Facet::Namespace, vec![value.clone()]),
-                _ => (facet, vec![label(key, value)]),
+                (Facet::NamespaceLabel, NAMESPACE_NAME_LABEL) => (Facet::Namespace, values.to_vec()),
+                _ => (facet, values.iter().map(|value| label(key, value)).collect()),
             });
         }
     };
@@ -182,7 +212,12 @@ mod tests {
     fn no_match_and_no_guess_is_missed() {
         let choices = [
             &["", "namespaces: [shop],", "namespaces: [x, 'sh*'],", "namespaces: [x, '*p'],"][..],
-            &["", "selector: {matchLabels: {app: cart}},", "selector: {matchLabels: {app: car}},"],
+            &[
+                "",
+                "selector: {matchLabels: {app: cart}},",
+                "selector: {matchLabels: {app: car}},",
+                "selector: {matchExpressions: [{key: app, operator: In, values: [x, cart]}]},",
+            ],
             &[
                 "",
                 "namespaceSelector: {matchLabels: {team: a}},",
@@ -194,6 +229,9 @@ mod tests {
                 "workloads: [{kind: Pod, name: cart-1}]",
                 "workloads: [{name: x}, {kind: Deployment}]",
                 "workloads: [{name: 'c*'}]",
+                "workloads: [{name: '*rt'}]",
+                "workloads: [{kind: Pod, name: '*-x'}]",
+                "workloads: [{kind: '*ment', name: '*rt'}]",
             ],
         ];
         let cross = |so_far: Vec<String>, keys: &&[&str]| {

@@ -70,7 +70,8 @@ fn templates_and_ignored_files_are_passed_over() {
     folder
         .run("check .")
         .exits(0)
-        .says("skipped 2 files")
+        .says("skipped 1 template")
+        .says("skipped 1 file")
         .says("t.yaml (line 7")
         .says("1 workload in 1 file");
     folder.run("check t.yaml").exits(1).says("error[invalid-yaml]").says("helm template");

@@ -13,7 +13,8 @@ fn the_schema_takes_every_example_and_no_misspelt_rule() {
             files_in(&folder).iter().filter(|file| file.extension().is_some_and(|ending| ending == "yaml"))
         {
             let text = std::fs::read_to_string(folder.join(file)).unwrap();
-            for object in documents(if text.contains("{{ ") { "" } else { &text }) {
+            let is_manifest = text.contains("apiVersion") && !text.contains("{{ ");
+            for object in documents(if is_manifest { &text } else { "" }) {
                 validator.validate(&object).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
                 kinds.extend((object["apiVersion"] == "plimsoll.dev/v1").then(|| object["kind"].to_string()));
             }
