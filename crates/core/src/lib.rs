@@ -11,6 +11,8 @@ pub mod engine;
 pub mod fargate;
 mod finding;
 pub mod fit;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 pub mod injection;
 pub mod placement;
 mod pod;

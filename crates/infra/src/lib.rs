@@ -5,6 +5,8 @@
 mod addons;
 pub mod config;
 pub mod export;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod hcl;
 mod owners;
 pub mod plan;

@@ -5,6 +5,8 @@
 pub mod addon;
 pub mod context;
 pub mod edit;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 pub mod kinds;
 pub mod read;
 mod stackgres;

@@ -14,7 +14,8 @@ mod owners;
 mod registration;
 mod server;
 mod snapshot;
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
+#[cfg_attr(fuzzing, allow(dead_code))]
 pub(crate) mod testing;
 mod tofu;
 mod trust;
@@ -32,6 +33,8 @@ pub use tracing::Level;
 use tracing::info;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
+#[cfg(any(test, fuzzing))]
+pub use webhooks::fuzz;
 
 use crate::connect::{self, Error, Target};
 

@@ -2,6 +2,8 @@
 
 mod build;
 mod decode;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod parse;
 mod quick;
 mod scalar;

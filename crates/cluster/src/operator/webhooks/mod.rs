@@ -1,5 +1,7 @@
 //! The admission webhooks. Each is a plain function from a request to a decision.
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod patch;
 mod pods;
 mod rules;
