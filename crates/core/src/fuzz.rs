@@ -37,7 +37,10 @@ fn read(text: &str) -> Option<Quantity> {
     }
     // Rust's own reader of numbers is a second opinion. Quantities round up to a nano.
     if let Some(number) = text.parse::<f64>().ok().filter(|number| number.abs() < 1e300) {
-        assert!((value.approximate() - number).abs() <= number.abs() * 1e-9 + 1.1e-9, "{text} is not {value}");
+        assert!(
+            (value.approximate() - number).abs() <= number.abs() * 1e-9 + 1.1e-9,
+            "{text} is not {value}"
+        );
     }
     assert!(!value.times(u64::MAX).brief_bytes().is_empty());
     Some(value)

@@ -23,11 +23,13 @@ pub fn configurations(text: &str) {
             assert!(text.get(span.range()).is_some(), "{span:?}");
         }
         for capacity in &before.capacities {
-            for export in [Target::Gke, Target::Eks, Target::Oke].iter().flat_map(|to| export(capacity, *to)) {
+            for export in [Target::Gke, Target::Eks, Target::Oke].iter().flat_map(|to| export(capacity, *to))
+            {
                 assert!(File::parse(0, name, &export.text).is_ok(), "{}", export.text);
             }
         }
-        let Some(edits) = config::edits(&[input], &[], &before.findings).ok().and_then(|mut all| all.remove(&0))
+        let Some(edits) =
+            config::edits(&[input], &[], &before.findings).ok().and_then(|mut all| all.remove(&0))
         else {
             continue;
         };
@@ -42,7 +44,11 @@ pub fn configurations(text: &str) {
 
 fn pools(read: &config::Configurations) -> Vec<String> {
     let pools = read.capacities.iter().flat_map(|capacity| &capacity.pools);
-    pools.map(|pool| format!("{} {:?}", pool.name, [pool.size.get(), pool.bounds.min.get(), pool.bounds.max.get()])).collect()
+    pools
+        .map(|pool| {
+            format!("{} {:?}", pool.name, [pool.size.get(), pool.bounds.min.get(), pool.bounds.max.get()])
+        })
+        .collect()
 }
 
 /// The webhook passes only a plan without errors, and no sensitive value is shown.

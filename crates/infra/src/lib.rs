@@ -3,6 +3,7 @@
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
 mod addons;
+mod clouds;
 pub mod config;
 pub mod export;
 #[cfg(any(test, fuzzing))]
@@ -10,8 +11,8 @@ pub mod fuzz;
 mod hcl;
 mod owners;
 pub mod plan;
+mod pools;
 pub mod post_planning;
-mod resources;
 mod value;
 pub mod wrapper;
 

@@ -2,7 +2,7 @@
 
 use plimsoll_core::capacity::{Capacity, Cloud, Owner, guard};
 
-use crate::resources::Reading;
+use crate::pools::Reading;
 
 /// Returns whether the owner is only presumed.
 pub(crate) fn settle(reading: &mut Reading, cloud: Cloud, declared: &[Capacity]) -> bool {

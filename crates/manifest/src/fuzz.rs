@@ -53,7 +53,8 @@ fn render(text: &str) -> Option<Vec<Edit>> {
             edits.extend(edit::edits(document, &patch).ok()?);
         }
     }
-    let is_placed = |finding: &&Finding| finding.place.span.source != 0 || text.get(finding.place.span.range()).is_some();
+    let is_placed =
+        |finding: &&Finding| finding.place.span.source != 0 || text.get(finding.place.span.range()).is_some();
     assert_eq!(findings.iter().filter(is_placed).count(), findings.len(), "{findings:?}");
     Some(edits)
 }

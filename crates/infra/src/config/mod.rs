@@ -1,9 +1,6 @@
 //! Reads node pools and cluster limits from `.tf` and tfvars files, and says how to mend them.
 
-mod eks;
 mod fix;
-mod gke;
-mod oke;
 mod own;
 mod walk;
 
@@ -15,10 +12,9 @@ pub use fix::edits;
 use plimsoll_core::capacity::Capacity;
 use plimsoll_core::{Code, Finding, Span};
 use plimsoll_manifest::yaml;
-use walk::Walk;
+pub(crate) use walk::{Call, Walk};
 
-use crate::hcl::eval::Scope;
-use crate::hcl::{File, Module};
+use crate::hcl::{File, Module, Scope};
 use crate::value::{Data, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

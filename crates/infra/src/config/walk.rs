@@ -7,26 +7,19 @@ use std::path::{Component, Path, PathBuf};
 use plimsoll_core::capacity::{Capacity, Cloud, Dialect};
 use plimsoll_core::{Finding, Span};
 
-use super::{Folder, Input, eks, gke, oke, own};
-use crate::hcl::eval::Scope;
-use crate::hcl::{Definition, Module};
+use super::{Folder, Input, own};
+use crate::clouds::{self, KnownModule};
+use crate::hcl::{Definition, Module, Scope};
 use crate::value::{Data, Value};
 
 const MAX_NESTING: usize = 8;
 
 pub(super) fn is_module_argument(name: &str) -> bool {
-    [
-        "cluster_autoscaling",
-        "node_pools",
-        "eks_managed_node_groups",
-        "self_managed_node_groups",
-        "worker_pools",
-    ]
-    .contains(&name)
+    clouds::modules().any(|(_, module)| module.arguments.contains(&name))
 }
 
 /// The arguments of one of the known modules: in a `module` block, or as variables of the same names.
-pub(super) struct Call<'a> {
+pub(crate) struct Call<'a> {
     pub arguments: &'a Value,
     pub source: &'a str,
     /// Its source names the module. Otherwise only the shape of its arguments does.
@@ -37,7 +30,7 @@ pub(super) struct Call<'a> {
     pub block: Option<(&'a Definition<'a>, Option<&'a Module<'a>>)>,
 }
 
-pub(super) struct Walk<'a> {
+pub(crate) struct Walk<'a> {
     folders: &'a BTreeMap<PathBuf, Folder<'a>>,
     inputs: &'a [Input<'a>],
     pub declared: &'a [Capacity],
@@ -73,25 +66,14 @@ pub(super) fn called_folders(path: &Path, module: &Module) -> Vec<PathBuf> {
     calls.iter().filter_map(|call| local_folder(path, source(call))).filter(|called| called != path).collect()
 }
 
-fn cloud_by_source(source: &str) -> Option<Cloud> {
-    let signs = [
-        (Cloud::Gke, ["terraform-google-modules/kubernetes-engine/", "terraform-google-kubernetes-engine"]),
-        (Cloud::Eks, ["terraform-aws-modules/eks/", "terraform-aws-modules/terraform-aws-eks"]),
-        (Cloud::Oke, ["oracle-terraform-modules/oke/", "terraform-oci-oke"]),
-    ];
-    signs
-        .into_iter()
-        .find(|(_, signs)| signs.iter().any(|sign| source.contains(sign)))
-        .map(|(cloud, _)| cloud)
+type Known = (Cloud, &'static KnownModule);
+
+fn known_by_source(source: &str) -> Option<Known> {
+    clouds::modules().find(|(_, module)| module.sources.iter().any(|sign| source.contains(sign)))
 }
 
-fn cloud_by_shape(arguments: &Value) -> Option<Cloud> {
-    let shapes = [
-        (Cloud::Gke, gke::has_shape(arguments)),
-        (Cloud::Eks, eks::has_shape(arguments)),
-        (Cloud::Oke, oke::has_shape(arguments)),
-    ];
-    shapes.into_iter().find(|(_, has_shape)| *has_shape).map(|(cloud, _)| cloud)
+fn known_by_shape(arguments: &Value) -> Option<Known> {
+    clouds::modules().find(|(_, module)| (module.has_shape)(arguments))
 }
 
 impl<'a> Walk<'a> {
@@ -105,12 +87,12 @@ impl<'a> Walk<'a> {
         Self { folders, inputs, declared, is_sole_environment, capacities, findings, taken, shared_blocks }
     }
 
-    pub(super) fn input(&self, span: Span) -> Option<&'a Input<'a>> {
+    pub(crate) fn input(&self, span: Span) -> Option<&'a Input<'a>> {
         self.inputs.iter().find(|input| input.source == span.source)
     }
 
     /// Whether any file in the same folder as `source` holds `text`.
-    pub(super) fn has_text(&self, source: u32, text: &str) -> bool {
+    pub(crate) fn has_text(&self, source: u32, text: &str) -> bool {
         let folder = self.input(Span::new(source, 0..0)).map(|input| input.folder);
         self.inputs.iter().any(|input| Some(input.folder) == folder && input.text.contains(text))
     }
@@ -127,8 +109,8 @@ impl<'a> Walk<'a> {
         let left = variables.entries().filter(|(_, entry)| !self.taken.contains(&entry.value.span));
         let arguments: Value =
             Data::map(left.map(|(name, entry)| (name.into(), entry.clone())), false).into();
-        if let Some(cloud) = cloud_by_shape(&arguments).filter(|cloud| {
-            self.capacities.iter().all(|known| known.cloud != Some(*cloud) || known.pools.is_empty())
+        if let Some(known) = known_by_shape(&arguments).filter(|(cloud, _)| {
+            self.capacities.iter().all(|found| found.cloud != Some(*cloud) || found.pools.is_empty())
         }) {
             let span = arguments
                 .entries()
@@ -142,7 +124,7 @@ impl<'a> Walk<'a> {
                 is_in_root: true,
                 block: None,
             };
-            self.call(cloud, file.unwrap_or_default().into(), &call);
+            self.call(known, file.unwrap_or_default().into(), &call);
         }
     }
 
@@ -164,7 +146,7 @@ impl<'a> Walk<'a> {
                     .module
                     .definitions("module")
                     .iter()
-                    .any(|call| cloud_by_source(self::source(call)).is_some())
+                    .any(|call| known_by_source(self::source(call)).is_some())
             });
             for (key, arguments) in scope.instances(&definition) {
                 let address = [
@@ -173,13 +155,13 @@ impl<'a> Walk<'a> {
                 ]
                 .concat();
                 self.taken.extend(arguments.children().map(|argument| argument.span));
-                let by_source = cloud_by_source(source);
-                if let Some(cloud) = by_source.or_else(|| cloud_by_shape(&arguments).filter(|_| !wraps_known))
+                let by_source = known_by_source(source);
+                if let Some(known) = by_source.or_else(|| known_by_shape(&arguments).filter(|_| !wraps_known))
                 {
                     let block =
                         key.is_null().then_some((&definition, local.map(|(_, folder)| &folder.module)));
                     self.call(
-                        cloud,
+                        known,
                         address.join("."),
                         &Call {
                             arguments: &arguments,
@@ -196,7 +178,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn call(&mut self, cloud: Cloud, name: String, call: &Call) {
+    fn call(&mut self, (cloud, module): Known, name: String, call: &Call) {
         let mut capacity = Capacity {
             name,
             span: call.arguments.span,
@@ -204,12 +186,7 @@ impl<'a> Walk<'a> {
             cloud: Some(cloud),
             ..Capacity::default()
         };
-        match cloud {
-            Cloud::Gke => gke::read(self, call, &mut capacity),
-            Cloud::Eks => eks::read(self, call, &mut capacity),
-            Cloud::Oke => oke::read(self, call, &mut capacity),
-            Cloud::Aks => {}
-        }
+        (module.read)(self, call, &mut capacity);
         if !capacity.pools.is_empty() || capacity.auto_provisioning.is_some() {
             self.capacities.push(capacity);
         }

@@ -1,125 +1,15 @@
 //! Works out the expressions that need no provider and no state. Everything else is unknown.
 
-use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, HashMap};
-
-use hcl_edit::expr::{
-    BinaryOperator, Expression, ForExpr, ObjectKey, Traversal, TraversalOperator, UnaryOperator,
-};
-use hcl_edit::structure::{Block, Body};
+use hcl_edit::expr::{Expression, ForExpr, ObjectKey, Traversal, TraversalOperator, UnaryOperator};
 use hcl_edit::template::Element;
 
-use super::{Definition, File, Module, block_name, functions};
+use super::{File, Scope, functions};
 use crate::value::{Data, Entry, Value};
 
-/// Past either limit a value is unknown, so that a cycle or an expression that explodes ends quickly.
-const MAX_DEPTH: u32 = 100;
-pub(crate) const MAX_STEPS: usize = 2_000_000;
-
-pub(crate) struct Scope<'m> {
-    variables: BTreeMap<String, Value>,
-    locals: HashMap<&'m str, (&'m File<'m>, &'m Expression)>,
-    known_locals: RefCell<HashMap<String, Value>>,
-    /// `each`, `count` and the variables of loops, the innermost last.
-    bindings: RefCell<Vec<(String, Value)>>,
-    depth: Cell<u32>,
-    steps: &'m Cell<usize>,
-}
-
-impl<'m> Scope<'m> {
-    /// `steps` counts the work done, over all the scopes of one configuration.
-    pub(crate) fn empty(steps: &'m Cell<usize>) -> Self {
-        let (variables, locals, known_locals, bindings, depth) = Default::default();
-        Self { variables, locals, known_locals, bindings, depth, steps }
-    }
-
-    pub(crate) fn new(module: &'m Module<'m>, inputs: &Value, steps: &'m Cell<usize>) -> Self {
-        let mut scope = Self::empty(steps);
-        for variable in module.definitions("variable") {
-            let [name] = variable.labels[..] else { continue };
-            let default = || variable.attribute("default").map(|(file, default)| scope.eval(file, default));
-            let mut value = inputs
-                .entry(name)
-                .map(|input| input.value.clone())
-                .or_else(default)
-                .unwrap_or_else(Value::unknown);
-            if let Some((file, constraint)) = variable.attribute("type") {
-                value = scope.with_defaults(value, file, constraint);
-            }
-            if variable.attribute("sensitive").is_some_and(|(_, flag)| flag.as_bool() == Some(true)) {
-                value = Value::unknown();
-            }
-            scope.variables.insert(name.into(), value);
-        }
-        for (name, input) in inputs.entries() {
-            scope.variables.entry(name.into()).or_insert_with(|| input.value.clone());
-        }
-        for file in &module.files {
-            let attributes = file.body.get_blocks("locals").flat_map(|block| block.body.attributes());
-            scope.locals.extend(attributes.map(|local| (local.key.as_str(), (file, &local.value))));
-        }
-        scope
-    }
-
-    /// Fills in what a type constraint's `optional(…)` gives.
-    fn with_defaults(&self, value: Value, file: &File, constraint: &Expression) -> Value {
-        let Some((call, inner)) =
-            constraint.as_func_call().and_then(|call| Some((call, call.args.iter().next()?)))
-        else {
-            return value;
-        };
-        let data = match (call.name.name.as_str(), &value.data) {
-            _ if !self.spend(1) => Data::Unknown,
-            ("optional", _) => {
-                let default = call.args.iter().nth(1).map(|default| self.eval(file, default));
-                return self.with_defaults(
-                    default.map_or(value.clone(), |default| value.or(default)),
-                    file,
-                    inner,
-                );
-            }
-            ("list" | "set", Data::List(items)) => {
-                Data::List(items.iter().map(|item| self.with_defaults(item.clone(), file, inner)).collect())
-            }
-            ("map" | "object", Data::Map(map)) => {
-                let mut entries = map.entries.clone();
-                if call.name.name.as_str() == "map" {
-                    for entry in entries.values_mut() {
-                        entry.value = self.with_defaults(entry.value.clone(), file, inner);
-                    }
-                }
-                for (key, field) in inner.as_object().into_iter().flatten() {
-                    let Some(key) = self.key(file, key) else { continue };
-                    let entry = entries.entry(key).or_insert_with(|| Value::default().into());
-                    entry.value = self.with_defaults(entry.value.clone(), file, field.expr());
-                }
-                Data::map(entries, map.is_literal)
-            }
-            _ => return value,
-        };
-        Value { data, span: value.span }
-    }
-
-    pub(super) fn spend(&self, steps: usize) -> bool {
-        self.steps.set(self.steps.get().saturating_add(steps));
-        self.steps.get() < MAX_STEPS
-    }
-
-    fn bound<T>(&self, bindings: impl IntoIterator<Item = (String, Value)>, work: impl FnOnce() -> T) -> T {
-        let outer = self.bindings.borrow().len();
-        self.bindings.borrow_mut().extend(bindings);
-        let result = work();
-        self.bindings.borrow_mut().truncate(outer);
-        result
-    }
-
+impl Scope<'_> {
     pub(crate) fn eval(&self, file: &File, expression: &Expression) -> Value {
         let span = file.span(expression);
-        self.depth.set(self.depth.get() + 1);
-        let value =
-            (self.depth.get() < MAX_DEPTH && self.spend(1)).then(|| self.known(file, expression)).flatten();
-        self.depth.set(self.depth.get() - 1);
-        value
+        self.deeper(|| self.known(file, expression))
             .map_or(Value { data: Data::Unknown, span }, |value| Value { span: value.span.or(span), ..value })
     }
 
@@ -163,9 +53,11 @@ impl<'m> Scope<'m> {
                 UnaryOperator::Neg => Data::Number(-eval(&unary.expr).number()?),
                 UnaryOperator::Not => Data::Bool(!eval(&unary.expr).flag().get()?),
             },
-            Expression::BinaryOp(binary) => {
-                operate(*binary.operator.value(), &eval(&binary.lhs_expr), &eval(&binary.rhs_expr))?
-            }
+            Expression::BinaryOp(binary) => functions::operate(
+                *binary.operator.value(),
+                &eval(&binary.lhs_expr),
+                &eval(&binary.rhs_expr),
+            )?,
             Expression::ForExpr(comprehension) if !comprehension.grouping => {
                 self.comprehend(file, comprehension)?
             }
@@ -174,7 +66,7 @@ impl<'m> Scope<'m> {
         Some(data.into())
     }
 
-    fn key(&self, file: &File, key: &ObjectKey) -> Option<String> {
+    pub(super) fn key(&self, file: &File, key: &ObjectKey) -> Option<String> {
         match key {
             ObjectKey::Ident(name) => Some(name.as_str().into()),
             ObjectKey::Expression(expression) => self.eval(file, expression).string(),
@@ -192,22 +84,6 @@ impl<'m> Scope<'m> {
         Some(Data::Text(elements.map(part).collect::<Option<String>>()?.into()))
     }
 
-    fn binding(&self, name: &str) -> Option<Value> {
-        self.bindings.borrow().iter().rev().find(|(bound, _)| bound == name).map(|(_, value)| value.clone())
-    }
-
-    fn local(&self, name: &str) -> Option<Value> {
-        if let Some(known) = self.known_locals.borrow().get(name) {
-            return Some(known.clone());
-        }
-        let (file, expression) = self.locals.get(name)?;
-        // A local that refers to itself finds this.
-        self.known_locals.borrow_mut().insert(name.into(), Value::unknown());
-        let value = self.eval(file, expression);
-        self.known_locals.borrow_mut().insert(name.into(), value.clone());
-        Some(value)
-    }
-
     /// A key that a known map lacks gives null, where OpenTofu stops, so that `try` can pass over it.
     fn traverse(&self, file: &File, traversal: &Traversal) -> Option<Value> {
         let mut keys = traversal.operators.iter().map(|operator| match operator.value() {
@@ -217,7 +93,7 @@ impl<'m> Scope<'m> {
             _ => None,
         });
         let start = match traversal.expr.as_variable().map(hcl_edit::Ident::as_str) {
-            Some("var") => self.variables.get(&keys.next()??)?.clone(),
+            Some("var") => self.variable(&keys.next()??)?,
             Some("local") => self.local(&keys.next()??)?,
             _ => self.eval(file, &traversal.expr),
         };
@@ -253,80 +129,9 @@ impl<'m> Scope<'m> {
             Data::List(items.into())
         })
     }
-
-    /// A body as a plan would show it: attributes as they are, and blocks as lists.
-    pub(crate) fn body(&self, file: &File, body: &Body) -> BTreeMap<String, Entry> {
-        let mut blocks: BTreeMap<&str, Option<Vec<Value>>> = BTreeMap::new();
-        for block in body.blocks() {
-            let known = blocks.entry(block_name(block)).or_insert(Some(Vec::new()));
-            *known = known.take().zip(self.expand(file, block)).map(|(mut known, more)| {
-                known.extend(more);
-                known
-            });
-        }
-        let blocks = blocks.into_iter().map(|(name, items)| {
-            (name.into(), Value::from(items.map_or(Data::Unknown, |items| Data::List(items.into()))).into())
-        });
-        let attributes = body.attributes().map(|attribute| {
-            (
-                attribute.key.as_str().into(),
-                Entry { key: file.span(&attribute.key), value: self.eval(file, &attribute.value) },
-            )
-        });
-        attributes.chain(blocks).collect()
-    }
-
-    fn expand(&self, file: &File, block: &Block) -> Option<Vec<Value>> {
-        let value = |body, is_literal| Value {
-            data: Data::map(self.body(file, body), is_literal),
-            span: file.span(block),
-        };
-        if !block.has_ident("dynamic") {
-            return Some(vec![value(&block.body, true)]);
-        }
-        let content = block.body.get_blocks("content").next()?;
-        let iterator = block.body.get_attribute("iterator").and_then(|name| name.value.as_variable());
-        let name = iterator.map_or(block_name(block), |name| name.as_str());
-        let items = pairs(&self.eval(file, &block.body.get_attribute("for_each")?.value))?.into_iter();
-        let each = |(key, item)| (name.to_owned(), Value::record([("key", key), ("value", item)]));
-        items
-            .map(|pair| self.spend(1).then(|| self.bound([each(pair)], || value(&content.body, false))))
-            .collect()
-    }
-
-    /// Each instance of a resource or module call, with its key. An unknown number of them counts as one.
-    pub(crate) fn instances(&self, definition: &Definition) -> Vec<(Value, Value)> {
-        let meta = |key| definition.attribute(key).map(|(file, expression)| self.eval(file, expression));
-        let unknown = || vec![(Value::unknown(), Value::unknown())];
-        let keys = match (meta("for_each"), meta("count")) {
-            (Some(each), _) if matches!(each.data, Data::List(_)) => {
-                each.items().iter().map(|item| (item.clone(), item.clone())).collect()
-            }
-            (Some(each), _) => pairs(&each).unwrap_or_else(unknown),
-            (None, Some(count)) => match count.count().get().and_then(|count| usize::try_from(count).ok()) {
-                Some(count) if count <= 1000 => {
-                    (0..count).map(|index| (Data::count(index).into(), Value::default())).collect()
-                }
-                _ => unknown(),
-            },
-            (None, None) => vec![Default::default()],
-        };
-        let instance = |(key, item): (Value, Value)| {
-            let each = Value::record([("key", key.clone()), ("value", item), ("index", key.clone())]);
-            let entries = self.bound([("each".into(), each.clone()), ("count".into(), each)], || {
-                definition
-                    .layers
-                    .iter()
-                    .flat_map(|(file, block)| self.body(file, &block.body))
-                    .collect::<Vec<_>>()
-            });
-            (key, Value { data: Data::map(entries, false), span: definition.span() })
-        };
-        keys.into_iter().take_while(|_| self.spend(1)).map(instance).collect()
-    }
 }
 
-fn pairs(collection: &Value) -> Option<Vec<(Value, Value)>> {
+pub(super) fn pairs(collection: &Value) -> Option<Vec<(Value, Value)>> {
     match &collection.data {
         Data::List(items) => Some(
             items.iter().enumerate().map(|(index, item)| (Data::count(index).into(), item.clone())).collect(),
@@ -341,31 +146,4 @@ fn pairs(collection: &Value) -> Option<Vec<(Value, Value)>> {
         ),
         _ => None,
     }
-}
-
-fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Data> {
-    let numbers = || left.number().zip(right.number());
-    let flags = || left.flag().get().zip(right.flag().get());
-    let is_equal = || match (&left.data, &right.data) {
-        (Data::Unknown, _) | (_, Data::Unknown) => None,
-        (Data::Null, _) | (_, Data::Null) => Some(left.is_null() && right.is_null()),
-        (a, b) => {
-            Some(left.string()? == right.string()? && std::mem::discriminant(a) == std::mem::discriminant(b))
-        }
-    };
-    Some(match operator {
-        BinaryOperator::Eq => Data::Bool(is_equal()?),
-        BinaryOperator::NotEq => Data::Bool(!is_equal()?),
-        BinaryOperator::And => Data::Bool(flags().map(|(a, b)| a && b)?),
-        BinaryOperator::Or => Data::Bool(flags().map(|(a, b)| a || b)?),
-        BinaryOperator::Less => Data::Bool(numbers().map(|(a, b)| a < b)?),
-        BinaryOperator::LessEq => Data::Bool(numbers().map(|(a, b)| a <= b)?),
-        BinaryOperator::Greater => Data::Bool(numbers().map(|(a, b)| a > b)?),
-        BinaryOperator::GreaterEq => Data::Bool(numbers().map(|(a, b)| a >= b)?),
-        BinaryOperator::Plus => Data::Number(numbers().map(|(a, b)| a + b)?),
-        BinaryOperator::Minus => Data::Number(numbers().map(|(a, b)| a - b)?),
-        BinaryOperator::Mul => Data::Number(numbers().map(|(a, b)| a * b)?),
-        BinaryOperator::Div => Data::Number(numbers().map(|(a, b)| a / b).filter(|ratio| ratio.is_finite())?),
-        BinaryOperator::Mod => Data::Number(numbers().map(|(a, b)| a % b).filter(|rest| rest.is_finite())?),
-    })
 }

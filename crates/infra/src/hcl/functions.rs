@@ -1,8 +1,10 @@
-//! The built-in functions that pool definitions are usually written with.
+//! The built-in functions and operators that pool definitions are usually written with.
 
 use std::rc::Rc;
 
-use super::eval::Scope;
+use hcl_edit::expr::BinaryOperator;
+
+use super::Scope;
 use crate::value::{Data, Value};
 
 /// `None` for any other function, and for arguments that are unknown.
@@ -58,4 +60,31 @@ pub(super) fn call(scope: &Scope, name: &str, arguments: &[Value]) -> Option<Val
         _ => return None,
     };
     Some(data.into())
+}
+
+pub(super) fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Data> {
+    let numbers = || left.number().zip(right.number());
+    let flags = || left.flag().get().zip(right.flag().get());
+    let is_equal = || match (&left.data, &right.data) {
+        (Data::Unknown, _) | (_, Data::Unknown) => None,
+        (Data::Null, _) | (_, Data::Null) => Some(left.is_null() && right.is_null()),
+        (a, b) => {
+            Some(left.string()? == right.string()? && std::mem::discriminant(a) == std::mem::discriminant(b))
+        }
+    };
+    Some(match operator {
+        BinaryOperator::Eq => Data::Bool(is_equal()?),
+        BinaryOperator::NotEq => Data::Bool(!is_equal()?),
+        BinaryOperator::And => Data::Bool(flags().map(|(a, b)| a && b)?),
+        BinaryOperator::Or => Data::Bool(flags().map(|(a, b)| a || b)?),
+        BinaryOperator::Less => Data::Bool(numbers().map(|(a, b)| a < b)?),
+        BinaryOperator::LessEq => Data::Bool(numbers().map(|(a, b)| a <= b)?),
+        BinaryOperator::Greater => Data::Bool(numbers().map(|(a, b)| a > b)?),
+        BinaryOperator::GreaterEq => Data::Bool(numbers().map(|(a, b)| a >= b)?),
+        BinaryOperator::Plus => Data::Number(numbers().map(|(a, b)| a + b)?),
+        BinaryOperator::Minus => Data::Number(numbers().map(|(a, b)| a - b)?),
+        BinaryOperator::Mul => Data::Number(numbers().map(|(a, b)| a * b)?),
+        BinaryOperator::Div => Data::Number(numbers().map(|(a, b)| a / b).filter(|ratio| ratio.is_finite())?),
+        BinaryOperator::Mod => Data::Number(numbers().map(|(a, b)| a % b).filter(|rest| rest.is_finite())?),
+    })
 }

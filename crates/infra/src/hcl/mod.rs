@@ -1,7 +1,9 @@
 //! HCL as OpenTofu loads it: files with byte spans, grouped into modules, with override files laid on top.
 
-pub(crate) mod eval;
+mod blocks;
+mod eval;
 mod functions;
+mod scope;
 pub(crate) mod splice;
 pub(crate) mod write;
 
@@ -10,6 +12,7 @@ use std::collections::BTreeMap;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
 use plimsoll_core::{Code, Finding, Span};
+pub(crate) use scope::Scope;
 
 pub(crate) struct File<'t> {
     pub source: u32,

@@ -7,66 +7,11 @@ use plimsoll_core::{Span, text};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::Problem;
 use crate::value::{Data, Value};
+use crate::{Problem, clouds};
 
 pub const SHOW_JSON: &str =
     "save a plan with `tofu plan -out=tfplan`, and give Plimsoll the output of `tofu show -json tfplan`";
-
-/// The top-level attributes that any reader looks at.
-const ATTRIBUTES: &[&str] = &[
-    "addon_name",
-    "addon_version",
-    "auto_scaling_enabled",
-    "autoscaling",
-    "availability_zones",
-    "cluster",
-    "cluster_autoscaling",
-    "cluster_id",
-    "cluster_name",
-    "configuration_values",
-    "configurations",
-    "default_node_pool",
-    "desired_capacity",
-    "enable_auto_scaling",
-    "enable_autopilot",
-    "id",
-    "initial_node_count",
-    "initial_node_labels",
-    "instance_type",
-    "instance_types",
-    "kubernetes_cluster_id",
-    "labels",
-    "launch_template",
-    "location",
-    "max_count",
-    "max_pods",
-    "max_pods_per_node",
-    "max_size",
-    "min_count",
-    "min_size",
-    "mixed_instances_policy",
-    "name",
-    "name_prefix",
-    "node_config",
-    "node_config_details",
-    "node_count",
-    "node_group_name",
-    "node_group_name_prefix",
-    "node_labels",
-    "node_locations",
-    "node_pool",
-    "node_shape",
-    "node_shape_config",
-    "node_taints",
-    "region",
-    "scaling_config",
-    "tag",
-    "tags",
-    "taint",
-    "vm_size",
-    "zones",
-];
 
 #[derive(Deserialize)]
 pub(crate) struct Document<'a> {
@@ -242,7 +187,9 @@ pub(crate) fn attributes(raw: Option<&RawValue>, span: Span) -> Result<Value, Pr
         return parse(text);
     }
     let all: HashMap<&str, &RawValue> = serde_json::from_str(text).map_err(|error| unreadable(&error))?;
-    let wanted = all.into_iter().filter(|(key, _)| ATTRIBUTES.contains(key));
+    let wanted = all
+        .into_iter()
+        .filter(|(key, _)| clouds::ALL.iter().any(|provider| provider.attributes.contains(key)));
     let entries: Result<Vec<_>, Problem> =
         wanted.map(|(key, raw)| Ok((key.into(), parse(raw.get())?.into()))).collect();
     Ok(Value { data: Data::map(entries?, false), span })

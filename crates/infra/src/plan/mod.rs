@@ -8,13 +8,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use json::Document;
 pub use json::{SHOW_JSON, is_plan};
 use plimsoll_core::capacity::guard::{Action, Change};
-use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Dialect, Owner};
+use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Dialect, Given, Owner};
 use plimsoll_core::{Finding, Span};
 use rayon::prelude::*;
 pub(crate) use resource::Instance;
 use resource::{Facts, OkeAutoscaler, Planned};
 
-use crate::resources::GKE_CLUSTER;
+use crate::clouds::gke;
+use crate::pools::Reading;
 use crate::{Problem, owners};
 
 pub struct Plan {
@@ -107,7 +108,7 @@ impl Links {
 
 /// A GKE cluster lists the pools that are resources of their own as well.
 fn drop_mirrored(planned: &mut Vec<Planned>) {
-    let is_inline = |pool: &Planned| pool.instance.r#type.name == GKE_CLUSTER;
+    let is_inline = |pool: &Planned| pool.instance.r#type.name == gke::CLUSTER;
     let own: HashSet<String> =
         planned.iter().filter(|pool| !is_inline(pool)).flat_map(|pool| pool.reading.names.clone()).collect();
     planned.retain(|pool| !is_inline(pool) || !pool.reading.names.iter().any(|name| own.contains(name)));
@@ -119,15 +120,15 @@ fn pair_recreated(planned: &mut [Planned]) {
     let mut deleted: HashMap<_, Vec<_>> = HashMap::new();
     for pool in planned.iter().filter(|pool| pool.action == Action::Delete && !pool.reading.names.is_empty())
     {
-        deleted.entry(key(pool)).or_default().push((pool.instance.identity[2].clone(), pool.address.clone()));
+        deleted.entry(key(pool)).or_default().push((pool.instance.cluster().cloned(), pool.address.clone()));
     }
     for pool in planned.iter_mut().filter(|pool| pool.action == Action::Create) {
-        let cluster = &pool.instance.identity[2];
+        let cluster = pool.instance.cluster();
         let old = deleted
             .get(&key(pool))
             .into_iter()
             .flatten()
-            .find(|(old, _)| cluster.is_none() || old == cluster);
+            .find(|(old, _)| cluster.is_none() || old.as_ref() == cluster);
         if let Some((_, address)) = old {
             pool.action = Action::Recreate(address.clone());
         }
@@ -143,10 +144,8 @@ fn settle(
 ) -> (Change, Instance) {
     let Planned { address, instance, action, live, mut reading, masked, launch_template, .. } = planned;
     let cloud = instance.r#type.cloud;
-    let hides = |masked: &crate::resources::Reading| {
-        let numbers = |r: &crate::resources::Reading| {
-            [r.size, r.bounds.min, r.bounds.max].map(plimsoll_core::capacity::Given::get)
-        };
+    let hides = |masked: &Reading| {
+        let numbers = |r: &Reading| [r.size, r.bounds.min, r.bounds.max].map(Given::get);
         numbers(masked) != numbers(&reading)
     };
     let mut is_sensitive = masked.as_ref().is_some_and(hides);
@@ -154,8 +153,7 @@ fn settle(
         (reading.pool.owner, reading.pool.bounds, reading.bounds) = (Owner::Autoscaler, *bounds, *bounds);
         is_sensitive |= is_hidden;
     }
-    reading.seems_fixed |=
-        instance.identity[2].as_ref().is_some_and(|cluster| links.oke_clusters.contains(cluster));
+    reading.seems_fixed |= instance.cluster().is_some_and(|cluster| links.oke_clusters.contains(cluster));
     let key =
         instance.index.clone().filter(|key| key.parse::<u64>().is_err()).unwrap_or(instance.label.clone());
     if reading.names.is_empty() {
@@ -184,7 +182,7 @@ fn settle(
         live,
         planned: reading.size,
         bounds: reading.bounds,
-        has_strict_bounds: instance.r#type.has_strict_bounds(),
+        has_strict_bounds: instance.r#type.has_strict_bounds,
         is_sensitive,
     };
     capacity.pools.push(pool);

@@ -5,11 +5,10 @@ use plimsoll_core::capacity::{AutoProvisioning, Bounds, Limits};
 use plimsoll_core::{Code, Finding, Span, text};
 
 use super::json::{ResourceChange, blank};
-use crate::resources::{self, EKS_ADDON, GKE_CLUSTER, OKE_ADDON, PoolType, Reading};
+use crate::clouds::{eks, gke, oke};
+use crate::pools::{PoolType, Reading};
 use crate::value::Value;
 use crate::{Problem, addons};
-
-const LAUNCH_TEMPLATE: &str = "aws_launch_template";
 
 /// A pool's resource instance.
 #[derive(Clone)]
@@ -23,6 +22,12 @@ pub(crate) struct Instance {
     /// The values of [`PoolType::names`], then of [`PoolType::cluster`]. They may be sensitive.
     pub identity: [Option<String>; 3],
     pub position: usize,
+}
+
+impl Instance {
+    pub(super) fn cluster(&self) -> Option<&String> {
+        self.identity[2].as_ref()
+    }
 }
 
 pub(super) struct Planned {
@@ -58,7 +63,8 @@ pub(super) struct Facts {
 
 pub(super) fn matters(resource: &ResourceChange) -> bool {
     let name = &*resource.r#type;
-    let is_known = PoolType::named(name).is_some() || [EKS_ADDON, OKE_ADDON, LAUNCH_TEMPLATE].contains(&name);
+    let is_known =
+        PoolType::named(name).is_some() || [eks::ADDON, oke::ADDON, eks::LAUNCH_TEMPLATE].contains(&name);
     is_known && resource.mode != "data" && resource.deposed.is_none()
 }
 
@@ -84,21 +90,21 @@ pub(super) fn read(resource: &ResourceChange, span: Span) -> Result<Facts, Probl
     let shown = hide(&after);
     let mut facts = Facts::default();
     match &*resource.r#type {
-        EKS_ADDON => facts.findings = addons::check(&shown.get("addon_name"), &shown),
-        LAUNCH_TEMPLATE => {
+        eks::ADDON => facts.findings = addons::check(&shown.get("addon_name"), &shown),
+        eks::LAUNCH_TEMPLATE => {
             facts.launch_template = after.get("id").text().zip(shown.get("instance_type").text())
         }
-        OKE_ADDON => {
-            facts.oke_autoscaler = resources::oke_autoscaled(&after).map(|pools| OkeAutoscaler {
+        oke::ADDON => {
+            facts.oke_autoscaler = oke::autoscaler::in_plan(&after).map(|pools| OkeAutoscaler {
                 cluster: after.get("cluster_id").text(),
                 pools,
-                is_sensitive: resources::oke_autoscaled(&shown).is_none(),
+                is_sensitive: oke::autoscaler::in_plan(&shown).is_none(),
             });
         }
-        GKE_CLUSTER => {
+        gke::CLUSTER => {
             facts.findings.extend(missing_maxima(&before, &after, span));
             let name = shown.get("name").text().unwrap_or(resource.address.to_string());
-            facts.provisioning = resources::gke_provisioning(&shown)
+            facts.provisioning = gke::limits::of_cluster(&shown)
                 .map(|(limits, settings)| (name, resource.address.to_string(), limits, settings));
         }
         _ => {}
@@ -113,7 +119,7 @@ pub(super) fn read(resource: &ResourceChange, span: Span) -> Result<Facts, Probl
         let earlier = r#type.pools(&before);
         for reading in r#type.pools(value) {
             let is_same =
-                |old: &&Reading| !r#type.is_cluster() || earlier.len() == 1 || old.names == reading.names;
+                |old: &&Reading| !r#type.is_cluster || earlier.len() == 1 || old.names == reading.names;
             let identity =
                 [r#type.names[0], r#type.names[1], r#type.cluster].map(|key| value.get(key).text());
             let index = resource
@@ -147,8 +153,8 @@ pub(super) fn read(resource: &ResourceChange, span: Span) -> Result<Facts, Probl
 /// On creation, limits that were left out show as unknown. A cluster that already runs without them is no news.
 fn missing_maxima(before: &Value, after: &Value, span: Span) -> Option<Finding> {
     let missing = |cluster| {
-        resources::gke_provisioning(cluster)
-            .map(|(limits, settings)| resources::missing_maxima(&limits, &settings))
+        gke::limits::of_cluster(cluster)
+            .map(|(limits, settings)| gke::limits::missing_maxima(&limits, &settings))
     };
     let names =
         missing(after).filter(|names| !names.is_empty() && Some(names) != missing(before).as_ref())?;

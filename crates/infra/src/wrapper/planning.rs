@@ -5,8 +5,9 @@ use plimsoll_core::{Code, Finding, Span};
 
 use super::process::Captured;
 use super::repair::{Repair, repair};
+use super::run::{Judged, Run};
 use super::scratch::Override;
-use super::{FAILED, HAS_CHANGES, Judged, Run, Stop, Tool};
+use super::{FAILED, HAS_CHANGES, Stop, Tool};
 use crate::plan::Plan;
 
 /// An autoscaler may move a pool between the plan that reads its size and the one that holds it.

@@ -13,10 +13,11 @@ use plimsoll_core::capacity::{Cloud, Owner};
 
 use super::scratch::{Layout, failed};
 use crate::Problem;
+use crate::clouds::gke;
 use crate::hcl::write::{Object, list, string};
 use crate::hcl::{Definition, File, Ignored, Module, steps};
 use crate::plan::{Instance, Plan};
-use crate::resources::{GKE_CLUSTER, PoolType};
+use crate::pools::PoolType;
 
 #[derive(Default, PartialEq)]
 pub(super) struct Repair {
@@ -63,7 +64,7 @@ fn sources(folder: &Path, reads_tofu_files: bool) -> Result<Vec<(String, String)
 pub(super) fn repair(plan: &Plan, layout: &Layout, reads_tofu_files: bool) -> Result<Repair, Problem> {
     // All calls of a local module share its folder, and so do all instances of a call.
     let mut folders: BTreeMap<&PathBuf, BTreeMap<[&str; 2], Vec<Pool>>> = BTreeMap::new();
-    for pool in plan.pools.iter().filter(|(_, instance)| instance.r#type.name != GKE_CLUSTER) {
+    for pool in plan.pools.iter().filter(|(_, instance)| instance.r#type.name != gke::CLUSTER) {
         if let Some(folder) = layout.modules.get(&module_key(&pool.1.module)) {
             folders
                 .entry(folder)
@@ -105,7 +106,7 @@ fn held_size((pool, instance): Pool, is_ignored: bool) -> Option<u64> {
     let is_surely_fixed = pool.owner == Owner::User && !pool.is_presumed;
     // AKS refuses any change to the count of an autoscaled default pool.
     let is_frozen =
-        pool.cloud == Some(Cloud::Aks) && instance.r#type.is_cluster() && pool.owner == Owner::Autoscaler;
+        pool.cloud == Some(Cloud::Aks) && instance.r#type.is_cluster && pool.owner == Owner::Autoscaler;
     let size = if is_frozen { pool.live } else { pool.kept_size() };
     size.filter(|_| pool.owner == Owner::Autoscaler || is_ignored && !is_surely_fixed)
 }
@@ -246,7 +247,7 @@ fn lifted(ignored: &Ignored, r#type: &PoolType) -> Result<String, &'static str> 
     let (covering, mut kept): (Vec<String>, Vec<String>) =
         paths.iter().cloned().partition(|path| steps(&size).starts_with(&steps(path)));
     if covering.iter().any(|path| steps(path) != steps(&size)) {
-        if !r#type.has_strict_bounds() {
+        if !r#type.has_strict_bounds {
             return Err("it ignores changes to the whole block that holds the size");
         }
         kept.extend(["scaling_config[0].min_size", "scaling_config[0].max_size"].map(String::from));

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use crate::Problem;
 use crate::plan::json::{self, Document};
 use crate::plan::{Instance, Plan};
-use crate::resources::PoolType;
+use crate::pools::PoolType;
 
 #[derive(Deserialize)]
 struct State<'a> {

@@ -7,7 +7,10 @@ use super::{Node, parse, quick, split};
 
 pub(crate) fn trees(text: &str) {
     let chunks = split(text, 0);
-    assert_eq!(chunks.iter().map(|chunk| chunk.text).collect::<String>(), text.trim_start_matches('\u{feff}'));
+    assert_eq!(
+        chunks.iter().map(|chunk| chunk.text).collect::<String>(),
+        text.trim_start_matches('\u{feff}')
+    );
     for chunk in chunks {
         if let Some(quick) = quick::parse(chunk) {
             let full = parse_in_full(chunk).map_err(|error| error.message);
@@ -31,7 +34,8 @@ pub(crate) fn trees(text: &str) {
 fn is_read_as(node: Node, json: &Value) -> bool {
     match json {
         Value::Object(map) => {
-            let is_there = |(key, value): (&String, _)| node.entry(key).is_some_and(|e| is_read_as(e.value, value));
+            let is_there =
+                |(key, value): (&String, _)| node.entry(key).is_some_and(|e| is_read_as(e.value, value));
             node.is_map() && node.entries().len() == map.len() && map.iter().all(is_there)
         }
         Value::Array(items) => {

@@ -35,7 +35,8 @@ pub fn reviews(body: &[u8]) {
         let Ok(mut review) = serde_json::from_slice::<Value>(body) else { continue };
         let Some(patch) = response["patch"].as_str().filter(|_| is_from_a_server(&review)) else { continue };
         assert_eq!(response["uid"], review["request"]["uid"]);
-        let patch: json_patch::Patch = serde_json::from_slice(&BASE64_STANDARD.decode(patch).unwrap()).unwrap();
+        let patch: json_patch::Patch =
+            serde_json::from_slice(&BASE64_STANDARD.decode(patch).unwrap()).unwrap();
         let before = review["request"]["object"].clone();
         json_patch::patch(&mut review["request"]["object"], &patch).unwrap();
         assert_eq!(without_sizes(&review["request"]["object"]), without_sizes(&before));
@@ -54,7 +55,8 @@ fn is_from_a_server(review: &Value) -> bool {
         match value {
             Value::Array(items) => items.iter().all(|item| !item.is_array() && has_maps(item)),
             Value::Object(map) => map.iter().all(|(key, value)| {
-                (value.is_object() || !["spec", "resources", "requests", "limits"].contains(&key.as_str())) && has_maps(value)
+                (value.is_object() || !["spec", "resources", "requests", "limits"].contains(&key.as_str()))
+                    && has_maps(value)
             }),
             _ => true,
         }
@@ -66,7 +68,9 @@ fn without_sizes(value: &Value) -> Value {
     match value {
         Value::Array(items) => items.iter().map(without_sizes).collect(),
         Value::Object(map) => {
-            let others = map.iter().filter(|(key, _)| !["requests", "limits", SIZED_ANNOTATION].contains(&key.as_str()));
+            let others = map
+                .iter()
+                .filter(|(key, _)| !["requests", "limits", SIZED_ANNOTATION].contains(&key.as_str()));
             let others = others.map(|(key, value)| (key, without_sizes(value)));
             others.filter(|(_, value)| !value.is_null() && *value != json!({})).collect()
         }
@@ -76,9 +80,14 @@ fn without_sizes(value: &Value) -> Value {
 
 #[test]
 fn they_hold_for_a_pod_that_is_patched() {
-    let object = crate::operator::testing::pod(&json!({"containers": [{"name": "a", "image": "a", "resources": {"limits": {"cpu": "1"}}}]}));
+    let object = crate::operator::testing::pod(
+        &json!({"containers": [{"name": "a", "image": "a", "resources": {"limits": {"cpu": "1"}}}]}),
+    );
     let request = json!({"uid": "1", "kind": {"kind": "Pod"}, "namespace": "shop", "operation": "CREATE", "object": object});
     let review = json!({"request": request});
-    assert!(is_from_a_server(&review) && respond(&PODS, review.to_string().as_bytes()).unwrap()["patch"].is_string());
+    assert!(
+        is_from_a_server(&review)
+            && respond(&PODS, review.to_string().as_bytes()).unwrap()["patch"].is_string()
+    );
     reviews(review.to_string().as_bytes());
 }

@@ -3,12 +3,12 @@
 use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Machine, Owner, Pool};
 use plimsoll_core::{Code, Finding, Fix, Quantity};
 
-use super::Syntax;
-use super::walk::{Call, Walk};
+use super::POOL;
+use crate::config::{Call, Syntax, Walk};
 use crate::hcl::splice::{self, Splice};
 use crate::hcl::{Module, write};
 use crate::owners;
-use crate::resources::{OKE_POOL, Reading};
+use crate::pools::Reading;
 use crate::value::{Data, Entry, Value};
 
 const FLAG: &str = "ignore_initial_pool_size";
@@ -133,7 +133,7 @@ fn fix(walk: &Walk, call: &Call, name: &str, object: &Value) -> Option<Vec<Splic
             input.syntax == Syntax::JsonVariables,
         )?,
     };
-    let module = format!("module.{}.{}{OKE_POOL}", block.labels.concat(), workers_module(call, files)?);
+    let module = format!("module.{}.{}{POOL}", block.labels.concat(), workers_module(call, files)?);
     let key = write::string(name);
     let moved = format!(
         "moved {{\n  from = {module}.tfscaled_workers[{key}]\n  to   = {module}.autoscaled_workers[{key}]\n}}\n"
@@ -150,7 +150,7 @@ fn fix(walk: &Walk, call: &Call, name: &str, object: &Value) -> Option<Vec<Splic
 /// The way from the called module to the one that holds the pools.
 fn workers_module(call: &Call, files: Option<&Module>) -> Option<&'static str> {
     match files {
-        Some(files) if files.definition("resource", &[OKE_POOL, "autoscaled_workers"]).is_some() => Some(""),
+        Some(files) if files.definition("resource", &[POOL, "autoscaled_workers"]).is_some() => Some(""),
         Some(files) => files.definition("module", &["workers"]).map(|workers| {
             if workers.attribute("count").is_some() { "module.workers[0]." } else { "module.workers." }
         }),

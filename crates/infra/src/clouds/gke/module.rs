@@ -1,18 +1,16 @@
 //! The arguments of terraform-google-modules/kubernetes-engine.
 
 use plimsoll_core::capacity::provisioning::FIELDS;
-use plimsoll_core::capacity::{
-    AutoProvisioning, Bounds, Capacity, Given, Owner, Pool, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB,
-};
-use plimsoll_core::{Code, Finding, Fix, Span, text};
+use plimsoll_core::capacity::{AutoProvisioning, Bounds, Capacity, Given, Owner, Pool};
+use plimsoll_core::{Code, Finding, text};
 
-use super::Syntax;
-use super::walk::{Call, Walk};
-use crate::hcl::splice::{self, Splice};
-use crate::resources::{self, bounds, machine, with_gpus};
+use super::maxima::{insert_maxima, missing_maximum};
+use super::{limits, with_gpus, zone_count};
+use crate::config::{Call, Walk};
+use crate::pools::{bounds, machine, taints};
 use crate::value::{Data, Value};
 
-const BOUNDS: [&str; 4] = ["min_cpu_cores", "max_cpu_cores", "min_memory_gb", "max_memory_gb"];
+pub(super) const BOUNDS: [&str; 4] = ["min_cpu_cores", "max_cpu_cores", "min_memory_gb", "max_memory_gb"];
 const GPUS: &str = "gpu_resources";
 const GPU_KEYS: [&str; 3] = ["resource_type", "minimum", "maximum"];
 
@@ -35,19 +33,19 @@ pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
     let Some(entry) = call.arguments.entry("cluster_autoscaling") else { return };
     let object = &entry.value;
     if object.is_unknown() {
-        return resources::make_unknown(&mut capacity.limits);
+        return limits::make_unknown(&mut capacity.limits);
     } else if object.as_map().is_none() {
         return;
     }
     let settings = FIELDS.iter().map(|field| {
-        (field.key, resources::setting(field, &object.get(field.argument)).unwrap_or(Given::Unknown))
+        (field.key, limits::setting(field, &object.get(field.argument)).unwrap_or(Given::Unknown))
     });
     let settings = AutoProvisioning(settings.collect());
     let limits = &mut capacity.limits;
-    limits.cpu = resources::limit(&object.get(BOUNDS[0]), &object.get(BOUNDS[1]), "");
-    limits.memory = resources::limit(&object.get(BOUNDS[2]), &object.get(BOUNDS[3]), "Gi");
+    limits.cpu = limits::limit(&object.get(BOUNDS[0]), &object.get(BOUNDS[1]), "");
+    limits.memory = limits::limit(&object.get(BOUNDS[2]), &object.get(BOUNDS[3]), "Gi");
     let mut gpus = plimsoll_core::capacity::Limits::default();
-    resources::add_limits(&mut gpus, &object.get(GPUS));
+    limits::add_limits(&mut gpus, &object.get(GPUS));
     limits.gpus = gpus.gpus;
 
     let keys: Vec<&str> = FIELDS.iter().map(|field| field.argument).chain(BOUNDS).chain([GPUS]).collect();
@@ -57,7 +55,7 @@ pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
     }
     let required = FIELDS.iter().filter(|field| field.is_required).map(|field| field.argument);
     walk.findings.extend(missing_keys(object, required.chain([GPUS]), call));
-    let missing = resources::missing_maxima(limits, &settings);
+    let missing = limits::missing_maxima(limits, &settings);
     if !missing.is_empty() {
         let edits = insert_maxima(walk, object, &missing);
         walk.findings.push(missing_maximum(
@@ -99,7 +97,7 @@ fn missing_keys<'a>(
 fn mistyped(object: &Value) -> Vec<Finding> {
     let is_open = |value: &Value| value.is_null() || value.is_unknown();
     let settings = FIELDS.iter().map(|field| (field, object.get(field.argument)));
-    let settings = settings.filter(|(field, value)| resources::setting(field, value).is_none());
+    let settings = settings.filter(|(field, value)| limits::setting(field, value).is_none());
     let gpus = object.get(GPUS);
     let counts = BOUNDS.map(|key| (key, object.get(key))).into_iter();
     let counts = counts
@@ -117,60 +115,6 @@ fn mistyped(object: &Value) -> Vec<Finding> {
         .collect()
 }
 
-pub(super) fn unbounded(resource: &str) -> u64 {
-    if resource == "cpu" { UNBOUNDED_CORES } else { UNBOUNDED_MEMORY_GIB }
-}
-
-/// The edit that replaces a maximum of 0 or null, if it is written inside `object` itself.
-pub(super) fn replace_void(object: &Value, void: &Value, resource: &str) -> Option<Splice> {
-    let (outer, inner) = (object.span, void.span);
-    (outer.source == inner.source && outer.start <= inner.start && inner.end <= outer.end)
-        .then(|| (inner, unbounded(resource).to_string()))
-}
-
-fn insert_maxima(walk: &Walk, object: &Value, missing: &[&str]) -> Option<Vec<Splice>> {
-    let input = walk.input(object.span).filter(|_| object.as_map().is_some_and(|map| map.is_literal))?;
-    let (mut edits, mut entries) = (Vec::new(), Vec::new());
-    for resource in missing {
-        let key = if *resource == "cpu" { BOUNDS[1] } else { BOUNDS[3] };
-        // A misspelt maximum is a cap that the user wants, and must not become no cap.
-        if object
-            .entries()
-            .any(|(written, _)| !BOUNDS.contains(&written) && text::closest(written, BOUNDS) == Some(key))
-        {
-            return None;
-        }
-        match object.entry(key).filter(|entry| !entry.key.is_none()) {
-            Some(void) => edits.push(replace_void(object, &void.value, resource)?),
-            None => entries.push((key, unbounded(resource).to_string())),
-        }
-    }
-    if !entries.is_empty() {
-        edits.push(splice::add_entries(
-            input.text,
-            object.span,
-            &entries,
-            input.syntax == Syntax::JsonVariables,
-        )?);
-    }
-    Some(edits)
-}
-
-pub(super) fn missing_maximum(span: Span, missing: &[&str], edits: Option<Vec<Splice>>) -> Finding {
-    let names = text::list(missing, "and");
-    let values = missing.iter().map(|resource| {
-        format!("{} {}", unbounded(resource), if *resource == "cpu" { "cores" } else { "GB" })
-    });
-    let values = text::list(values, "and");
-    let outcome = format!(
-        "set the maximum to {values}, the cluster autoscaler's own unbounded values: there is no spending cap on {names}"
-    );
-    let finding = Finding::new(Code::MissingMaximum, span, format!("node auto-provisioning is on, with no maximum for {names}"))
-        .note("GKE is reported to refuse auto-provisioning without a CPU and a memory maximum; minimums are optional")
-        .help(format!("set what you can afford, or {values} to have no spending cap"));
-    Finding { fix: edits.map(|edits| Fix::Splice { edits, outcome }), ..finding }
-}
-
 fn pool(entry: &Value, arguments: &Value) -> Pool {
     let name = entry.get("name").text().unwrap_or("?".into());
     let (own_zones, cluster_zones) = (entry.get("node_locations"), arguments.get("zones"));
@@ -180,8 +124,8 @@ fn pool(entry: &Value, arguments: &Value) -> Pool {
     let is_open = own_zones.is_unknown()
         || own_zones.text().is_none()
             && (cluster_zones.is_unknown() || cluster_zones.items().len() > zones.len());
-    let spread = resources::zone_count(&zones, arguments.get("regional").flag().or_value(true).get())
-        .filter(|_| !is_open);
+    let spread =
+        zone_count(&zones, arguments.get("regional").flag().or_value(true).get()).filter(|_| !is_open);
     let total = |key, default| {
         entry.get(key).count().or_value(default).and_then(|count: u64| Some(count.saturating_mul(spread?)))
     };
@@ -206,7 +150,7 @@ fn pool(entry: &Value, arguments: &Value) -> Pool {
         bounds,
         zones: if is_open { Vec::new() } else { zones },
         labels: shared_and_own("node_pools_labels").iter().flat_map(Value::labels).collect(),
-        taints: shared_and_own("node_pools_taints").iter().flat_map(resources::taints).collect(),
+        taints: shared_and_own("node_pools_taints").iter().flat_map(taints).collect(),
         max_pods: entry.get("max_pods_per_node").or(arguments.get("default_max_pods_per_node")).count().get(),
         name,
     }

@@ -3,8 +3,8 @@
 use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Owner, Pool};
 use plimsoll_core::{Code, Finding, Span};
 
-use super::walk::{Call, Walk};
-use crate::resources::{self, Reading};
+use crate::config::{Call, Walk};
+use crate::pools::{self, Reading};
 use crate::value::{Data, Value};
 use crate::{addons, owners};
 
@@ -49,12 +49,12 @@ fn pool(walk: &mut Walk, key: &str, span: Span, group: &Value, defaults: &Value)
     let pool = Pool {
         name: names[0].clone(),
         span,
-        machine: resources::machine(&instance_type),
-        owner: resources::aws_owner(bounds, &get("autoscaling_group_tags").or(get("tags"))),
+        machine: pools::machine(&instance_type),
+        owner: super::owner(bounds, &get("autoscaling_group_tags").or(get("tags"))),
         size: get("desired_size").count().or_value(1),
         bounds,
         labels: get("labels").labels(),
-        taints: resources::taints(&get("taints")),
+        taints: pools::taints(&get("taints")),
         ..Pool::default()
     };
     let mut reading = Reading { pool, names, ..Reading::default() };

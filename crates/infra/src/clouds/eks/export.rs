@@ -1,0 +1,46 @@
+//! A capacity as `locals` for terraform-aws-modules/eks.
+
+use plimsoll_core::capacity::{Capacity, Pool};
+
+use crate::Problem;
+use crate::export::{Export, Size, labels, size, taint};
+use crate::hcl::write::{Object, list};
+
+/// The most that EKS allows in a group.
+const NODES: u64 = 450;
+
+pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Problem> {
+    export.pools_by_name(capacity, "eks_managed_node_groups", group)
+}
+
+fn group(export: &mut Export, pool: &Pool) -> Result<Object, Problem> {
+    let (min, max, desired) = match size(pool)? {
+        // EKS refuses a maximum of 0.
+        Size::Fixed(size) => (Some(size), size.max(1), size),
+        Size::Autoscaled { min, max } => (min, export.pool_maximum(pool, min, max, NODES), min.unwrap_or(1)),
+    };
+    let (mut object, mut taints) = (Object::default(), Object::default());
+    for one in &pool.taints {
+        let is_unique = pool.taints.iter().filter(|other| other.key == one.key).count() == 1;
+        taints.set(
+            &if is_unique { one.key.clone() } else { format!("{}:{}", one.key, one.effect.names()[0]) },
+            taint(one),
+        );
+    }
+    object.maybe(
+        "instance_types",
+        export.machine_type(pool, pool.machine.r#type.as_ref()).map(|name| list([name])),
+    );
+    object.maybe("min_size", min);
+    object.set("max_size", max);
+    object.set("desired_size", desired);
+    object.maybe("labels", labels(pool));
+    object.maybe("taints", Some(taints).filter(|taints| !taints.is_empty()));
+    if !pool.zones.is_empty() || pool.max_pods.is_some() {
+        export.notes.push(format!(
+            "the zones and maxPods of pool {} are left out: EKS takes them from subnets and user data",
+            pool.name
+        ));
+    }
+    Ok(object)
+}

@@ -1,0 +1,69 @@
+//! Oracle's OKE, as the oci provider defines it.
+
+pub(crate) mod autoscaler;
+pub(crate) mod export;
+mod module;
+
+use plimsoll_core::capacity::{Cloud, Machine, Owner, Pool};
+
+use super::{KnownModule, Provider};
+use crate::pools::{PoolType, Reading, machine};
+use crate::value::Value;
+
+pub(crate) const ADDON: &str = "oci_containerengine_addon";
+const POOL: &str = "oci_containerengine_node_pool";
+const LABEL: &str = "oke.oraclecloud.com/cluster_autoscaler";
+
+pub(super) static PROVIDER: Provider = Provider {
+    cloud: Cloud::Oke,
+    pool_types: &[PoolType {
+        block: Some("node_config_details"),
+        ..PoolType::new(POOL, Cloud::Oke, "size", "cluster_id", pool)
+    }],
+    attributes: &[
+        "addon_name",
+        "cluster_id",
+        "configurations",
+        "id",
+        "initial_node_labels",
+        "name",
+        "node_config_details",
+        "node_shape",
+        "node_shape_config",
+    ],
+    names_machine: |name| name.starts_with("VM.") || name.starts_with("BM."),
+    module: Some(KnownModule {
+        sources: ["oracle-terraform-modules/oke/", "terraform-oci-oke"],
+        arguments: &["worker_pools"],
+        has_shape: module::has_shape,
+        read: module::read,
+    }),
+};
+
+fn pool(pool: &Value) -> Reading {
+    let (details, labels) = (pool.get("node_config_details"), pool.get("initial_node_labels").labels());
+    let mark = labels.get(LABEL).cloned();
+    let placements = details.get("placement_configs");
+    let pool = Pool {
+        machine: Machine {
+            ocpus: pool.at("node_shape_config.ocpus").quantity("").get(),
+            memory: pool.at("node_shape_config.memory_in_gbs").quantity("Gi").get(),
+            ..machine(&pool.get("node_shape"))
+        },
+        owner: if mark.as_deref() == Some("managed") { Owner::Autoscaler } else { Owner::Unknown },
+        size: details.get("size").count(),
+        zones: placements
+            .items()
+            .iter()
+            .filter_map(|place| place.get("availability_domain").text())
+            .collect(),
+        labels,
+        max_pods: details
+            .at("node_pool_pod_network_option_details.max_pods_per_node")
+            .count()
+            .get()
+            .filter(|pods| *pods > 0),
+        ..Pool::default()
+    };
+    Reading { seems_fixed: mark.is_some(), ..Reading::new(pool) }
+}
