@@ -11,6 +11,8 @@ pub const MAX_DEPTH: usize = 200;
 /// Aliases may add this many nodes for each one written, as in kubectl, up to a ceiling.
 const MAX_EXPANSION_RATIO: usize = 100;
 const MAX_EXPANSION: usize = 2_000_000;
+/// Readers copy text, so one long scalar with many aliases is a bomb too.
+const MAX_ALIASED_TEXT: usize = 32 << 20;
 
 /// A collection whose end is still to come.
 struct Open {
@@ -38,12 +40,14 @@ pub(super) struct Builder<'t> {
     anchors: HashMap<usize, Anchor>,
     /// The nodes that aliases have added so far.
     expansion: usize,
+    /// The bytes of text that they have added.
+    aliased_text: usize,
 }
 
 impl<'t> Builder<'t> {
     pub(super) fn new(chunk: Chunk<'t>) -> Self {
         let slots = Vec::with_capacity((chunk.text.len() / 10).min(4096));
-        Self { chunk, slots, open: Vec::new(), anchors: HashMap::new(), expansion: 0 }
+        Self { chunk, slots, open: Vec::new(), anchors: HashMap::new(), expansion: 0, aliased_text: 0 }
     }
 
     /// Takes the nodes so far as the chunk's document at this position.
@@ -126,10 +130,25 @@ impl<'t> Builder<'t> {
             );
             return Err(self.error(range, message, "use fewer aliases inside anchors"));
         }
+        self.aliased_text += self.text_length(target.index);
+        if self.aliased_text > MAX_ALIASED_TEXT {
+            let message = format!("aliases expand to over {} MiB of text", MAX_ALIASED_TEXT >> 20);
+            return Err(self.error(range, message, "use fewer aliases of long text"));
+        }
         self.check_place(&range, target.height)?;
         let index = self.push(Kind::Alias { target: target.index }, range);
         self.finish(0, Anchor { index, ..target });
         Ok(())
+    }
+
+    /// Of all the scalars in a finished node, through aliases.
+    fn text_length(&self, index: usize) -> usize {
+        let length = |slot: &Slot| match &slot.kind {
+            Kind::Scalar { value, .. } => value.len(),
+            Kind::Alias { target } => self.text_length(*target),
+            _ => 0,
+        };
+        self.slots[index..self.slots[index].next].iter().map(length).sum()
     }
 
     /// Whether a node of this height may stand here. Scalars have height 0.
