@@ -9,5 +9,6 @@ pub mod edit;
 pub mod fuzz;
 pub mod kinds;
 pub mod read;
+pub mod slips;
 mod stackgres;
 pub mod yaml;

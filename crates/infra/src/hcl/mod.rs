@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
 use plimsoll_core::{Code, Finding, Span};
+use plimsoll_manifest::slips;
 pub(crate) use scope::Scope;
 
 pub(crate) struct File<'t> {
@@ -30,8 +31,15 @@ impl<'t> File<'t> {
         let offset = text.len() - bare.len();
         let body = hcl_edit::parser::parse_body(bare).map_err(|error| {
             let at = text.floor_char_boundary(offset + error.location().offset());
-            let finding = Finding::new(Code::InvalidHcl, Span::new(source, at..at), error.message());
-            Box::new(finding.help("correct the syntax; `tofu validate` says more"))
+            let (message, help) = match slips::near(text, at) {
+                Some(slip) => (slip.message, slip.help),
+                None if text.contains('\r') && !text.contains('\n') => {
+                    ("its lines end in a carriage return alone", "save it with LF or CRLF line ends")
+                }
+                None if error.message().contains("expected at most") => (error.message(), "move a part of it into `locals`"),
+                None => (error.message(), "correct the syntax; `tofu validate` says more"),
+            };
+            Box::new(Finding::new(Code::InvalidHcl, Span::new(source, at..at), message).help(help))
         })?;
         Ok(Self { source, name: name.into(), text, body, offset })
     }

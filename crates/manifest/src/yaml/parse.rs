@@ -5,7 +5,8 @@ use plimsoll_core::{Code, Finding, Span};
 
 use super::build::Builder;
 use super::tree::{Document, Kind, Style};
-use super::{Chunk, quick};
+use super::{Chunk, MAX_DEPTH, quick};
+use crate::slips;
 
 #[derive(Clone, Debug)]
 pub struct SyntaxError {
@@ -33,11 +34,15 @@ pub(super) fn parse_in_full(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, Synta
     for event in Parser::new_from_str(chunk.text) {
         let (event, span) = event.map_err(|error| {
             let at = error.marker().byte_offset().unwrap_or_default();
-            builder.error(
-                at..at,
-                error.kind().to_string(),
-                "check the indentation, quotes and brackets here and just above",
-            )
+            let message = error.kind().to_string();
+            match slips::near_in_yaml(chunk.text, at) {
+                Some(slip) => builder.error(at..at, slip.message, slip.help),
+                // The parser looks ahead, so in brackets it meets its own limit before the builder meets ours.
+                None if message.starts_with("recursion limit") => {
+                    builder.error(at..at, format!("it nests deeper than {MAX_DEPTH} levels"), "flatten the document")
+                }
+                None => builder.error(at..at, message, "check the indentation, quotes and brackets here and just above"),
+            }
         })?;
         let range = span.byte_range().unwrap_or_default();
         match event {
@@ -49,6 +54,11 @@ pub(super) fn parse_in_full(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, Synta
                     ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
                     _ => Style::Block,
                 };
+                // To YAML these are letters, so what they indent would silently land at another level.
+                if style == Style::Plain && value.starts_with('\u{a0}') && chunk.text[..range.start].trim_end_matches(' ').ends_with('\n') {
+                    let slip = slips::NO_BREAK_SPACE;
+                    return Err(builder.error(range.start..range.start, slip.message, slip.help));
+                }
                 let is_typed = |tag: &granit_parser::Tag| {
                     matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null"))
                 };
