@@ -103,7 +103,7 @@ crate::capacity::codes::with_capacity_codes! {
     ///
     /// `requests` and `limits` are maps, not lists. A container's name is text, and YAML 1.1 reads an
     /// unquoted `on`, `no` or `010` as a boolean or a number. A claim must be one that the pod lists
-    /// in `resourceClaims`, and a `resizePolicy` is for cpu or memory.
+    /// in `resourceClaims`, and a `resizePolicy` is for cpu or memory. A `kind` is case-sensitive.
     InvalidValue = Error "invalid-value",
 
     /// A container cannot have a resource of this name.

@@ -6,7 +6,7 @@ use plimsoll_core::{Finding, Form, Resource, Side, checks};
 
 use super::placement::{placement, surge};
 use super::sizes::{Dialect, SizeReader};
-use super::workloads::{BuiltIn, has_patch_directive, lineage, replicas};
+use super::workloads::{BuiltIn, has_patch_directive, lineage, misspelt_kind, replicas};
 use super::{Object, Site, pod};
 use crate::edit::{Path, Step};
 use crate::yaml::{Entry, Node};
@@ -57,6 +57,8 @@ pub(crate) fn search(object: &Object, is_patch: bool, claimed: &[Path], found: &
         |known: &&str| group == known || group.strip_suffix(known).is_some_and(|sub| sub.ends_with('.'));
     if let Some(built_in) = BuiltIn::of(object) {
         found.sites.extend(built_in.read(object, is_patch, &mut found.findings));
+    } else if let Some(finding) = misspelt_kind(object) {
+        found.findings.push(finding);
     } else if !(object.is_kubernetes() && GROUPS_WITHOUT_PODS.iter().any(is_within)) {
         let claimed = claimed.iter().map(|path| &path.0[..]).collect();
         let mut search =

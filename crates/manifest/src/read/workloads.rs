@@ -1,6 +1,6 @@
 //! Kubernetes's own workload kinds.
 
-use plimsoll_core::{Ancestor, Code, Finding, Form, Replicas, Spanned};
+use plimsoll_core::{Ancestor, Code, Finding, Form, Replicas, Spanned, text};
 
 use super::object::api_group;
 use super::placement::{VOLUMES, placement, surge};
@@ -110,6 +110,20 @@ impl BuiltIn {
             })
             .collect()
     }
+}
+
+/// A kind that Kubernetes lacks, and that is nearly one which bears on sizes. It would be passed over in silence.
+pub(super) fn misspelt_kind(object: &Object) -> Option<Finding> {
+    let others = [("", "LimitRange"), ("", "ResourceQuota"), ("autoscaling", "HorizontalPodAutoscaler")];
+    let known = BUILT_IN.iter().map(|known| (known.api_group, known.kind)).chain(others);
+    let written = object.id.kind.as_str();
+    // Most objects are of other kinds, and comparing lengths and initials rules those out quickly.
+    let is_alike = |kind: &str| kind.len().abs_diff(written.trim().len()) <= 2 && written.trim().get(..1).is_some_and(|initial| initial.eq_ignore_ascii_case(&kind[..1]));
+    let kinds = known.filter(|(group, kind)| *group == object.id.api_group && is_alike(kind)).map(|(_, kind)| kind);
+    let meant = text::closest(written.trim(), kinds).filter(|meant| *meant != written)?;
+    let message = format!("{} has no kind `{}`", object.api_version, text::shortened(written));
+    let finding = Finding::new(Code::InvalidValue, object.node.get("kind")?.span(), message);
+    Some(finding.help(format!("did you mean `{meant}`?")).replace_with(meant))
 }
 
 /// Whether a strategic merge patch's `$patch` stands on the object, a container or its sizes.
