@@ -175,14 +175,13 @@ impl<'d> Search<'_, 'd> {
     fn loose_block(&mut self, entry: Entry) {
         let mut findings = Vec::new();
         let mut sizes = SizeReader { dialect: Dialect::Overlay, findings: &mut findings }.block(entry);
+        let mut foreign = HashSet::new();
         for side in Side::BOTH {
-            sizes.side_mut(side).retain(|resource, value| {
-                let is_foreign = Resource::fault(resource).is_some();
-                findings.retain(|finding| !(is_foreign && finding.place.span == value.span()));
-                !is_foreign
-            });
+            sizes.side_mut(side).retain(|resource, _| resource.fault().is_none());
+            let entries = entry.value.entries_at(side.key()).into_iter();
+            foreign.extend(entries.filter(|entry| Resource::new(&entry.name()).fault().is_some()).map(|entry| entry.span()));
         }
-        findings.retain(|finding| finding.code != plimsoll_core::Code::InvalidValue);
+        findings.retain(|finding| finding.code != plimsoll_core::Code::InvalidValue && !foreign.contains(&finding.place.span));
         self.found.findings.extend(findings);
         self.found.findings.extend(checks::check_loose_block(&sizes, entry.key.span()));
     }

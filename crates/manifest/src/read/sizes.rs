@@ -37,7 +37,7 @@ impl SizeReader<'_> {
         for entry in entry.value.entries() {
             let key = entry.name();
             match Side::BOTH.into_iter().find(|side| side.key() == key) {
-                Some(side) => *sizes.side_mut(side) = self.list(entry),
+                Some(side) => *sizes.side_mut(side) = point_at_wrong_names(self.list(entry), entry.value),
                 None if key == "claims" || key.starts_with('$') => {}
                 None => self.unknown_key(entry, &key),
             }
@@ -143,6 +143,19 @@ impl SizeReader<'_> {
         };
         Some(Value { amount, origin: Origin::Written(span) })
     }
+}
+
+/// Where a name is wrong, the name is the place to show, and not its value.
+fn point_at_wrong_names(mut list: ResourceList, map: Node) -> ResourceList {
+    if list.keys().any(|resource| resource.fault().is_some()) {
+        for entry in map.entries() {
+            let resource = Resource::new(&entry.name());
+            if let Some(Value { origin: Origin::Written(span), .. }) = list.get_mut(&resource).filter(|_| resource.fault().is_some()) {
+                *span = entry.key.span();
+            }
+        }
+    }
+    list
 }
 
 /// Stands for a list that cannot be read, so that nothing is concluded from its absence.
