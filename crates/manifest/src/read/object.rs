@@ -32,6 +32,8 @@ pub struct Object<'d> {
     pub names_namespace: bool,
     /// Its name, or else its kind.
     pub span: Span,
+    /// Its annotation that lists codes.
+    allowed: Option<&'d str>,
 }
 
 impl Object<'_> {
@@ -45,11 +47,7 @@ impl Object<'_> {
 
     /// Whether its annotation allows findings with this code.
     pub fn allows(&self, code: Code) -> bool {
-        let list = self
-            .node
-            .at("metadata.annotations")
-            .and_then(|annotations| annotations.get(ALLOW_ANNOTATION)?.text());
-        list.is_some_and(|list| list.split(',').any(|allowed| allowed.trim() == code.name()))
+        self.allowed.is_some_and(|list| list.split(',').any(|allowed| allowed.trim() == code.name()))
     }
 }
 
@@ -99,7 +97,8 @@ fn collect<'d>(
             name: name.and_then(Node::text).unwrap_or_default().into(),
         };
         let span = name.or(node.get("kind")).unwrap_or(node).span();
-        objects.push(Object { node, path, id, api_version, names_namespace: own_namespace.is_some(), span });
+        let allowed = metadata.and_then(|metadata| metadata.get("annotations")?.get(ALLOW_ANNOTATION)?.text());
+        objects.push(Object { node, path, id, api_version, names_namespace: own_namespace.is_some(), span, allowed });
     }
 }
 
