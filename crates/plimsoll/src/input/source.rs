@@ -13,6 +13,9 @@ use plimsoll_manifest::yaml::{self, Chunk};
 use super::walk::Candidate;
 use super::{Kustomization, Skipped};
 
+/// A column in a longer line, as in minified JSON, is not counted from the line's start.
+const STRIDE: usize = 1024;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
     Input,
@@ -44,6 +47,8 @@ pub(crate) struct Source {
     pub content: Content,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// How many characters stand before each `STRIDE` of bytes.
+    characters: OnceLock<Vec<usize>>,
     /// What must never be printed, in order. Known once the file is parsed.
     secrets: Vec<Span>,
 }
@@ -59,7 +64,8 @@ impl Source {
     }
 
     pub(crate) fn replace_text(&mut self, text: String) {
-        (self.text, self.line_starts, self.secrets) = (text, OnceLock::new(), Vec::new());
+        self.text = text;
+        (self.line_starts, self.characters, self.secrets) = Default::default();
     }
 
     /// The folder within which its LimitRanges and the like apply. `None` for everywhere.
@@ -75,6 +81,23 @@ impl Source {
     /// Counted from 0.
     pub(crate) fn line_of(&self, offset: usize) -> usize {
         self.line_starts().partition_point(|start| *start <= offset) - 1
+    }
+
+    fn characters_in(&self, range: Range<usize>) -> usize {
+        let bytes = self.text.as_bytes();
+        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count();
+        if range.len() <= STRIDE || range.end > bytes.len() {
+            return bytes.get(range).map_or(0, count);
+        }
+        let totals = self.characters.get_or_init(|| {
+            let totals = bytes.chunks(STRIDE).scan(0, |total, stride| {
+                *total += count(stride);
+                Some(*total)
+            });
+            [0].into_iter().chain(totals).collect()
+        });
+        let before = |at: usize| totals[at / STRIDE] + count(&bytes[at - at % STRIDE..at]);
+        before(range.end) - before(range.start)
     }
 
     /// The bytes of some lines, as far as the file has them.
@@ -128,7 +151,7 @@ impl Sources {
     pub(super) fn push(&mut self, candidate: Candidate, text: String, is_patch: bool) -> &mut Source {
         let Candidate { name, path, folder, role, is_found } = candidate;
         let id = u32::try_from(self.all.len()).unwrap_or(u32::MAX);
-        let (line_starts, secrets) = Default::default();
+        let (line_starts, characters, secrets) = Default::default();
         let content = match Syntax::of(Path::new(&name)) {
             Some(syntax) => Content::Hcl(syntax),
             None if plimsoll_infra::plan::is_plan(&text) => Content::Plan,
@@ -146,6 +169,7 @@ impl Sources {
             content,
             text,
             line_starts,
+            characters,
             secrets,
         })
     }
@@ -157,11 +181,11 @@ impl Sources {
     pub(crate) fn locate(&self, span: Span) -> Option<Location<'_>> {
         let source = self.of(span)?;
         let line = source.line_of(span.range().start);
-        let before = source.text.get(source.line_starts()[line]..span.range().start).unwrap_or_default();
+        let rest = source.text[source.line_starts()[line]..].trim_start_matches('\u{feff}');
         Some(Location {
             file: &source.name,
             line: line + 1,
-            column: before.trim_start_matches('\u{feff}').chars().count() + 1,
+            column: source.characters_in(source.text.len() - rest.len()..span.range().start) + 1,
         })
     }
 
