@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
-use plimsoll_core::rules::Setting;
-use plimsoll_core::{Code, Field};
+use plimsoll_core::rules::{Rule, Setting};
+use plimsoll_core::{Code, Field, Severity};
 use plimsoll_manifest::addon::Addon;
 
 const EXAMPLES: &str = "Examples:
@@ -267,5 +267,10 @@ fn assignment(text: &str) -> Result<(Field, Setting), String> {
     if value == "null" {
         return Err("write `none` to remove a value".into());
     }
-    Ok((field.parse()?, value.parse()?))
+    let assignment = [(field.parse()?, value.parse()?)];
+    if let Some(fault) = Rule::from_flags(&assignment, &[]).faults().into_iter().find(|fault| fault.severity() == Severity::Error) {
+        return Err(format!("{}: {}", fault.message, fault.help.unwrap_or_default()));
+    }
+    let [assignment] = assignment;
+    Ok(assignment)
 }
