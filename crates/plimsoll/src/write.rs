@@ -1,14 +1,16 @@
 //! Replaces files so that each is either whole and old, or whole and new.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read};
 use std::path::{Path, PathBuf};
 
 use plimsoll_manifest::edit::{self, Edit};
 use rayon::prelude::*;
+use tempfile::TempPath;
 
 use crate::failure::{Failure, Status};
-use crate::input::{Source, Sources, is_stdin};
+use crate::input::encoding::{self, Encoding};
+use crate::input::{Content, Source, Sources, is_stdin};
 use crate::session::Edited;
 
 pub(crate) fn refuse_stdin(paths: &[PathBuf], flag: &str) -> Result<(), Failure> {
@@ -21,41 +23,68 @@ pub(crate) fn refuse_stdin(paths: &[PathBuf], flag: &str) -> Result<(), Failure>
 
 /// Writes every file that has edits, and reports those that fail. Returns the ones written.
 pub(crate) fn all<'a>(sources: &Sources, files: &'a [Edited]) -> (Vec<&'a Edited>, Status) {
-    let changed = files.par_iter().filter(|file| !file.edits.is_empty() && !file.is_lossy);
-    let results: Vec<_> =
-        changed.map(|file| one(&sources.all[file.source], &file.edits).map(|()| file)).collect();
+    let changed = files.iter().filter(|file| !file.edits.is_empty() && !file.is_lossy);
+    // A fix to HCL can span files, and half of it can destroy a pool.
+    let (configuration, manifests): (Vec<_>, Vec<_>) =
+        changed.partition(|file| matches!(sources.all[file.source].content, Content::Hcl(_)));
+    let groups = manifests.par_chunks(1).chain([&configuration[..]]);
+    let results: Vec<_> = groups.map(|group| together(sources, group)).collect();
     let (mut written, mut status) = (Vec::new(), Status::Fine);
-    for result in results {
-        match result {
-            Ok(file) => written.push(file),
-            Err(failure) => status = failure.report(),
-        }
+    for (files, failure) in results {
+        written.extend(files);
+        status = failure.map_or(status, Failure::report);
     }
+    written.sort_by_key(|file| file.source);
     (written, status)
 }
 
 /// For a file that is all Plimsoll's, and that need not exist yet.
 pub(crate) fn whole(path: &Path, text: &str) -> io::Result<()> {
     File::options().append(true).create(true).open(path)?;
-    let old = fs::read_to_string(path)?;
-    replace(&path.canonicalize()?, &old, &[Edit::replace(0..old.len(), text)])
+    let path = path.canonicalize()?;
+    Ok(stage(&path, text, &[])?.persist(&path)?)
 }
 
-fn one(source: &Source, edits: &[Edit]) -> Result<(), Failure> {
-    let path = source.path.as_deref().unwrap_or(Path::new(""));
-    replace(path, source.text(), edits).map_err(|error| {
-        let help = match error.kind() {
-            io::ErrorKind::PermissionDenied => {
-                "it is unchanged; make it and its folder writable, or print the result with `render`"
-            }
-            _ => "it is unchanged; run again once the cause is gone",
-        };
-        Failure::new(format!("cannot write {}: {error}", source.name), help)
-    })
+/// No file is replaced until every one's new text is on the disk.
+fn together<'a>(sources: &Sources, files: &[&'a Edited]) -> (Vec<&'a Edited>, Option<Failure>) {
+    let mut written = Vec::new();
+    let mut attempt = || {
+        let mut staged = Vec::new();
+        for file in files {
+            let source = &sources.all[file.source];
+            let new = stage(path(source), source.text(), &file.edits);
+            staged.push((*file, source, new.map_err(|error| failure(source, &error))?));
+        }
+        for (_, source, _) in &staged {
+            expect_unchanged(source).map_err(|error| failure(source, &error))?;
+        }
+        for (file, source, new) in staged {
+            new.persist(path(source)).map_err(|error| failure(source, &error.error))?;
+            written.push(file);
+        }
+        Ok(())
+    };
+    let failure = attempt().err();
+    (written, failure)
 }
 
-/// `path` has its links resolved, so a link stays a link.
-fn replace(path: &Path, old: &str, edits: &[Edit]) -> io::Result<()> {
+fn failure(source: &Source, error: &io::Error) -> Failure {
+    let help = match error.kind() {
+        io::ErrorKind::PermissionDenied => {
+            "it is unchanged; make it and its folder writable, or print the result with `render`"
+        }
+        _ => "it is unchanged; run again once the cause is gone",
+    };
+    Failure::new(format!("cannot write {}: {error}", source.name), help)
+}
+
+/// Its links are resolved, so a link stays a link.
+fn path(source: &Source) -> &Path {
+    source.path.as_deref().unwrap_or(Path::new(""))
+}
+
+/// The new text in a file beside the old one, with the same encoding, mode and owner.
+fn stage(path: &Path, text: &str, edits: &[Edit]) -> io::Result<TempPath> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -64,14 +93,15 @@ fn replace(path: &Path, old: &str, edits: &[Edit]) -> io::Result<()> {
     if metadata.permissions().readonly() {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
-    File::options().write(true).open(path)?;
+    let mut start = Vec::new();
+    File::options().read(true).write(true).open(path)?.take(2).read_to_end(&mut start)?;
 
     let new = tempfile::Builder::new()
         .prefix(".plimsoll-")
         .suffix(".tmp")
         .tempfile_in(path.parent().unwrap_or(path))?;
-    let mut writer = BufWriter::new(new.as_file());
-    edit::pieces(old, edits).try_for_each(|piece| writer.write_all(piece.as_bytes()))?;
+    let (encoding, mut writer) = (Encoding::of(&start), BufWriter::new(new.as_file()));
+    edit::pieces(text, edits).try_for_each(|piece| encoding.write(piece, &mut writer))?;
     let file = writer.into_inner()?;
     #[cfg(unix)]
     {
@@ -81,9 +111,10 @@ fn replace(path: &Path, old: &str, edits: &[Edit]) -> io::Result<()> {
     }
     file.set_permissions(metadata.permissions())?;
     file.sync_all()?;
-    if fs::read(path)? != old.as_bytes() {
-        return Err(io::Error::other("it changed after it was read"));
-    }
-    new.persist(path)?;
-    Ok(())
+    Ok(new.into_temp_path())
+}
+
+fn expect_unchanged(source: &Source) -> io::Result<()> {
+    let is_same = encoding::decode(fs::read(path(source))?).is_ok_and(|text| text == source.text());
+    if is_same { Ok(()) } else { Err(io::Error::other("it changed after it was read")) }
 }

@@ -1,6 +1,7 @@
 //! Reads the files that a command is given.
 
 mod kustomize;
+pub(crate) mod encoding;
 mod live;
 mod region;
 mod source;
@@ -24,6 +25,8 @@ use crate::output::progress;
 
 /// For one file or stream.
 const MAX_BYTES: u64 = 256 << 20;
+/// A longer stream gets room for `MAX_BYTES` at once, because doubling would hold half as much again.
+const SHORT_STREAM: u64 = 16 << 20;
 /// How a plan that `tofu plan -out` saved begins.
 const ZIP: &[u8] = b"PK\x03\x04";
 const STDIN: &str = "-";
@@ -126,7 +129,11 @@ pub(crate) fn read(path: Option<&Path>) -> io::Result<String> {
     };
     let mut bytes =
         Vec::with_capacity(usize::try_from(size).ok().filter(|_| size <= MAX_BYTES).ok_or_else(too_large)?);
-    reader.by_ref().take(MAX_BYTES).read_to_end(&mut bytes)?;
+    let expected = (size + 1).clamp(SHORT_STREAM, MAX_BYTES);
+    if reader.by_ref().take(expected).read_to_end(&mut bytes)? as u64 == expected {
+        bytes.try_reserve_exact(usize::try_from(MAX_BYTES - expected).unwrap_or_default())?;
+        reader.by_ref().take(MAX_BYTES - expected).read_to_end(&mut bytes)?;
+    }
     if bytes.len() as u64 == MAX_BYTES && reader.read(&mut [0])? > 0 {
         return Err(too_large());
     }
@@ -136,18 +143,18 @@ pub(crate) fn read(path: Option<&Path>) -> io::Result<String> {
             "it is a binary plan, or another zip archive",
         ));
     }
-    String::from_utf8(bytes)
-        .map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "stream did not contain valid UTF-8"))
+    encoding::decode(bytes)
 }
 
 fn unreadable(candidate: &Candidate, error: &io::Error) -> Failure {
     let help = match error.kind() {
         io::ErrorKind::InvalidData => {
-            "save it as UTF-8; PowerShell's `>` writes UTF-16, and older editors write Latin-1"
+            "save it as UTF-8; older editors write Latin-1"
         }
         io::ErrorKind::Unsupported => plimsoll_infra::plan::SHOW_JSON,
         io::ErrorKind::FileTooLarge => "split it into several files",
         io::ErrorKind::NotFound => "check the path; `-` reads standard input",
+        _ if candidate.path.as_deref().is_some_and(Path::is_symlink) => "check where the link leads",
         _ => "check the file and its permissions",
     };
     Failure::new(format!("cannot read {}: {error}", candidate.name), help)
