@@ -14,7 +14,7 @@ use plimsoll_core::{Code, Finding, Span};
 use plimsoll_manifest::yaml;
 pub(crate) use walk::{Call, Walk};
 
-use crate::hcl::{File, Module, Scope};
+use crate::hcl::{File, MAX_STEPS, Module, Scope};
 use crate::value::{Data, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,11 +94,20 @@ fn variables(input: &Input) -> Result<Value, Box<Finding>> {
     Ok(Data::map(Scope::empty(&Cell::new(0)).body(&file, &file.body), false).into())
 }
 
-fn text_spans(value: &Value, spans: &mut Vec<Span>) {
+/// Values share their parts, so a short file can hold an enormous one. `seen` has each part visited once.
+fn text_spans(value: &Value, seen: &mut HashSet<*const Value>, spans: &mut Vec<Span>) {
+    if !seen.insert(value) {
+        return;
+    }
     if matches!(value.data, Data::Text(_) | Data::Unknown) {
         spans.push(value.span);
     }
-    value.children().for_each(|child| text_spans(child, spans));
+    value.children().for_each(|child| text_spans(child, seen, spans));
+}
+
+fn too_much_work(span: Span) -> Finding {
+    Finding::new(Code::InvalidHcl, span, format!("working out its values takes over {MAX_STEPS} steps"))
+        .help("look for modules that call each other, or check the output of `tofu show -json`")
 }
 
 /// A folder such as `envs/`, with tfvars files and no configuration.
@@ -136,7 +145,7 @@ pub fn read(inputs: &[Input], declared: &[Capacity]) -> Configurations {
             .iter()
             .flat_map(|(_, value)| value.entries())
             .filter(|(name, _)| !walk::is_module_argument(name));
-        others.for_each(|(_, entry)| text_spans(&entry.value, &mut found.secrets));
+        others.for_each(|(_, entry)| text_spans(&entry.value, &mut HashSet::new(), &mut found.secrets));
     }
     found.secrets.retain(|span| !span.is_none());
 
@@ -169,6 +178,7 @@ pub fn read(inputs: &[Input], declared: &[Capacity]) -> Configurations {
                 &Data::map(values, false).into(),
                 files.last().map(|(input, _)| input.name),
             );
+            found.errors.extend(walk.unfinished.map(too_much_work));
             if let Some((input, _)) = environment {
                 let others = walk.capacities.iter_mut().filter(|capacity| capacity.name != input.name);
                 others

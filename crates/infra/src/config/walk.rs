@@ -9,7 +9,7 @@ use plimsoll_core::{Finding, Span};
 
 use super::{Folder, Input, own};
 use crate::clouds::{self, KnownModule};
-use crate::hcl::{Definition, Module, Scope};
+use crate::hcl::{Definition, MAX_STEPS, Module, Scope};
 use crate::value::{Data, Value};
 
 const MAX_NESTING: usize = 8;
@@ -42,6 +42,8 @@ pub(crate) struct Walk<'a> {
     taken: HashSet<Span>,
     /// The resource blocks with an instance that no autoscaler is known to own.
     pub shared_blocks: HashSet<Span>,
+    /// The start of the root module, if the limit on work cut its reading short.
+    pub unfinished: Option<Span>,
 }
 
 fn source<'m>(call: &Definition<'m>) -> &'m str {
@@ -83,8 +85,8 @@ impl<'a> Walk<'a> {
         declared: &'a [Capacity],
         is_sole_environment: bool,
     ) -> Self {
-        let (capacities, findings, taken, shared_blocks) = Default::default();
-        Self { folders, inputs, declared, is_sole_environment, capacities, findings, taken, shared_blocks }
+        let (capacities, findings, taken, shared_blocks, unfinished) = Default::default();
+        Self { folders, inputs, declared, is_sole_environment, capacities, findings, taken, shared_blocks, unfinished }
     }
 
     pub(crate) fn input(&self, span: Span) -> Option<&'a Input<'a>> {
@@ -105,7 +107,10 @@ impl<'a> Walk<'a> {
         variables: &Value,
         file: Option<&str>,
     ) {
-        self.module(path, &folder.module, variables, &[], &Cell::new(0));
+        let steps = Cell::new(0);
+        self.module(path, &folder.module, variables, &[], &steps);
+        let first = folder.module.files.first().filter(|_| steps.get() >= MAX_STEPS);
+        self.unfinished = first.map(|file| Span::new(file.source, 0..0));
         let left = variables.entries().filter(|(_, entry)| !self.taken.contains(&entry.value.span));
         let arguments: Value =
             Data::map(left.map(|(name, entry)| (name.into(), entry.clone())), false).into();
@@ -141,7 +146,7 @@ impl<'a> Walk<'a> {
         for definition in module.definitions("module") {
             let source = source(&definition);
             let local = local_folder(path, source).and_then(|path| self.folders.get_key_value(&path));
-            let wraps_known = local.is_some_and(|(_, folder)| {
+            let wraps_known = || local.is_some_and(|(_, folder)| {
                 folder
                     .module
                     .definitions("module")
@@ -156,7 +161,7 @@ impl<'a> Walk<'a> {
                 .concat();
                 self.taken.extend(arguments.children().map(|argument| argument.span));
                 let by_source = known_by_source(source);
-                if let Some(known) = by_source.or_else(|| known_by_shape(&arguments).filter(|_| !wraps_known))
+                if let Some(known) = by_source.or_else(|| known_by_shape(&arguments).filter(|_| !wraps_known()))
                 {
                     let block =
                         key.is_null().then_some((&definition, local.map(|(_, folder)| &folder.module)));
@@ -171,7 +176,7 @@ impl<'a> Walk<'a> {
                             block,
                         },
                     );
-                } else if let Some((path, folder)) = local.filter(|_| address.len() <= MAX_NESTING) {
+                } else if let Some((path, folder)) = local.filter(|_| address.len() <= MAX_NESTING && steps.get() < MAX_STEPS) {
                     self.module(path, &folder.module, &arguments, &address, steps);
                 }
             }

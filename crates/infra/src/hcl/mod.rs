@@ -13,7 +13,7 @@ use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
 use plimsoll_core::{Code, Finding, Span};
 use plimsoll_manifest::slips;
-pub(crate) use scope::Scope;
+pub(crate) use scope::{MAX_STEPS, Scope};
 
 pub(crate) struct File<'t> {
     pub source: u32,

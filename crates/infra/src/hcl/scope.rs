@@ -31,6 +31,9 @@ impl<'m> Scope<'m> {
 
     pub(crate) fn new(module: &'m Module<'m>, inputs: &Value, steps: &'m Cell<usize>) -> Self {
         let mut scope = Self::empty(steps);
+        // Each instance of a module goes through all of its blocks and their attributes.
+        let blocks = module.files.iter().flat_map(|file| file.body.blocks());
+        scope.spend(blocks.map(|block| 1 + block.body.len()).sum());
         for variable in module.definitions("variable") {
             let [name] = variable.labels[..] else { continue };
             let default = || variable.attribute("default").map(|(file, default)| scope.eval(file, default));

@@ -74,7 +74,11 @@ pub(crate) struct Sides<'a> {
 
 /// Whether a text is meant as a plan, whole or not. Such a text must never be shown, because plans hold secrets.
 pub fn is_plan(text: &str) -> bool {
-    let Some(rest) = text.trim_start_matches('\u{feff}').trim_start().strip_prefix('{') else { return false };
+    let Some(rest) = text.trim_start_matches('\u{feff}').trim_start().strip_prefix('{') else {
+        // A CI wrapper prints its command first, and a chat puts a fence there.
+        let start = &text[..text.floor_char_boundary(1000)];
+        return start.split_once("\n{").is_some_and(|(_, rest)| rest.trim_start().starts_with("\"format_version\""));
+    };
     let has = |keys: &[&str]| {
         keys.iter().any(|key| memchr::memmem::find(rest.as_bytes(), key.as_bytes()).is_some())
     };
@@ -90,6 +94,9 @@ pub(crate) fn unreadable(error: &serde_json::Error) -> Problem {
             "the plan is cut short",
             "write it again with `tofu show -json tfplan`, and check that the command succeeds",
         );
+    }
+    if error.to_string().starts_with("recursion limit") {
+        return Problem::new("a value in it nests deeper than 127 levels", SHOW_JSON);
     }
     Problem::new(
         format!("it is not a plan's JSON at line {}, column {}", error.line(), error.column()),
@@ -107,6 +114,9 @@ impl<'a> Document<'a> {
         let text = text.trim_start_matches('\u{feff}');
         if text.starts_with("{\"@level\"") {
             return Err(Problem::new("it is the log that `plan -json` prints, not a plan", SHOW_JSON));
+        }
+        if !text.trim_start().starts_with('{') && is_plan(text) {
+            return Err(Problem::new("other text stands before its JSON", "remove the lines above the first `{`"));
         }
         let document: Self = serde_json::from_str(text).or_else(|error| {
             // Another version's layout is the likelier cause, and the more useful one to name.
