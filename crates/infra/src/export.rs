@@ -1,10 +1,10 @@
 //! A capacity in the shape that a module or the cluster autoscaler takes. Each module's part is in `clouds`.
 
 use plimsoll_core::Quantity;
-use plimsoll_core::capacity::{Bounds, Capacity, Owner, Pool, Taint, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
+use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Owner, Pool, Taint, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
 
 use crate::Problem;
-use crate::clouds::{eks, gke, oke};
+use crate::clouds::{self, eks, gke, oke};
 use crate::hcl::write::{Object, string};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,7 +160,12 @@ impl Export {
         })
     }
 
-    pub(crate) fn machine_type(&mut self, pool: &Pool, name: Option<&String>) -> Option<String> {
+    pub(crate) fn machine_type(&mut self, pool: &Pool, cloud: Cloud, name: Option<&String>) -> Option<String> {
+        let home = name.and_then(|name| clouds::ALL.iter().find(|provider| (provider.names_machine)(name)));
+        if let Some((name, home)) = name.zip(home).filter(|(_, home)| home.cloud != cloud) {
+            let [home, cloud] = [home.cloud, cloud].map(|cloud| cloud.name().to_uppercase());
+            self.notes.push(format!("pool {} has the machine type {name}, which is {home}'s and not {cloud}'s; change it before you apply", pool.name));
+        }
         if name.is_none() {
             self.notes
                 .push(format!("pool {} has no machine type, so it gets the module's default", pool.name));

@@ -63,11 +63,17 @@ macro_rules! with_capacity_codes {
     /// accept the replacement with `--allow pool-replaced`.
     PoolReplaced = Error "pool-replaced",
 
-    /// A plan gives an EKS node group a size outside its bounds, which EKS refuses.
+    /// An EKS node group is given a size outside its bounds, which EKS refuses.
     ///
-    /// This happens when a bound moves past a size that `ignore_changes` holds still.
+    /// In a plan, this happens when a bound moves past a size that `ignore_changes` holds still.
     /// `plimsoll tofu apply` moves the size with the bound.
     PoolSizeOutOfBounds = Error "pool-size-out-of-bounds",
+
+    /// An EKS node group's desired size is outside its bounds, and counts only when the group is created.
+    ///
+    /// A group that exists is not affected, because changes to its size are ignored. Creating or replacing
+    /// it will fail. The EKS module's `desired_size` is 1 unless you set it.
+    InitialSizeOutOfBounds = Warning "initial-size-out-of-bounds",
 
     /// A configuration sets the size of an autoscaled pool, so the next apply will put it back.
     ///

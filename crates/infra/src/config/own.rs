@@ -72,6 +72,10 @@ pub(super) fn read(walk: &mut Walk, module: &Module, scope: &Scope, parents: &[S
                 if !is_presumed {
                     walk.findings.extend(size_fault(definition, r#type, &reading));
                 }
+                if r#type.has_strict_bounds {
+                    let is_ignored = definition.ignored().covers(&r#type.size_path(reading.position));
+                    walk.findings.extend(eks::size_out_of_bounds(&reading.pool, is_ignored));
+                }
                 if reading.pool.owner != Owner::Autoscaler && !r#type.is_cluster {
                     walk.shared_blocks.insert(definition.span());
                 }

@@ -149,7 +149,7 @@ impl Addon {
         (!self.free_form).then(|| Finding::new(Code::InvalidValue, entry.span(), message).help(self.mend()))
     }
 
-    fn mend(&self) -> String {
+    pub(super) fn mend(&self) -> String {
         format!("`plimsoll render` prints a document for {} that EKS accepts", self.name)
     }
 

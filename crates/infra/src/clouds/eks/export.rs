@@ -1,6 +1,6 @@
 //! A capacity as `locals` for terraform-aws-modules/eks.
 
-use plimsoll_core::capacity::{Capacity, Pool};
+use plimsoll_core::capacity::{Capacity, Cloud, Pool};
 
 use crate::Problem;
 use crate::export::{Export, Size, labels, size, taint};
@@ -29,7 +29,7 @@ fn group(export: &mut Export, pool: &Pool) -> Result<Object, Problem> {
     }
     object.maybe(
         "instance_types",
-        export.machine_type(pool, pool.machine.r#type.as_ref()).map(|name| list([name])),
+        export.machine_type(pool, Cloud::Eks, pool.machine.r#type.as_ref()).map(|name| list([name])),
     );
     object.maybe("min_size", min);
     object.set("max_size", max);

@@ -4,6 +4,7 @@ pub(crate) mod export;
 mod module;
 
 use plimsoll_core::capacity::{Bounds, Cloud, Owner, Pool, Taint};
+use plimsoll_core::{Code, Finding, text};
 
 use super::{KnownModule, Provider};
 use crate::pools::{PoolType, Reading, bounds, machine, taints};
@@ -100,4 +101,21 @@ fn auto_scaling_group(group: &Value) -> Reading {
         taints: template("taint/").filter_map(|(key, rest)| Taint::parse(&format!("{key}={rest}"))).collect(),
         ..Pool::default()
     })
+}
+
+/// For a node group in a configuration. A size that `is_ignored` counts only at creation.
+pub(crate) fn size_out_of_bounds(pool: &Pool, is_ignored: bool) -> Option<Finding> {
+    let (size, Bounds { min, max }) = (pool.size.get()?, pool.bounds);
+    let (side, bound) = match (min.get(), max.get()) {
+        // That is a finding of its own.
+        (Some(min), Some(max)) if min > max => return None,
+        (Some(least), _) if size < least => (format!("below its minimum of {least}"), min),
+        (_, Some(most)) if size > most => (format!("above its maximum of {most}"), max),
+        _ => return None,
+    };
+    let (code, verb) =
+        if is_ignored { (Code::InitialSizeOutOfBounds, "be created with") } else { (Code::PoolSizeOutOfBounds, "have") };
+    let message = format!("pool {} would {verb} {}, {side}", pool.name, text::count(size, "node"));
+    let place = pool.size.span().or(bound.span()).or(pool.span);
+    Some(Finding::new(code, place, message).help("set `desired_size` between the bounds"))
 }

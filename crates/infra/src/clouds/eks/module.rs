@@ -60,6 +60,7 @@ fn pool(walk: &mut Walk, key: &str, span: Span, group: &Value, defaults: &Value)
     let mut reading = Reading { pool, names, ..Reading::default() };
     owners::settle(&mut reading, Cloud::Eks, walk.declared);
     let pool = reading.pool;
+    walk.findings.extend(super::size_out_of_bounds(&pool, true));
     if pool.owner == Owner::User {
         let message = format!("the module ignores changes to the size of fixed pool {}", pool.name);
         let finding = Finding::new(Code::PoolSizeIgnored, pool.size.span().or(span), message);

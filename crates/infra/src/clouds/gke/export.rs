@@ -1,6 +1,6 @@
 //! A capacity as `locals` for terraform-google-modules/kubernetes-engine.
 
-use plimsoll_core::capacity::{Capacity, Machine, Owner, Pool, provisioning};
+use plimsoll_core::capacity::{Capacity, Cloud, Machine, Owner, Pool, provisioning};
 use plimsoll_core::{Quantity, Resource};
 
 use crate::Problem;
@@ -81,7 +81,7 @@ fn node_pool(export: &mut Export, pool: &Pool) -> Result<Object, Problem> {
     });
     let mut object = Object::default();
     object.set("name", string(&pool.name));
-    object.maybe("machine_type", export.machine_type(pool, machine.r#type.as_ref().or(custom.as_ref())));
+    object.maybe("machine_type", export.machine_type(pool, Cloud::Gke, machine.r#type.as_ref().or(custom.as_ref())));
     object.maybe("node_locations", (zones > 0).then(|| string(&pool.zones.join(","))));
     object.set("autoscaling", pool.owner == Owner::Autoscaler);
     match size(pool)? {

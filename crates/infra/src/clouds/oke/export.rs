@@ -1,7 +1,7 @@
 //! A capacity as `locals` for oracle-terraform-modules/oke.
 
 use plimsoll_core::Quantity;
-use plimsoll_core::capacity::{Capacity, Pool};
+use plimsoll_core::capacity::{Capacity, Cloud, Pool};
 
 use crate::Problem;
 use crate::export::{Export, Size, labels, size, whole};
@@ -18,7 +18,7 @@ fn worker_pool(export: &mut Export, pool: &Pool) -> Result<Object, Problem> {
     let machine = &pool.machine;
     let ocpus = machine.ocpus.or(machine.cpu.map(|cpu| cpu.scaled(1, machine.vcpus_per_ocpu())));
     let mut object = Object::default();
-    object.maybe("shape", export.machine_type(pool, machine.r#type.as_ref()));
+    object.maybe("shape", export.machine_type(pool, Cloud::Oke, machine.r#type.as_ref()));
     object.maybe("ocpus", ocpus.map(|ocpus| whole(ocpus.rounded_up_to(Quantity::ONE), Quantity::ONE)));
     object.maybe(
         "memory",
