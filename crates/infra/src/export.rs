@@ -1,7 +1,9 @@
 //! A capacity in the shape that a module or the cluster autoscaler takes. Each module's part is in `clouds`.
 
 use plimsoll_core::Quantity;
-use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Owner, Pool, Taint, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
+use plimsoll_core::capacity::{
+    Bounds, Capacity, Cloud, Owner, Pool, Taint, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB,
+};
 
 use crate::Problem;
 use crate::clouds::{self, eks, gke, oke};
@@ -160,7 +162,12 @@ impl Export {
         })
     }
 
-    pub(crate) fn machine_type(&mut self, pool: &Pool, cloud: Cloud, name: Option<&String>) -> Option<String> {
+    pub(crate) fn machine_type(
+        &mut self,
+        pool: &Pool,
+        cloud: Cloud,
+        name: Option<&String>,
+    ) -> Option<String> {
         let home = name.and_then(|name| clouds::ALL.iter().find(|provider| (provider.names_machine)(name)));
         if let Some((name, home)) = name.zip(home).filter(|(_, home)| home.cloud != cloud) {
             let [home, cloud] = [home.cloud, cloud].map(|cloud| cloud.name().to_uppercase());

@@ -18,7 +18,9 @@ pub fn near(text: &str, at: usize) -> Option<Slip> {
     let is_misplaced = |line: &str| {
         line.match_indices('\u{a0}').any(|(at, _)| {
             let before = line[..at].trim_end();
-            before.is_empty() || before.ends_with([':', '-', '=', ',']) || line[at..].trim_start().starts_with(['=', '{'])
+            before.is_empty()
+                || before.ends_with([':', '-', '=', ','])
+                || line[at..].trim_start().starts_with(['=', '{'])
         })
     };
     if text.as_bytes().iter().take(2).any(|byte| *byte == 0) {

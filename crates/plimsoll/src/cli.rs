@@ -268,7 +268,11 @@ fn assignment(text: &str) -> Result<(Field, Setting), String> {
         return Err("write `none` to remove a value".into());
     }
     let assignment = [(field.parse()?, value.parse()?)];
-    if let Some(fault) = Rule::from_flags(&assignment, &[]).faults().into_iter().find(|fault| fault.severity() == Severity::Error) {
+    if let Some(fault) = Rule::from_flags(&assignment, &[])
+        .faults()
+        .into_iter()
+        .find(|fault| fault.severity() == Severity::Error)
+    {
         return Err(format!("{}: {}", fault.message, fault.help.unwrap_or_default()));
     }
     let [assignment] = assignment;

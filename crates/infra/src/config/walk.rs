@@ -86,7 +86,17 @@ impl<'a> Walk<'a> {
         is_sole_environment: bool,
     ) -> Self {
         let (capacities, findings, taken, shared_blocks, unfinished) = Default::default();
-        Self { folders, inputs, declared, is_sole_environment, capacities, findings, taken, shared_blocks, unfinished }
+        Self {
+            folders,
+            inputs,
+            declared,
+            is_sole_environment,
+            capacities,
+            findings,
+            taken,
+            shared_blocks,
+            unfinished,
+        }
     }
 
     pub(crate) fn input(&self, span: Span) -> Option<&'a Input<'a>> {
@@ -146,13 +156,15 @@ impl<'a> Walk<'a> {
         for definition in module.definitions("module") {
             let source = source(&definition);
             let local = local_folder(path, source).and_then(|path| self.folders.get_key_value(&path));
-            let wraps_known = || local.is_some_and(|(_, folder)| {
-                folder
-                    .module
-                    .definitions("module")
-                    .iter()
-                    .any(|call| known_by_source(self::source(call)).is_some())
-            });
+            let wraps_known = || {
+                local.is_some_and(|(_, folder)| {
+                    folder
+                        .module
+                        .definitions("module")
+                        .iter()
+                        .any(|call| known_by_source(self::source(call)).is_some())
+                })
+            };
             for (key, arguments) in scope.instances(&definition) {
                 let address = [
                     address,
@@ -161,7 +173,8 @@ impl<'a> Walk<'a> {
                 .concat();
                 self.taken.extend(arguments.children().map(|argument| argument.span));
                 let by_source = known_by_source(source);
-                if let Some(known) = by_source.or_else(|| known_by_shape(&arguments).filter(|_| !wraps_known()))
+                if let Some(known) =
+                    by_source.or_else(|| known_by_shape(&arguments).filter(|_| !wraps_known()))
                 {
                     let block =
                         key.is_null().then_some((&definition, local.map(|(_, folder)| &folder.module)));
@@ -176,7 +189,9 @@ impl<'a> Walk<'a> {
                             block,
                         },
                     );
-                } else if let Some((path, folder)) = local.filter(|_| address.len() <= MAX_NESTING && steps.get() < MAX_STEPS) {
+                } else if let Some((path, folder)) =
+                    local.filter(|_| address.len() <= MAX_NESTING && steps.get() < MAX_STEPS)
+                {
                     self.module(path, &folder.module, &arguments, &address, steps);
                 }
             }

@@ -36,7 +36,9 @@ impl<'t> File<'t> {
                 None if text.contains('\r') && !text.contains('\n') => {
                     ("its lines end in a carriage return alone", "save it with LF or CRLF line ends")
                 }
-                None if error.message().contains("expected at most") => (error.message(), "move a part of it into `locals`"),
+                None if error.message().contains("expected at most") => {
+                    (error.message(), "move a part of it into `locals`")
+                }
                 None => (error.message(), "correct the syntax; `tofu validate` says more"),
             };
             Box::new(Finding::new(Code::InvalidHcl, Span::new(source, at..at), message).help(help))

@@ -77,7 +77,9 @@ pub fn is_plan(text: &str) -> bool {
     let Some(rest) = text.trim_start_matches('\u{feff}').trim_start().strip_prefix('{') else {
         // A CI wrapper prints its command first, and a chat puts a fence there.
         let start = &text[..text.floor_char_boundary(1000)];
-        return start.split_once("\n{").is_some_and(|(_, rest)| rest.trim_start().starts_with("\"format_version\""));
+        return start
+            .split_once("\n{")
+            .is_some_and(|(_, rest)| rest.trim_start().starts_with("\"format_version\""));
     };
     let has = |keys: &[&str]| {
         keys.iter().any(|key| memchr::memmem::find(rest.as_bytes(), key.as_bytes()).is_some())
@@ -116,7 +118,10 @@ impl<'a> Document<'a> {
             return Err(Problem::new("it is the log that `plan -json` prints, not a plan", SHOW_JSON));
         }
         if !text.trim_start().starts_with('{') && is_plan(text) {
-            return Err(Problem::new("other text stands before its JSON", "remove the lines above the first `{`"));
+            return Err(Problem::new(
+                "other text stands before its JSON",
+                "remove the lines above the first `{`",
+            ));
         }
         let document: Self = serde_json::from_str(text).or_else(|error| {
             // Another version's layout is the likelier cause, and the more useful one to name.

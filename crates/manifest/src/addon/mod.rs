@@ -86,8 +86,17 @@ impl Addon {
             checks::check(&site.workload, &surroundings, &surroundings.size(&site.workload))
         });
         // `render` does not edit such a file.
-        let (mend, way_round) = (self.mend(), format!("put the values in a file, and `plimsoll render FILE --addon {}` prints ones that EKS accepts", self.name));
-        let advise = |finding: Finding| Finding { help: finding.help.map(|help| help.replace(&mend, &way_round)), ..finding };
+        let (mend, way_round) = (
+            self.mend(),
+            format!(
+                "put the values in a file, and `plimsoll render FILE --addon {}` prints ones that EKS accepts",
+                self.name
+            ),
+        );
+        let advise = |finding: Finding| Finding {
+            help: finding.help.map(|help| help.replace(&mend, &way_round)),
+            ..finding
+        };
         found.findings.iter().cloned().chain(sized).map(advise).collect()
     }
 

@@ -179,9 +179,15 @@ impl<'d> Search<'_, 'd> {
         for side in Side::BOTH {
             sizes.side_mut(side).retain(|resource, _| resource.fault().is_none());
             let entries = entry.value.entries_at(side.key()).into_iter();
-            foreign.extend(entries.filter(|entry| Resource::new(&entry.name()).fault().is_some()).map(|entry| entry.span()));
+            foreign.extend(
+                entries
+                    .filter(|entry| Resource::new(&entry.name()).fault().is_some())
+                    .map(|entry| entry.span()),
+            );
         }
-        findings.retain(|finding| finding.code != plimsoll_core::Code::InvalidValue && !foreign.contains(&finding.place.span));
+        findings.retain(|finding| {
+            finding.code != plimsoll_core::Code::InvalidValue && !foreign.contains(&finding.place.span)
+        });
         self.found.findings.extend(findings);
         self.found.findings.extend(checks::check_loose_block(&sizes, entry.key.span()));
     }

@@ -97,8 +97,17 @@ fn collect<'d>(
             name: name.and_then(Node::text).unwrap_or_default().into(),
         };
         let span = name.or(node.get("kind")).unwrap_or(node).span();
-        let allowed = metadata.and_then(|metadata| metadata.get("annotations")?.get(ALLOW_ANNOTATION)?.text());
-        objects.push(Object { node, path, id, api_version, names_namespace: own_namespace.is_some(), span, allowed });
+        let allowed =
+            metadata.and_then(|metadata| metadata.get("annotations")?.get(ALLOW_ANNOTATION)?.text());
+        objects.push(Object {
+            node,
+            path,
+            id,
+            api_version,
+            names_namespace: own_namespace.is_some(),
+            span,
+            allowed,
+        });
     }
 }
 

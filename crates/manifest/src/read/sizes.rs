@@ -150,7 +150,9 @@ fn point_at_wrong_names(mut list: ResourceList, map: Node) -> ResourceList {
     if list.keys().any(|resource| resource.fault().is_some()) {
         for entry in map.entries() {
             let resource = Resource::new(&entry.name());
-            if let Some(Value { origin: Origin::Written(span), .. }) = list.get_mut(&resource).filter(|_| resource.fault().is_some()) {
+            if let Some(Value { origin: Origin::Written(span), .. }) =
+                list.get_mut(&resource).filter(|_| resource.fault().is_some())
+            {
                 *span = entry.key.span();
             }
         }

@@ -38,10 +38,16 @@ pub(super) fn parse_in_full(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, Synta
             match slips::near_in_yaml(chunk.text, at) {
                 Some(slip) => builder.error(at..at, slip.message, slip.help),
                 // The parser looks ahead, so in brackets it meets its own limit before the builder meets ours.
-                None if message.starts_with("recursion limit") => {
-                    builder.error(at..at, format!("it nests deeper than {MAX_DEPTH} levels"), "flatten the document")
-                }
-                None => builder.error(at..at, message, "check the indentation, quotes and brackets here and just above"),
+                None if message.starts_with("recursion limit") => builder.error(
+                    at..at,
+                    format!("it nests deeper than {MAX_DEPTH} levels"),
+                    "flatten the document",
+                ),
+                None => builder.error(
+                    at..at,
+                    message,
+                    "check the indentation, quotes and brackets here and just above",
+                ),
             }
         })?;
         let range = span.byte_range().unwrap_or_default();
@@ -55,7 +61,10 @@ pub(super) fn parse_in_full(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, Synta
                     _ => Style::Block,
                 };
                 // To YAML these are letters, so what they indent would silently land at another level.
-                if style == Style::Plain && value.starts_with('\u{a0}') && chunk.text[..range.start].trim_end_matches(' ').ends_with('\n') {
+                if style == Style::Plain
+                    && value.starts_with('\u{a0}')
+                    && chunk.text[..range.start].trim_end_matches(' ').ends_with('\n')
+                {
                     let slip = slips::NO_BREAK_SPACE;
                     return Err(builder.error(range.start..range.start, slip.message, slip.help));
                 }

@@ -35,7 +35,8 @@ pub(crate) fn decode(bytes: Vec<u8>) -> io::Result<String> {
         });
     };
     let (pairs, rest) = bytes.as_chunks();
-    let units = pairs.iter().copied().map(if is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes });
+    let units =
+        pairs.iter().copied().map(if is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes });
     let text = char::decode_utf16(units).collect::<Result<String, _>>().ok().filter(|_| rest.is_empty());
     text.ok_or_else(|| invalid("it starts as UTF-16 and goes on as something else".into()))
 }

@@ -148,9 +148,7 @@ pub(crate) fn read(path: Option<&Path>) -> io::Result<String> {
 
 fn unreadable(candidate: &Candidate, error: &io::Error) -> Failure {
     let help = match error.kind() {
-        io::ErrorKind::InvalidData => {
-            "save it as UTF-8; older editors write Latin-1"
-        }
+        io::ErrorKind::InvalidData => "save it as UTF-8; older editors write Latin-1",
         io::ErrorKind::Unsupported => plimsoll_infra::plan::SHOW_JSON,
         io::ErrorKind::FileTooLarge => "split it into several files",
         io::ErrorKind::NotFound => "check the path; `-` reads standard input",

@@ -36,7 +36,9 @@ pub(super) fn gather(world: &World, shared: &Shared) -> Gathered {
     }
     let flags = (!shared.set.is_empty() || !shared.default.is_empty())
         .then(|| Rule::from_flags(&shared.set, &shared.default));
-    gathered.findings.extend(flags.iter().flat_map(Rule::faults).map(|fault| fault.note("it is given with --set or --default")));
+    gathered.findings.extend(
+        flags.iter().flat_map(Rule::faults).map(|fault| fault.note("it is given with --set or --default")),
+    );
     gathered.context.finish(flags);
     gathered
 }

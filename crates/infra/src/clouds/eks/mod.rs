@@ -113,8 +113,11 @@ pub(crate) fn size_out_of_bounds(pool: &Pool, is_ignored: bool) -> Option<Findin
         (_, Some(most)) if size > most => (format!("above its maximum of {most}"), max),
         _ => return None,
     };
-    let (code, verb) =
-        if is_ignored { (Code::InitialSizeOutOfBounds, "be created with") } else { (Code::PoolSizeOutOfBounds, "have") };
+    let (code, verb) = if is_ignored {
+        (Code::InitialSizeOutOfBounds, "be created with")
+    } else {
+        (Code::PoolSizeOutOfBounds, "have")
+    };
     let message = format!("pool {} would {verb} {}, {side}", pool.name, text::count(size, "node"));
     let place = pool.size.span().or(bound.span()).or(pool.span);
     Some(Finding::new(code, place, message).help("set `desired_size` between the bounds"))

@@ -81,7 +81,10 @@ fn node_pool(export: &mut Export, pool: &Pool) -> Result<Object, Problem> {
     });
     let mut object = Object::default();
     object.set("name", string(&pool.name));
-    object.maybe("machine_type", export.machine_type(pool, Cloud::Gke, machine.r#type.as_ref().or(custom.as_ref())));
+    object.maybe(
+        "machine_type",
+        export.machine_type(pool, Cloud::Gke, machine.r#type.as_ref().or(custom.as_ref())),
+    );
     object.maybe("node_locations", (zones > 0).then(|| string(&pool.zones.join(","))));
     object.set("autoscaling", pool.owner == Owner::Autoscaler);
     match size(pool)? {
