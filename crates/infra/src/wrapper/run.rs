@@ -27,7 +27,7 @@ pub(super) struct Run<'a> {
 /// A saved plan, judged.
 pub(super) struct Judged {
     pub plan: Plan,
-    variables: BTreeMap<String, Option<Box<RawValue>>>,
+    pub variables: BTreeMap<String, Option<Box<RawValue>>>,
     /// The variables without a default.
     pub required: Vec<String>,
     /// From 1.11, both tools take variables beside a saved plan, and ephemeral ones must be given there.

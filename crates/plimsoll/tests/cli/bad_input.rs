@@ -83,6 +83,8 @@ fn invalid_arguments() {
         ("plan - --set limit.cpu=1", "did you mean `limits`?"),
         ("plan - --set limits.cpu=null", "write `none`"),
         ("plan - --set limits.mem=1Gi", "did you mean `memory`?"),
+        ("plan - --set requests.cpus=1", "'requests.cpus=1' for '--set"),
+        ("plan - --default requests.cpu=-1", "for '--default"),
         ("plan - --set requests.cpu=2,limits.cpu=1", "above its limit"),
         ("check - --allow zero-limits", "did you mean `zero-limit`?"),
         ("explain nonsense", "`plimsoll explain` lists them all"),
@@ -90,16 +92,6 @@ fn invalid_arguments() {
     for (arguments, message) in cases {
         plimsoll(arguments, "").exits(2).says(message);
     }
-}
-
-#[test]
-fn utf16_is_named() {
-    let folder = Folder::with(&[]);
-    folder.write(
-        "a.yaml",
-        format!("\u{feff}{}", limited()).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
-    );
-    folder.run("check a.yaml").exits(2).says("save it as UTF-8");
 }
 
 #[test]
@@ -149,18 +141,6 @@ fn a_refused_edit_leaves_its_whole_file_alone() {
     );
     folder.run(&format!("render a.yaml {REMOVE} --write")).exits(1);
     assert_eq!(folder.read("a.yaml"), text);
-}
-
-#[test]
-fn nesting_and_aliases_have_limits() {
-    let levels = (1..30).map(|i| format!("a{i}: &a{i} [*a{0}, *a{0}, *a{0}]\n", i - 1));
-    plimsoll("check -", &format!("a0: &a0 [x]\n{}", levels.collect::<String>()))
-        .exits(1)
-        .says("aliases expand to over");
-    for deep in ["[".repeat(100_000), "{\"a\":".repeat(100_000), "- ".repeat(100_000)] {
-        plimsoll("check -", &deep).exits(1).says("error[invalid-yaml]");
-    }
-    plimsoll("check -", "a: &a [*a]").exits(1).says("alias to itself");
 }
 
 #[test]

@@ -247,3 +247,61 @@ fn export_never_writes_a_maximum_of_zero() {
     export("gke", "limits: {cpu: {max: 500m}}").exits(2);
     export("gke", "pools: [{name: a, size: 3, zones: [b, c]}]").exits(2).says("multiple of 2");
 }
+
+#[test]
+fn an_eks_size_outside_its_bounds() {
+    let own = |sizes: &str, rest: &str| {
+        format!("resource \"aws_eks_node_group\" \"g\" {{\n  scaling_config {{\n{sizes}\n  }}\n{rest}\n}}\n")
+    };
+    let ignored = "lifecycle { ignore_changes = [scaling_config[0].desired_size] }";
+    let call = |group: &str| format!("eks_managed_node_groups = {{ g = {{ {group} }} }}\n");
+    for (name, text, expected) in [
+        ("a.tf", own("min_size = 2\nmax_size = 4\ndesired_size = 1", ""), "pool-size-out-of-bounds"),
+        ("a.tf", own("min_size = 2\nmax_size = 4\ndesired_size = 5", ignored), "initial-size-out-of-bounds"),
+        ("a.tf", own("min_size = 2\nmax_size = 4\ndesired_size = 2", ""), ""),
+        ("a.tf", own("min_size = var.min\nmax_size = 4\ndesired_size = 0", ""), ""),
+        ("a.tf", own("min_size = 5\nmax_size = 4\ndesired_size = 4", ""), "min-above-max"),
+        ("a.tfvars", call("min_size = 2"), "initial-size-out-of-bounds"),
+        ("a.tfvars", call("min_size = 2, desired_size = 3"), ""),
+    ] {
+        assert_eq!(codes(&[(name, &text)]), expected, "{text}");
+    }
+}
+
+#[test]
+fn export_tells_of_another_clouds_machine() {
+    let machines = [
+        ("gke", "e2-standard-4"),
+        ("eks", "m7i-flex.large"),
+        ("oke", "VM.Standard.E4.Flex"),
+        ("aks", "Standard_D4s_v5"),
+    ];
+    for (home, machine) in machines {
+        let capacity = rule(
+            "ClusterCapacity",
+            "c",
+            &format!("pools: [{{name: p, size: 1, machine: {{type: {machine}}}}}]"),
+        );
+        for target in ["gke", "eks", "oke"] {
+            let notes = plimsoll(&format!("export - --to {target}"), &capacity).exits(0).stderr;
+            assert_eq!(
+                notes.contains(&format!("which is {}'s", home.to_uppercase())),
+                home != target,
+                "{notes}"
+            );
+            assert_eq!(notes.contains("which is"), home != target, "{notes}");
+        }
+    }
+}
+
+#[test]
+fn advice_on_an_addon_in_hcl_can_be_followed() {
+    let values = "{ resources = { requests = { cpu = \"1\" }, limits = { cpu = 2 } } }";
+    let addon = format!(
+        "resource \"aws_eks_addon\" \"a\" {{\n  addon_name = \"coredns\"\n  configuration_values = jsonencode({values})\n}}\n"
+    );
+    Folder::with(&[("a.tf", &addon)])
+        .run("check a.tf")
+        .exits(1)
+        .says("`plimsoll render FILE --addon coredns`");
+}

@@ -7,6 +7,7 @@ mod chart;
 mod ci;
 mod cluster;
 mod controller;
+mod disk;
 mod fit;
 mod generate;
 mod helm;

@@ -122,6 +122,13 @@ impl Folder {
     pub(crate) fn run(&self, arguments: &str) -> Run {
         Run::of(&mut command(self.path(), arguments), "")
     }
+
+    /// Runs a line of shell, in which `"$0"` is the binary. With one thread, files are read in order.
+    pub(crate) fn shell(&self, line: &str) -> Run {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line, env!("CARGO_BIN_EXE_plimsoll")]).current_dir(self.path());
+        Run::of(shell.env("NO_COLOR", "1").env_remove("CLICOLOR_FORCE").env("RAYON_NUM_THREADS", "1"), "")
+    }
 }
 
 /// Every file below `folder`, by its path within it.

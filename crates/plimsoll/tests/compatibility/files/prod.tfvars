@@ -1,0 +1,4 @@
+cluster_autoscaling = {
+  enabled       = true
+  min_cpu_cores = 4
+}
