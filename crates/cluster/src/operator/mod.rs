@@ -15,7 +15,6 @@ mod registration;
 mod server;
 mod snapshot;
 #[cfg(any(test, fuzzing))]
-#[cfg_attr(fuzzing, allow(dead_code))]
 pub(crate) mod testing;
 mod tofu;
 mod trust;

@@ -1,4 +1,7 @@
-//! Objects and state for unit tests.
+//! Objects and state for unit tests and for fuzzing.
+
+#![allow(clippy::unwrap_used)]
+#![cfg_attr(fuzzing, allow(dead_code))]
 
 use std::sync::Arc;
 use std::time::Duration;

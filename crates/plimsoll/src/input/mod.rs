@@ -1,7 +1,7 @@
 //! Reads the files that a command is given.
 
-mod kustomize;
 pub(crate) mod encoding;
+mod kustomize;
 mod live;
 mod region;
 mod source;

@@ -9,7 +9,7 @@ const LEVELS: usize = 100_000;
 /// The cap is on address space, of which resident memory is a part. Only Linux enforces it.
 fn capped(folder: &Folder, arguments: &str) -> Run {
     let cap = if cfg!(target_os = "linux") { "ulimit -v 524288 &&" } else { "" };
-    folder.shell(&format!("{cap} exec \"$0\" {arguments}"))
+    folder.on_one_thread(&format!("{cap} exec \"$0\" {arguments}"))
 }
 
 fn check(name: &str, text: &str) -> Run {

@@ -43,7 +43,10 @@ fn killed_in_the_middle_of_a_file() {
     let [old, _] = texts();
     for writer in WRITERS {
         let folder = Folder::with(&[("a.yaml", &old)]);
-        assert_ne!(folder.shell(&format!("ulimit -c 0; ulimit -f 2; exec \"$0\" {writer} a.yaml")).status, 0);
+        assert_ne!(
+            folder.on_one_thread(&format!("ulimit -c 0; ulimit -f 2; exec \"$0\" {writer} a.yaml")).status,
+            0
+        );
         assert_eq!(folder.read("a.yaml"), old);
         folder.run("show .").exits(0).says("web");
     }
@@ -58,7 +61,7 @@ fn no_room() {
     for writer in WRITERS {
         let folder = Folder::with(&[("a.yaml", &old)]);
         folder
-            .shell(&format!("{NO_ROOM} {writer} a.yaml"))
+            .on_one_thread(&format!("{NO_ROOM} {writer} a.yaml"))
             .exits(2)
             .says("cannot write a.yaml")
             .says("it is unchanged");
@@ -72,7 +75,7 @@ fn no_room_for_the_second_half_of_a_fix() {
     let main = call.to_owned() + &"# note\n".repeat(1000);
     let files = [("a.auto.tfvars", "pools = { web = { size = 2, autoscale = true } }\n"), ("main.tf", &main)];
     let folder = Folder::with(&files);
-    folder.shell(&format!("{NO_ROOM} check --fix .")).exits(2).says("cannot write main.tf");
+    folder.on_one_thread(&format!("{NO_ROOM} check --fix .")).exits(2).says("cannot write main.tf");
     assert!(
         files.iter().all(|(name, text)| folder.read(name) == *text) && files_in(folder.path()).len() == 2
     );
@@ -101,7 +104,7 @@ fn a_file_that_changed_after_it_was_read() {
         let folder = Folder::with(&[("a.yaml", &old)]);
         let meanwhile = "{ echo '# mine' >>a.yaml; } >b.yaml";
         folder
-            .shell(&format!("mkfifo b.yaml; \"$0\" {writer} a.yaml b.yaml & {meanwhile}; wait $!"))
+            .on_one_thread(&format!("mkfifo b.yaml; \"$0\" {writer} a.yaml b.yaml & {meanwhile}; wait $!"))
             .exits(2)
             .says("cannot write a.yaml: it changed after it was read");
         assert_eq!(folder.read("a.yaml"), old.clone() + "# mine\n");

@@ -14,7 +14,7 @@ fn a_full_disk_loses_nothing() {
              status=$?; cmp a.yaml disk/a.yaml && [ $(ls -A disk) = a.yaml ] || exit 9; exit $status"
         );
         folder
-            .shell(&format!("unshare --mount sh -c '{steps}' \"$0\""))
+            .on_one_thread(&format!("unshare --mount sh -c '{steps}' \"$0\""))
             .exits(2)
             .says("No space left on device");
     }

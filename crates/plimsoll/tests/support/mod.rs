@@ -124,7 +124,7 @@ impl Folder {
     }
 
     /// Runs a line of shell, in which `"$0"` is the binary. With one thread, files are read in order.
-    pub(crate) fn shell(&self, line: &str) -> Run {
+    pub(crate) fn on_one_thread(&self, line: &str) -> Run {
         let mut shell = Command::new("sh");
         shell.args(["-c", line, env!("CARGO_BIN_EXE_plimsoll")]).current_dir(self.path());
         Run::of(shell.env("NO_COLOR", "1").env_remove("CLICOLOR_FORCE").env("RAYON_NUM_THREADS", "1"), "")
