@@ -79,6 +79,9 @@ fn is_kept(old: &Value, new: &Value, path: &str) -> Result<(), String> {
         (Value::Object(old), Value::Object(new)) => old.iter().try_for_each(|(key, old)| {
             is_kept(old, new.get(key).ok_or(format!("{path}.{key} is gone"))?, &format!("{path}.{key}"))
         }),
+        (Value::Array(old), Value::Array(new)) if old == &["…"] && new.iter().all(Value::is_string) => {
+            Ok(())
+        }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => (0..old.len())
             .try_for_each(|index| is_kept(&old[index], &new[index], &format!("{path}[{index}]"))),
         _ if old == new || old == "…" && new.is_string() => Ok(()),
