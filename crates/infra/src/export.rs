@@ -1,5 +1,7 @@
 //! A capacity in the shape that a module or the cluster autoscaler takes. Each module's part is in `clouds`.
 
+use std::collections::HashSet;
+
 use plimsoll_core::Quantity;
 use plimsoll_core::capacity::{
     Bounds, Capacity, Cloud, Owner, Pool, Taint, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB,
@@ -25,6 +27,11 @@ pub struct Export {
 }
 
 pub fn export(capacity: &Capacity, target: Target) -> Result<Export, Problem> {
+    let mut names = HashSet::new();
+    if let Some(pool) = capacity.pools.iter().find(|pool| !names.insert(&pool.name)) {
+        let message = format!("two pools are named {}, and one would replace the other", pool.name);
+        return Err(Problem::new(message, "give each pool a name of its own"));
+    }
     let mut export = Export::default();
     export.text = match target {
         Target::Gke => gke::export::locals(&mut export, capacity)?,

@@ -305,3 +305,10 @@ fn advice_on_an_addon_in_hcl_can_be_followed() {
         .exits(1)
         .says("`plimsoll render FILE --addon coredns`");
 }
+
+#[test]
+fn export_refuses_two_pools_of_one_name() {
+    let pool = "{ name = \"web\", machine_type = \"e2-medium\" }";
+    let folder = Folder::with(&[("a.tfvars", &format!("node_pools = [{pool}, {pool}]\n"))]);
+    folder.run("export a.tfvars --to eks").exits(2).says("two pools are named web");
+}
