@@ -8,6 +8,9 @@ use super::eval::pairs;
 use super::{Definition, File, Scope, block_name};
 use crate::value::{Data, Entry, Value};
 
+/// Making an instance and reading it takes about as long as this many expressions.
+const INSTANCE_STEPS: usize = 20;
+
 impl Scope<'_> {
     /// A body as a plan would show it: attributes as they are, and blocks as lists.
     pub(crate) fn body(&self, file: &File, body: &Body) -> BTreeMap<String, Entry> {
@@ -77,6 +80,6 @@ impl Scope<'_> {
             });
             (key, Value { data: Data::map(entries, false), span: definition.span() })
         };
-        keys.into_iter().take_while(|_| self.spend(1)).map(instance).collect()
+        keys.into_iter().take_while(|_| self.spend(INSTANCE_STEPS)).map(instance).collect()
     }
 }
