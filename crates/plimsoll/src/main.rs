@@ -6,6 +6,7 @@ mod failure;
 mod input;
 mod output;
 mod session;
+mod threads;
 mod write;
 
 use std::process::ExitCode;
@@ -19,6 +20,7 @@ use crate::cli::{Cli, Command};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    threads::fit_to_address_space();
     let command = if commands::function::is_implied() { Command::Fn } else { Cli::from_arguments().command };
     let result = match command {
         Command::Check(args) => commands::check::run(&args),

@@ -25,8 +25,6 @@ use crate::output::progress;
 
 /// For one file or stream.
 const MAX_BYTES: u64 = 256 << 20;
-/// A longer stream gets room for `MAX_BYTES` at once, because doubling would hold half as much again.
-const SHORT_STREAM: u64 = 16 << 20;
 /// How a plan that `tofu plan -out` saved begins.
 const ZIP: &[u8] = b"PK\x03\x04";
 const STDIN: &str = "-";
@@ -129,14 +127,16 @@ pub(crate) fn read(path: Option<&Path>) -> io::Result<String> {
     };
     let mut bytes =
         Vec::with_capacity(usize::try_from(size).ok().filter(|_| size <= MAX_BYTES).ok_or_else(too_large)?);
-    let expected = (size + 1).clamp(SHORT_STREAM, MAX_BYTES);
-    if reader.by_ref().take(expected).read_to_end(&mut bytes)? as u64 == expected {
-        bytes.try_reserve_exact(usize::try_from(MAX_BYTES - expected).unwrap_or_default())?;
-        reader.by_ref().take(MAX_BYTES - expected).read_to_end(&mut bytes)?;
+    let mut within = reader.by_ref().take(MAX_BYTES);
+    let result = within.read_to_end(&mut bytes);
+    // Under a cap, memory runs out first. The rest of the stream tells whether more of it would help.
+    if result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::OutOfMemory) {
+        io::copy(&mut within, &mut io::sink())?;
     }
-    if bytes.len() as u64 == MAX_BYTES && reader.read(&mut [0])? > 0 {
+    if within.limit() == 0 && reader.read(&mut [0])? > 0 {
         return Err(too_large());
     }
+    result?;
     if bytes.starts_with(ZIP) {
         return Err(io::Error::new(
             io::ErrorKind::Unsupported,

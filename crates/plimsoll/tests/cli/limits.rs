@@ -8,7 +8,7 @@ const LEVELS: usize = 100_000;
 
 /// The cap is on address space, of which resident memory is a part. Only Linux enforces it.
 fn capped(folder: &Folder, arguments: &str) -> Run {
-    let cap = if cfg!(target_os = "linux") { "ulimit -v 524288 &&" } else { "" };
+    let cap = if cfg!(target_os = "linux") { "ulimit -v 524288 && unset RAYON_NUM_THREADS &&" } else { "" };
     folder.on_one_thread(&format!("{cap} exec \"$0\" {arguments}"))
 }
 
