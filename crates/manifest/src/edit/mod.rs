@@ -64,6 +64,8 @@ pub enum Refusal {
     NotAMap(Span),
     /// The edited text did not parse to the intended data.
     Mismatch(Span),
+    /// The editor knows lines by their line feeds, and the text has none.
+    CarriageReturns(Span),
 }
 
 impl From<Refusal> for Finding {
@@ -83,6 +85,8 @@ impl From<Refusal> for Finding {
             Refusal::NotAMap(span) => {
                 refuse(span, "this is not a map").help("correct it, or exclude the workload from the rule")
             }
+            Refusal::CarriageReturns(span) => refuse(span, "the lines end in a carriage return alone")
+                .help("save the file with LF or CRLF line ends"),
             Refusal::Mismatch(span) => refuse(span, "the edited text would not mean what was intended")
                 .help("write this `resources` block as plain `key: value` lines, and run again"),
         }
@@ -92,6 +96,9 @@ impl From<Refusal> for Finding {
 /// The edits, in order and by offsets into the whole file, after which `document` has `patch` applied.
 pub fn edits(document: &Document, patch: &Patch) -> Result<Vec<Edit>, Refusal> {
     let chunk = document.chunk;
+    if !chunk.text.contains('\n') && chunk.text.contains('\r') {
+        return Err(Refusal::CarriageReturns(chunk.span(0..0)));
+    }
     let mut edits = lines::tidy(chunk.text, walk::plan(document, patch)?);
     verify::verify(document, patch, &edits)?;
     for edit in &mut edits {

@@ -143,6 +143,7 @@ fn a_slip_is_named() {
         assert_ne!(folder.run(&format!("check {name}")).says(cause).status, 0);
         assert!(!folder.run(&format!("render {name}")).exits(2).says(cause).stderr.contains("hunter2"));
     }
+    plimsoll("render - --set limits.cpu=1", &web.replace('\n', "\r")).exits(1).says("carriage return alone");
     plimsoll("check -", &deployment("args: [\u{a0}a\u{a0}b]")).exits(0);
 }
 
