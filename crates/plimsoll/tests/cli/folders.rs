@@ -72,7 +72,7 @@ fn templates_and_ignored_files_are_passed_over() {
         .exits(0)
         .says("skipped 1 template")
         .says("skipped 1 file")
-        .says("t.yaml (line 7")
+        .says("latin.yaml (not UTF-8 text)")
         .says("1 workload in 1 file");
     folder.run("check t.yaml").exits(1).says("error[invalid-yaml]").says("helm template");
     folder.run("check bad.txt").exits(1);

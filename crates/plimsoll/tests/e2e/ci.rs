@@ -12,7 +12,8 @@ const MISTAKES: &str = include_str!("../../../../examples/shop/mistakes.yaml");
 #[ignore = "needs SARIF's schema: run tools/e2e.sh"]
 fn sarif_is_valid() {
     let schema = std::fs::read_to_string(std::env::var("PLIMSOLL_SARIF_SCHEMA").unwrap()).unwrap();
-    let schema: Value = serde_json::from_str(&schema).unwrap();
+    // As published, its pattern for languages has a stray bracket.
+    let schema: Value = serde_json::from_str(&schema.replace("{2}]?$", "{2}$")).unwrap();
     let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
     let absolute = repository().join("examples/shop").display().to_string();
     for input in [
@@ -81,8 +82,8 @@ fn a_terminal_gets_colour_its_width_and_progress() {
 
     let widest = |text: String| text.lines().map(|line| line.chars().count()).max().unwrap();
     assert!(widest(folder.run("show a.yaml").stdout) > 90);
-    assert!(widest(on_terminal("stty cols 70; plimsoll show a.yaml")) <= 70);
-    assert!(widest(on_terminal("stty cols 70; plimsoll explain")) <= 70);
+    assert!(widest(on_terminal("stty cols 70 rows 24; plimsoll show a.yaml")) <= 70);
+    assert!(widest(on_terminal("stty cols 70 rows 24; plimsoll explain")) <= 70);
 
     // The input ends only once the progress has been seen.
     let slow = "(until grep -qs Reading screen; do sleep 0.1; done; cat a.yaml) | plimsoll show -";
