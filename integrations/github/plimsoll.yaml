@@ -18,7 +18,7 @@ jobs:
         run: |
           curl --fail --silent --show-error --location "$ARCHIVE" | tar -xz -C "$RUNNER_TEMP"
           echo "$RUNNER_TEMP/plimsoll/bin" >> "$GITHUB_PATH"
-      - name: Annotate the faults
+      - name: Annotate the faults # add -k DIR for each kustomize overlay
         run: plimsoll check . --format github
       - name: Say what the rules change
         if: ${{ !cancelled() }}

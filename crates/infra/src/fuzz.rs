@@ -16,7 +16,15 @@ const SECRET: &str = "hunter2";
 /// Findings lie in the text, a fix gives HCL and keeps every pool, and so does an export.
 pub fn configurations(text: &str) {
     for (name, syntax) in [("main.tf", Syntax::Configuration), ("terraform.tfvars", Syntax::Variables)] {
-        let input = Input { source: 0, name, folder: Path::new("/"), text, syntax, is_writable: true };
+        let input = Input {
+            source: 0,
+            name,
+            folder: Path::new("/"),
+            text,
+            syntax,
+            is_named: true,
+            is_writable: true,
+        };
         let before = config::read(&[input], &[]);
         let places = before.findings.iter().chain(&before.errors).map(|finding| finding.place.span);
         for span in places.chain(before.secrets.iter().copied()).filter(|span| !span.is_none()) {

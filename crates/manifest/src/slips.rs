@@ -24,7 +24,7 @@ pub fn near(text: &str, at: usize) -> Option<Slip> {
         })
     };
     if text.as_bytes().iter().take(2).any(|byte| *byte == 0) {
-        slip("it seems to be UTF-16 without a byte-order mark", "save it as UTF-8")
+        slip("it seems to be UTF-16", "save it as UTF-8")
     } else if text.trim_start().starts_with("```") || lines().any(|line| line.starts_with("```")) {
         slip("it holds a Markdown fence", "remove the lines that start with ```")
     } else if lines().any(is_misplaced) {

@@ -1,4 +1,4 @@
-//! The command line. Its doc comments are the help text.
+//! The commands, and the flags that they share. Doc comments are the help text. A command's own flags are beside it.
 
 use std::path::PathBuf;
 
@@ -6,6 +6,8 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use plimsoll_core::rules::{Rule, Setting};
 use plimsoll_core::{Code, Field, Severity};
 use plimsoll_manifest::addon::Addon;
+
+use crate::commands::{check, export, fit, operator, plan, render, show, tofu};
 
 const EXAMPLES: &str = "Examples:
   plimsoll check .
@@ -39,34 +41,34 @@ pub(crate) enum Command {
     #[command(
         after_help = "Examples:\n  helm template ./chart | plimsoll check -\n  plimsoll check manifests/ --deny warnings --allow no-request\n  plimsoll check -k overlays/dev -k overlays/prod --baseline baseline.json --format github"
     )]
-    Check(CheckArgs),
+    Check(check::CheckArgs),
     /// Print each workload's effective requests, limits and QoS class
     #[command(after_help = "Example:\n  plimsoll show --why manifests/")]
-    Show(ShowArgs),
+    Show(show::ShowArgs),
     /// Print what the rules would change
     #[command(after_help = "Example:\n  plimsoll plan manifests/ --set limits.cpu=none")]
-    Plan(PlanArgs),
+    Plan(plan::PlanArgs),
     /// Print the input with the rules applied, or edit it in place
     #[command(
-        after_help = "Examples:\n  plimsoll render manifests/ -r rules.yaml --write\n  helm template ./chart | plimsoll render - --default requests.memory=64Mi\n  plimsoll render -k prod -r rules.yaml --as patches >> prod/kustomization.yaml"
+        after_help = "Examples:\n  plimsoll render manifests/ -r rules.yaml --write\n  helm template ./chart | plimsoll render - --default requests.memory=64Mi\n  plimsoll render -k prod -r rules.yaml --as patches --write"
     )]
-    Render(RenderArgs),
+    Render(render::RenderArgs),
     /// Work out the nodes that each pool needs, and why a pod does not fit
     #[command(
         after_help = "Examples:\n  plimsoll fit manifests/ -r capacity.yaml --scenario peak\n  plimsoll fit --live --compare m6i.2xlarge,c6i.4xlarge"
     )]
-    Fit(crate::commands::fit::FitArgs),
+    Fit(fit::FitArgs),
     /// Write a ClusterCapacity as a module's arguments, or as the cluster autoscaler's flags
     #[command(after_help = "Example:\n  plimsoll export capacity.yaml --to gke > capacity.tf")]
-    Export(crate::commands::export::ExportArgs),
+    Export(export::ExportArgs),
     /// Run `tofu plan` or `tofu apply` without resetting autoscaled pools
     #[command(
         after_help = "Examples:\n  plimsoll tofu apply\n  plimsoll tofu -r capacity.yaml plan -out=tfplan"
     )]
-    Tofu(crate::commands::tofu::TofuArgs),
+    Tofu(tofu::TofuArgs),
     /// The same as `tofu`, with Terraform
     #[command(after_help = "Example:\n  plimsoll terraform apply")]
-    Terraform(crate::commands::tofu::TofuArgs),
+    Terraform(tofu::TofuArgs),
     /// Run as a KRM function for kustomize or kpt: a ResourceList in, and the sized one out
     #[command(
         after_help = "It also runs with no arguments, if its input is piped.\n\nExample:\n  kpt fn eval --exec plimsoll --fn-config rule.yaml"
@@ -76,7 +78,7 @@ pub(crate) enum Command {
     #[command(
         after_help = "The Helm chart runs this. Outside a cluster:\n  plimsoll operator -n plimsoll --listen 127.0.0.1:8443 --webhook-url https://127.0.0.1:8443"
     )]
-    Operator(crate::commands::operator::OperatorArgs),
+    Operator(operator::OperatorArgs),
     /// Print the CustomResourceDefinitions that the operator needs
     #[command(after_help = "Example:\n  plimsoll crds | kubectl apply --server-side -f -")]
     Crds,
@@ -107,7 +109,7 @@ pub(crate) struct Shared {
     #[arg(value_name = "PATH", required_unless_present_any = ["live", "kustomize"])]
     pub paths: Vec<PathBuf>,
 
-    /// Read what `kubectl kustomize` builds from this folder. Each build is judged on its own
+    /// Read what `kubectl kustomize` builds from this folder. No build sees another's LimitRanges or quotas
     #[arg(short, long, value_name = "DIR")]
     pub kustomize: Vec<PathBuf>,
 
@@ -156,110 +158,6 @@ impl Shared {
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Deny {
     Warnings,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum CheckFormat {
-    Text,
-    Json,
-    Sarif,
-    Github,
-    Markdown,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum ShowFormat {
-    Text,
-    Json,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum PlanFormat {
-    Text,
-    Json,
-    Markdown,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Shape {
-    Manifests,
-    Patches,
-}
-
-#[derive(Args)]
-pub(crate) struct CheckArgs {
-    #[command(flatten)]
-    pub shared: Shared,
-
-    /// Make the fixes that have one right answer, in place, and report the rest
-    #[arg(long, requires = "paths", conflicts_with = "kustomize")]
-    pub fix: bool,
-
-    /// Report only the findings that this file does not hold
-    #[arg(long, value_name = "FILE")]
-    pub baseline: Option<PathBuf>,
-
-    /// Accept every finding, and write them to this file for --baseline
-    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
-    pub write_baseline: Option<PathBuf>,
-
-    /// How to print the findings
-    #[arg(long, value_enum, default_value = "text")]
-    pub format: CheckFormat,
-}
-
-#[derive(Args)]
-pub(crate) struct ShowArgs {
-    #[command(flatten)]
-    pub shared: Shared,
-
-    /// Say where each number comes from
-    #[arg(long)]
-    pub why: bool,
-
-    /// Add the Fargate size that each pod is rounded up to, and what it wastes
-    #[arg(long)]
-    pub fargate: bool,
-
-    /// How to print the sizes
-    #[arg(long, value_enum, default_value = "text")]
-    pub format: ShowFormat,
-}
-
-#[derive(Args)]
-pub(crate) struct PlanArgs {
-    #[command(flatten)]
-    pub shared: Shared,
-
-    /// Exit with status 1 if something would change
-    #[arg(long)]
-    pub exit_code: bool,
-
-    /// How to print the changes
-    #[arg(long, value_enum, default_value = "text")]
-    pub format: PlanFormat,
-}
-
-#[derive(Args)]
-pub(crate) struct RenderArgs {
-    #[command(flatten)]
-    pub shared: Shared,
-
-    /// Edit the files in place
-    #[arg(long, conflicts_with_all = ["diff", "kustomize"], requires = "paths")]
-    pub write: bool,
-
-    /// Print a unified diff
-    #[arg(long)]
-    pub diff: bool,
-
-    /// Print the manifests, or the changes as a kustomization's `patches`
-    #[arg(long, value_name = "SHAPE", default_value = "manifests", conflicts_with_all = ["write", "diff", "addon"])]
-    pub r#as: Shape,
-
-    /// Exit with status 1 if something would change
-    #[arg(long)]
-    pub exit_code: bool,
 }
 
 fn assignment(text: &str) -> Result<(Field, Setting), String> {

@@ -1,7 +1,7 @@
 //! Replaces files so that each is either whole and old, or whole and new.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use plimsoll_manifest::edit::{self, Edit};
@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Status};
-use crate::input::encoding::{self, Encoding};
 use crate::input::{Content, Source, Sources, is_stdin};
 use crate::session::Edited;
 
@@ -83,7 +82,7 @@ fn path(source: &Source) -> &Path {
     source.path.as_deref().unwrap_or(Path::new(""))
 }
 
-/// The new text in a file beside the old one, with the same encoding, mode and owner.
+/// The new text in a file beside the old one, with the same mode and owner.
 fn stage(path: &Path, text: &str, edits: &[Edit]) -> io::Result<TempPath> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
@@ -93,15 +92,14 @@ fn stage(path: &Path, text: &str, edits: &[Edit]) -> io::Result<TempPath> {
     if metadata.permissions().readonly() {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
-    let mut start = Vec::new();
-    File::options().read(true).write(true).open(path)?.take(2).read_to_end(&mut start)?;
+    File::options().write(true).open(path)?;
 
     let new = tempfile::Builder::new()
         .prefix(".plimsoll-")
         .suffix(".tmp")
         .tempfile_in(path.parent().unwrap_or(path))?;
-    let (encoding, mut writer) = (Encoding::of(&start), BufWriter::new(new.as_file()));
-    edit::pieces(text, edits).try_for_each(|piece| encoding.write(piece, &mut writer))?;
+    let mut writer = BufWriter::new(new.as_file());
+    edit::pieces(text, edits).try_for_each(|piece| writer.write_all(piece.as_bytes()))?;
     let file = writer.into_inner()?;
     #[cfg(unix)]
     {
@@ -115,6 +113,6 @@ fn stage(path: &Path, text: &str, edits: &[Edit]) -> io::Result<TempPath> {
 }
 
 fn expect_unchanged(source: &Source) -> io::Result<()> {
-    let is_same = encoding::decode(fs::read(path(source))?).is_ok_and(|text| text == source.text());
+    let is_same = fs::read(path(source))? == source.text().as_bytes();
     if is_same { Ok(()) } else { Err(io::Error::other("it changed after it was read")) }
 }

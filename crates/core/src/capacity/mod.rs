@@ -1,7 +1,6 @@
 //! A cluster's node pools and limits, whichever dialect they were read from.
 
 mod check;
-pub(crate) mod codes;
 pub mod guard;
 mod machine;
 pub(crate) mod machine_types;

@@ -15,8 +15,9 @@ pub(super) fn check(
         if let Replicas::Count(count) = workload.replicas.value
             && !workload.replicas.span.is_none()
         {
-            let message =
-                format!("`replicas` is set, so each apply resets what {scaler_name} has scaled to {count}");
+            let message = format!(
+                "`replicas` is set, so each apply goes back to {count}, whatever {scaler_name} has chosen"
+            );
             findings.push(
                 Finding::new(Code::ReplicasFightAutoscaler, workload.replicas.span, message)
                     .related(scaler.span, "this owns the number of replicas")

@@ -1,8 +1,8 @@
 //! What a rule did not achieve, or achieved at a price.
 
 use super::{named, of_container, refusals};
-use crate::engine::{Hindrance, PutBack, Rewrite, Sizing, Surroundings};
-use crate::{Cause, Code, Finding, Pod, Side, Span, Workload};
+use crate::engine::{Hindrance, PutBack, Rewrite, SizeEdit, Sizing, Surroundings};
+use crate::{Cause, Code, Finding, Form, Pod, Side, Span, Workload};
 
 /// What every command that applies rules has to say about them.
 pub fn sizing_findings(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -> Vec<Finding> {
@@ -29,7 +29,26 @@ pub fn rewrite_findings(workload: &Workload, surroundings: &Surroundings, rewrit
             .related(value.span(), value.origin.to_string())
             .help("remove the default from the LimitRange, or apply the rule with the operator")
     });
-    hindered.chain(refilled).map(|finding| finding.about(&workload.object)).collect()
+    let moved = rewrite.edits.iter().filter(|_| workload.form == Form::Fragment);
+    hindered
+        .chain(refilled)
+        .chain(moved.filter_map(|edit| moved_request(workload, edit)))
+        .map(|finding| finding.about(&workload.object))
+        .collect()
+}
+
+fn moved_request(patch: &Workload, edit: &SizeEdit) -> Option<Finding> {
+    let (container, resource) = (&patch.pod.containers[edit.container], &edit.field.resource);
+    let is_copied = !container.image.is_empty() && !container.sizes.requests.contains_key(resource);
+    let limit = container.sizes.limits.get(resource).filter(|_| is_copied)?;
+    let after = edit.value.as_ref().map_or("none".into(), ToString::to_string);
+    let message = format!(
+        "unless its base has one, the {resource} request{} goes from {} to {after} with the limit",
+        of_container(container),
+        limit.amount
+    );
+    let help = format!("write requests.{resource} into the patch first, or use `render -k DIR --as patches`");
+    Some(Finding::new(Code::PatchMovesRequest, limit.span(), message).help(help))
 }
 
 fn asked_by(finding: Finding, cause: &Cause) -> Finding {

@@ -80,6 +80,14 @@ impl Supply {
             for pool in &capacity.pools {
                 match declared.iter_mut().find(|(_, known)| known.name == pool.name) {
                     Some(known) if known.1.machine.counted("cpu").is_none() => *known = (capacity, pool),
+                    Some((other, _)) if other.dialect == capacity.dialect && other.name != capacity.name => {
+                        let message = format!(
+                            "pool {} is in two clusters: {} and {}",
+                            pool.name, other.name, capacity.name
+                        );
+                        let help = "fit one cluster at a time: name its file, such as -r envs/prod.tfvars beside -r DIR";
+                        return Err(Box::new(Finding::new(Code::InvalidRule, pool.span, message).help(help)));
+                    }
                     Some(_) => {}
                     None => declared.push((capacity, pool)),
                 }

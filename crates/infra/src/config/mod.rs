@@ -46,6 +46,8 @@ pub struct Input<'t> {
     pub folder: &'t Path,
     pub text: &'t str,
     pub syntax: Syntax,
+    /// Not found in a folder.
+    pub is_named: bool,
     /// Whether a fix may change it.
     pub is_writable: bool,
 }
@@ -116,6 +118,31 @@ fn has_environments_below(root: &Path, folders: &BTreeMap<PathBuf, Folder>) -> b
     below.map(|(_, folder)| folder).any(|folder| folder.module.files.is_empty())
 }
 
+/// Moves the tfvars files of such folders to the configuration above, if that declares their variables.
+fn adopt_environments(folders: &mut BTreeMap<PathBuf, Folder>) {
+    let bare = folders.iter().filter(|(_, folder)| folder.module.files.is_empty());
+    for path in bare.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
+        let configured =
+            |above| Some((above, &folders.get(above).filter(|f| !f.module.files.is_empty())?.module));
+        let Some((root, module)) = path.ancestors().find_map(configured) else { continue };
+        let declared: HashSet<String> = module
+            .definitions("variable")
+            .iter()
+            .flat_map(|block| &block.labels)
+            .map(ToString::to_string)
+            .collect();
+        let is_for_root = |(_, values): &mut (Input, Value)| {
+            values.entries().any(|(name, _)| declared.contains(name))
+                && values
+                    .entries()
+                    .all(|(name, _)| declared.contains(name) || !walk::is_module_argument(name))
+        };
+        let own = folders.get_mut(&path).into_iter();
+        let adopted: Vec<_> = own.flat_map(|folder| folder.variables.extract_if(.., is_for_root)).collect();
+        folders.entry(root.to_owned()).or_default().variables.extend(adopted);
+    }
+}
+
 /// `declared` says who owns the pools whose configuration does not.
 pub fn read(inputs: &[Input], declared: &[Capacity]) -> Configurations {
     let mut found = Configurations::default();
@@ -148,6 +175,7 @@ pub fn read(inputs: &[Input], declared: &[Capacity]) -> Configurations {
         others.for_each(|(_, entry)| text_spans(&entry.value, &mut HashSet::new(), &mut found.secrets));
     }
     found.secrets.retain(|span| !span.is_none());
+    adopt_environments(&mut folders);
 
     let mut shared_blocks = HashSet::new();
     let called: HashSet<PathBuf> =
@@ -155,23 +183,22 @@ pub fn read(inputs: &[Input], declared: &[Capacity]) -> Configurations {
     for (path, folder) in
         folders.iter().filter(|(path, folder)| !called.contains(*path) || !folder.variables.is_empty())
     {
-        let (automatic, named): (Vec<_>, Vec<_>) =
-            folder.variables.iter().partition(|(input, _)| is_automatic(input));
-        // Each file for `-var-file` is an environment of its own.
+        let (automatic, mut others): (Vec<_>, Vec<_>) =
+            folder.variables.iter().partition(|(input, _)| is_automatic(input) && input.folder == path);
+        let is_sole = others.len() <= 1 && !folder.is_broken && !has_environments_below(path, &folders);
+        // Each file for `-var-file` is an environment of its own, and naming some chooses them.
+        if others.iter().any(|(input, _)| input.is_named) {
+            others.retain(|(input, _)| input.is_named);
+        }
         let environments: Vec<_> =
-            if named.is_empty() { vec![None] } else { named.iter().copied().map(Some).collect() };
+            if others.is_empty() { vec![None] } else { others.into_iter().map(Some).collect() };
         for environment in &environments {
             let files: Vec<_> = automatic.iter().copied().chain(*environment).collect();
             let values = files
                 .iter()
                 .flat_map(|(_, value)| value.entries())
                 .map(|(name, entry)| (name.into(), entry.clone()));
-            let mut walk = Walk::new(
-                &folders,
-                inputs,
-                declared,
-                environments.len() == 1 && !folder.is_broken && !has_environments_below(path, &folders),
-            );
+            let mut walk = Walk::new(&folders, inputs, declared, is_sole);
             walk.root(
                 path,
                 folder,
@@ -181,8 +208,8 @@ pub fn read(inputs: &[Input], declared: &[Capacity]) -> Configurations {
             found.errors.extend(walk.unfinished.map(too_much_work));
             if let Some((input, _)) = environment {
                 let others = walk.capacities.iter_mut().filter(|capacity| capacity.name != input.name);
-                others
-                    .for_each(|capacity| capacity.name = format!("{} ({})", capacity.name, file_name(input)));
+                let file = input.folder.strip_prefix(path).unwrap_or(input.folder).join(file_name(input));
+                others.for_each(|capacity| capacity.name = format!("{} ({})", capacity.name, file.display()));
             }
             found.findings.extend(walk.capacities.iter().flat_map(Capacity::faults).chain(walk.findings));
             shared_blocks.extend(walk.shared_blocks);

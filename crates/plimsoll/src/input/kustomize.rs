@@ -8,11 +8,11 @@ use plimsoll_manifest::yaml::{self, Node};
 use rayon::prelude::*;
 
 use super::walk::Candidate;
-use super::{Role, Sources};
+use super::{Role, Source, Sources};
 use crate::failure::Failure;
 use crate::output::progress;
 
-const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// What Plimsoll needs to know about a kustomization file.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +28,7 @@ pub(crate) struct Kustomization {
 impl Kustomization {
     /// `None` if the folder has none that can be read.
     pub(super) fn in_folder(folder: &Path) -> Option<Self> {
-        let file = KUSTOMIZATION_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())?;
+        let file = NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())?;
         let text = super::read(Some(&file)).ok()?;
         let documents = yaml::split(&text, 0).into_iter().flat_map(yaml::parse).flatten();
         let document = documents.into_iter().find(|document| document.root().is_map())?;
@@ -53,6 +53,12 @@ impl Kustomization {
     }
 }
 
+impl Source {
+    pub(crate) fn is_kustomization(&self) -> bool {
+        self.path.as_ref().is_some_and(|path| NAMES.iter().any(|name| path.ends_with(name)))
+    }
+}
+
 /// Adds each folder's build as one source.
 pub(super) fn add(sources: &mut Sources, folders: &[PathBuf]) -> Result<(), Failure> {
     if !folders.is_empty() {
@@ -72,7 +78,7 @@ pub(super) fn add(sources: &mut Sources, folders: &[PathBuf]) -> Result<(), Fail
 fn build(folder: &Path) -> Result<String, Failure> {
     let shown = folder.display();
     let output = Command::new("kubectl").args(["kustomize", "--"]).arg(folder).stdin(Stdio::null()).output();
-    let pipe = format!("kustomize build {shown} | plimsoll … -");
+    let pipe = |flags: &str| format!("kustomize build {flags}{shown} | plimsoll … -");
     let output = output.map_err(|error| {
         let why = if error.kind() == io::ErrorKind::NotFound {
             "it is not on PATH".into()
@@ -81,16 +87,23 @@ fn build(folder: &Path) -> Result<String, Failure> {
         };
         Failure::new(
             format!("-k needs kubectl, and {why}"),
-            format!("install it, or pipe a build in: {pipe}"),
+            format!("install it, or pipe a build in: {}", pipe("")),
         )
     })?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         let said = said.trim().rsplit_once("error: ").map_or(said.trim(), |(_, last)| last);
-        return Err(Failure::new(
-            format!("kubectl kustomize {shown} failed: {said}"),
-            format!("mend the kustomization; if it needs flags, pipe its build in: {pipe}"),
-        ));
+        let needs = [
+            ("plugins disabled", "--enable-alpha-plugins --enable-exec"),
+            ("--enable-helm", "--enable-helm"),
+        ];
+        let help = match needs.iter().find(|(sign, _)| said.contains(sign)) {
+            Some((_, flags)) => {
+                format!("-k runs no other program, so pipe the build in: {}", pipe(&format!("{flags} ")))
+            }
+            None => "name a folder that `kubectl kustomize` can build".into(),
+        };
+        return Err(Failure::new(format!("kubectl kustomize {shown} failed: {said}"), help));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

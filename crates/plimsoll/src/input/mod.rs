@@ -1,6 +1,5 @@
 //! Reads the files that a command is given.
 
-pub(crate) mod encoding;
 mod kustomize;
 mod live;
 mod region;
@@ -21,7 +20,7 @@ use walk::Candidate;
 
 use crate::cli::Shared;
 use crate::failure::Failure;
-use crate::output::progress;
+use crate::output::{self, progress};
 
 /// For one file or stream.
 const MAX_BYTES: u64 = 256 << 20;
@@ -88,7 +87,13 @@ pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Fa
     let mut sources = Sources::default();
     for (candidate, text) in candidates.into_iter().zip(texts) {
         match text {
+            Ok(text) if candidate.is_found && is_chart_template(&candidate, &text) => {
+                sources.skipped.push(Skipped { file: candidate.name, reason: Skipped::TEMPLATE.into() });
+            }
             Ok(text) => {
+                if candidate.path.is_none() && text.trim().is_empty() {
+                    output::note("standard input is empty: did the command before the pipe fail?");
+                }
                 let is_patch = candidate.path.as_ref().is_some_and(|path| patches.contains(path));
                 sources.push(candidate, text, is_patch);
             }
@@ -102,6 +107,20 @@ pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Fa
         }
     }
     Ok(sources)
+}
+
+/// One more file, which is to be edited.
+pub(crate) fn add_file<'s>(sources: &'s mut Sources, path: &Path) -> Result<&'s Source, Failure> {
+    let candidate = walk::named(path, Role::Input);
+    let text = read(Some(path)).map_err(|error| unreadable(&candidate, &error))?;
+    Ok(sources.push(candidate, text, false))
+}
+
+/// Some parse as YAML, but they are no more manifests than the others.
+fn is_chart_template(file: &Candidate, text: &str) -> bool {
+    let mut folders = file.folder.iter().flat_map(|folder| folder.ancestors());
+    folders.any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file())
+        && text.contains("{{")
 }
 
 /// The patches that any kustomization beside or above these files lists, whether or not it is input itself.
@@ -143,12 +162,18 @@ pub(crate) fn read(path: Option<&Path>) -> io::Result<String> {
             "it is a binary plan, or another zip archive",
         ));
     }
-    encoding::decode(bytes)
+    String::from_utf8(bytes).map_err(|error| {
+        let line =
+            memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
+        io::Error::new(io::ErrorKind::InvalidData, format!("line {line} is not UTF-8"))
+    })
 }
 
 fn unreadable(candidate: &Candidate, error: &io::Error) -> Failure {
     let help = match error.kind() {
-        io::ErrorKind::InvalidData => "save it as UTF-8; older editors write Latin-1",
+        io::ErrorKind::InvalidData => {
+            "save it as UTF-8; PowerShell's `>` writes UTF-16, and older editors write Latin-1"
+        }
         io::ErrorKind::Unsupported => plimsoll_infra::plan::SHOW_JSON,
         io::ErrorKind::FileTooLarge => "split it into several files",
         io::ErrorKind::NotFound => "check the path; `-` reads standard input",

@@ -21,6 +21,19 @@ pub(crate) struct Candidate {
     pub is_found: bool,
 }
 
+fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn candidate(shown: &Path, path: PathBuf, role: Role, is_found: bool) -> Candidate {
+    let name = shown.strip_prefix(".").unwrap_or(shown).display().to_string();
+    Candidate { name, folder: path.parent().map(Path::to_owned), path: Some(path), role, is_found }
+}
+
+pub(super) fn named(file: &Path, role: Role) -> Candidate {
+    candidate(file, resolved(file), role, false)
+}
+
 pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Failure> {
     if is_stdin(given) {
         return Ok(vec![Candidate {
@@ -31,17 +44,9 @@ pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Failure
             is_found: false,
         }]);
     }
-    let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let candidate = |shown: &Path, path: PathBuf, is_link: bool, is_found| Candidate {
-        name: shown.strip_prefix(".").unwrap_or(shown).display().to_string(),
-        folder: path.parent().map(Path::to_owned),
-        path: Some(if is_link { resolved(&path) } else { path }),
-        role,
-        is_found,
-    };
     let root = resolved(given);
     if !root.is_dir() {
-        return Ok(vec![candidate(given, root, false, false)]);
+        return Ok(vec![named(given, role)]);
     }
     let walk = ignore::WalkBuilder::new(given)
         .hidden(false)
@@ -64,7 +69,9 @@ pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Failure
             .is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
         if (is_manifest || plimsoll_infra::config::Syntax::of(shown).is_some()) && shown.is_file() {
             let path = root.join(shown.strip_prefix(given).unwrap_or(shown));
-            candidates.push(candidate(shown, path, entry.path_is_symlink(), true));
+            let mut found = candidate(shown, path, role, true);
+            found.path = found.path.map(|path| if entry.path_is_symlink() { resolved(&path) } else { path });
+            candidates.push(found);
         }
     }
     Ok(candidates)

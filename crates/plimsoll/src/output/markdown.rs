@@ -91,7 +91,10 @@ pub(crate) fn findings(sources: &Sources, findings: &[Finding], skipped: &[Skipp
         report += &format!("<details><summary>{count}</summary>\n\n{warnings}</details>\n\n");
     }
     if !skipped.is_empty() {
-        report += &format!("Skipped {} that could not be parsed.\n\n", text::count(skipped.len(), "file"));
+        report += &format!(
+            "Skipped {} that could not be read as manifests, such as templates.\n\n",
+            text::count(skipped.len(), "file")
+        );
     }
     report
 }

@@ -36,6 +36,7 @@ pub(crate) fn configurations(sources: &Sources) -> Vec<config::Input<'_>> {
             folder: source.folder.as_deref().unwrap_or(Path::new("")),
             text: source.text(),
             syntax,
+            is_named: !source.is_found,
             is_writable: source.role == Role::Input && !is_read_only(),
         })
     }

@@ -15,6 +15,7 @@ use crate::failure::Status;
 use crate::input::{Role, Skipped, Source, Sources};
 
 /// An input file that was read.
+#[derive(Default)]
 pub(crate) struct Edited {
     pub source: usize,
     /// Empty if any of its documents could not be edited.

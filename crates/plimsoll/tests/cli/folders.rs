@@ -119,3 +119,39 @@ fn the_tfvars_that_tofu_loads_are_read_even_if_git_ignores_them() {
     folder.run("check .").exits(0);
     folder.run("check main.tf").exits(0);
 }
+
+#[test]
+fn a_charts_template_is_no_manifest_even_if_it_parses() {
+    let template = deployment("").replace("name: web", "name: '{{ .Release.Name }}'");
+    let folder = Folder::with(&[("web/Chart.yaml", "name: web"), ("web/templates/tests/a.yaml", &template)]);
+    folder.run("render . --write --set limits.cpu=1").exits(0).says("skipped 1 template");
+    assert_eq!(folder.read("web/templates/tests/a.yaml"), template);
+    folder.run("check -").exits(0).says("standard input is empty");
+}
+
+#[test]
+fn a_patch_that_adds_a_container_is_warned_of_the_request_that_moves() {
+    let patch = deployment("resources: {limits: {cpu: 200m}}");
+    let folder = Folder::with(&[("kustomization.yaml", "patches: [{path: a.yaml}]"), ("a.yaml", &patch)]);
+    let plan = "plan . --set limits.cpu=none --format json";
+    assert_eq!(folder.run(plan).says("goes from 200m to none").codes(), ["patch-moves-request"]);
+    folder.write("a.yaml", patch.replace("image: app, ", ""));
+    assert_eq!(folder.run(plan).codes(), [""; 0]);
+}
+
+#[test]
+fn environments_below_a_configuration_are_read_and_fit_takes_one() {
+    let configuration = "variable \"most\" {}\nmodule \"eks\" {\n  source = \"terraform-aws-modules/eks/aws\"\n  \
+        eks_managed_node_groups = {\n    web = {\n      instance_types = [\"m6i.large\"]\n      min_size = 3\n      \
+        desired_size = 3\n      max_size = var.most\n    }\n  }\n}\n";
+    let folder = Folder::with(&[
+        ("eks/main.tf", configuration),
+        ("eks/envs/dev.tfvars", "most = 2\n"),
+        ("eks/envs/prod/terraform.tfvars", "most = 9\n"),
+        ("web.yaml", &deployment("")),
+    ]);
+    folder.run("check eks").exits(1).says("error[min-above-max]");
+    folder.run("check eks eks/envs/prod/terraform.tfvars").exits(0);
+    folder.run("fit web.yaml -r eks").exits(2).says("pool web is in two clusters");
+    folder.run("fit web.yaml -r eks -r eks/envs/prod/terraform.tfvars").exits(0).says("3 of 3-9");
+}

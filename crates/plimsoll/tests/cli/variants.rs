@@ -1,7 +1,5 @@
 //! A file as people save or type it gives the clean file's result, or a message that names the cause.
 
-use std::fs;
-
 use plimsoll_manifest::yaml;
 use serde_json::Value;
 
@@ -32,7 +30,7 @@ fn reversed(value: &Value) -> Value {
     }
 }
 
-fn variants(name: &str, text: &str) -> Vec<(&'static str, Vec<u8>)> {
+fn variants(name: &str, text: &str) -> Vec<(&'static str, String)> {
     let (_, ending) = name.rsplit_once('.').unwrap();
     let mut texts = vec![
         ("CRLF", text.replace('\n', "\r\n")),
@@ -59,10 +57,7 @@ fn variants(name: &str, text: &str) -> Vec<(&'static str, Vec<u8>)> {
             documents.map(|document| reversed(&document.root().to_json()).to_string()).collect();
         texts.push(("quoted, on one line, with the keys reversed", values.join("\n---\n")));
     }
-    let utf16 =
-        |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
-    let encoded = [("UTF-16LE", utf16(u16::to_le_bytes)), ("UTF-16BE", utf16(u16::to_be_bytes))];
-    texts.into_iter().map(|(name, text)| (name, text.into_bytes())).chain(encoded).collect()
+    texts
 }
 
 fn without_places(value: &Value) -> Value {
@@ -97,13 +92,13 @@ fn every_format_as_people_save_it() {
         let text = clean.read(name);
         let expected = results(&clean, name, arguments);
         assert!(["workloads", "capacities"].iter().any(|key| expected[1][key][0].is_object()), "{name}");
-        for (variant, bytes) in variants(name, &text) {
+        for (variant, saved) in variants(name, &text) {
             let folder = Folder::copy_of(&files);
-            folder.write(name, &bytes);
+            folder.write(name, &saved);
             assert_eq!(results(&folder, name, arguments), expected, "{name} with {variant}");
             // Where a variant does not depend on what the lines hold, it holds for the new lines too.
-            if ["CRLF", "BOM", "UTF-16LE", "UTF-16BE"].contains(&variant) {
-                let written = (variant, fs::read(folder.path().join(name)).unwrap());
+            if ["CRLF", "BOM"].contains(&variant) {
+                let written = (variant, folder.read(name));
                 assert!(variants(name, &clean.read(name)).contains(&written), "{name} loses its {variant}");
             }
         }
@@ -120,13 +115,9 @@ fn a_slip_is_named() {
         ("a.yaml", web.replace("  ", "\u{a0}\u{a0}").into(), "no-break space"),
         ("a.yaml", web.replace("      containers", "    \u{a0}\u{a0}containers").into(), "no-break space"),
         ("a.yaml", format!("```yaml\n{web}```\n").into(), "Markdown fence"),
-        (
-            "a.yaml",
-            web.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            "UTF-16 without a byte-order mark",
-        ),
+        ("a.yaml", web.encode_utf16().flat_map(u16::to_le_bytes).collect(), "seems to be UTF-16"),
         ("a.yaml", b"a: 1\n# caf\xe9\n".into(), "line 2 is not UTF-8"),
-        ("a.yaml", b"\xff\xfea".into(), "starts as UTF-16"),
+        ("a.yaml", b"\xff\xfea".into(), "writes UTF-16"),
         ("a.json", b"// note\n{\n  \"a\": 1\n}\n".into(), "`//` comments"),
         (
             "a.json",

@@ -46,6 +46,11 @@ fn each_overlay_is_a_world_of_its_own() {
     let codes = folder.run(&format!("{both} -r some.yaml --format json")).codes();
     assert_eq!(codes.iter().filter(|code| *code == "unused-rule").count(), 1);
 
+    folder.run("check -k overlays/prod --write-baseline known.json").exits(0);
+    folder.run("check base --write-baseline known.json").exits(0).says("add -k DIR");
+    folder.run(&format!("{both} --baseline known.json")).exits(0);
+    assert!(!folder.run("check . --baseline known.json").stdout.contains("mended"));
+
     folder.run("check -k charts").exits(2).says("kubectl kustomize charts failed");
     folder.shell("env PATH= $(command -v plimsoll) check -k base").exits(2).says("-k needs kubectl");
     folder.run("render -k base --write").exits(2);
@@ -76,7 +81,18 @@ fn patches_build_what_render_prints() {
     folder.shell(&recipe("deploying.md", "Patches", "sh")).exits(0);
     assert_eq!(objects(folder.shell("kustomize build overlays/prod")), rendered);
     folder.run("plan -k overlays/prod -r rules.yaml --exit-code").exits(0);
-    folder.run("render -k overlays/prod --set limits.cpu=3 --as patches").says("has a `patches` key already");
+    // Now it has patches, which a second key would hide.
+    let (more, before) =
+        ("render -k overlays/prod --set limits.cpu=3", folder.read("overlays/prod/kustomization.yaml"));
+    folder
+        .shell(&format!("plimsoll {more} --as patches >> overlays/prod/kustomization.yaml"))
+        .exits(2)
+        .says("--write adds");
+    assert_eq!(folder.read("overlays/prod/kustomization.yaml"), before);
+    let rendered = objects(folder.run(more));
+    folder.run(&format!("{more} --as patches --write")).exits(0).says("Changed 1 of 1 file");
+    assert_eq!(objects(folder.shell("kustomize build overlays/prod")), rendered);
+    folder.run(&format!("{more} --as patches --write")).exits(0).says("Changed 0 of 1 file");
 
     // Namesakes, names that are regular expressions too, every shape of block, and custom resources.
     let blocks = [

@@ -56,27 +56,32 @@ impl Tally {
     }
 }
 
-/// Replaces an earlier baseline, and never another file.
+/// Keeps an earlier baseline's entries for what this run has not read, so that several runs can share one file.
 pub(super) fn write(path: &Path, sources: &Sources, findings: &[Finding]) -> Result<(), Failure> {
-    let name = path.display();
-    if path.exists()
-        && !input::read(Some(path)).is_ok_and(|old| old.is_empty() || old.contains("\"baseline\":"))
-    {
-        return Err(Failure::new(
-            format!("{name} exists, and is no baseline"),
-            "name another file, or remove this one",
-        ));
+    let (name, folder) = (path.display(), folder_of(path));
+    let mut earlier = Vec::new();
+    if path.metadata().is_ok_and(|file| file.len() > 0) {
+        let in_the_way = |_| {
+            Failure::new(
+                format!("{name} exists, and is no baseline that this release reads"),
+                "name another file, or remove this one",
+            )
+        };
+        earlier = Baseline::read(path).map_err(in_the_way)?.entries;
     }
-    write::whole(path, &text(path, sources, findings)).map_err(|error| {
+    let read = names(&folder, sources);
+    earlier.retain(|entry| !read.contains(&entry.file) && exists(&folder, &entry.file));
+    let mut counts: BTreeMap<_, _> =
+        earlier.into_iter().map(|entry| ((entry.file, entry.key), entry.count)).collect();
+    for identity in identities(&folder, sources, findings) {
+        *counts.entry(identity).or_default() += 1;
+    }
+    write::whole(path, &text(counts)).map_err(|error| {
         Failure::new(format!("cannot write {name}: {error}"), "check its folder and its permissions")
     })
 }
 
-fn text(path: &Path, sources: &Sources, findings: &[Finding]) -> String {
-    let mut counts: BTreeMap<(String, Key), usize> = BTreeMap::new();
-    for identity in identities(&folder_of(path), sources, findings) {
-        *counts.entry(identity).or_default() += 1;
-    }
+fn text(counts: BTreeMap<(String, Key), usize>) -> String {
     // One entry on each line, for the sake of diffs and merges.
     let line = |((file, key), count)| serde_json::to_string(&Entry { file, key, count }).unwrap_or_default();
     let lines: Vec<String> = counts.into_iter().map(|entry| format!("\n    {}", line(entry))).collect();
@@ -111,12 +116,12 @@ impl Baseline {
 
     /// Takes the accepted findings out of `findings`.
     pub(super) fn subtract(self, sources: &Sources, findings: &mut Vec<Finding>) -> Tally {
-        let read: HashSet<String> = sources.all.iter().map(|source| name(&self.folder, source)).collect();
+        let read = names(&self.folder, sources);
         // The entries of a file that is gone follow their objects to whichever file now holds them.
         let mut left: HashMap<(Option<String>, Key), usize> = HashMap::new();
         for Entry { file, key, count } in self.entries {
             let is_read = read.contains(&file);
-            if is_read || !(file.starts_with('<') || self.folder.join(&file).exists()) {
+            if is_read || !exists(&self.folder, &file) {
                 let left = left.entry((is_read.then_some(file), key)).or_default();
                 *left = left.saturating_add(count);
             }
@@ -155,8 +160,26 @@ fn folder_of(baseline: &Path) -> PathBuf {
 
 /// The same from any working directory, and in any checkout.
 fn name(folder: &Path, source: &Source) -> String {
-    let built = source.build.as_ref().and_then(|build| build.file.canonicalize().ok());
-    let Some(path) = source.path.clone().or(built) else { return source.name.clone() };
+    match (&source.path, source.build.as_ref().and_then(|build| build.file.canonicalize().ok())) {
+        (Some(path), _) => relative(folder, path),
+        (None, Some(file)) => format!("<kustomize {}>", relative(folder, file.parent().unwrap_or(&file))),
+        (None, None) => source.name.clone(),
+    }
+}
+
+/// Whether an entry's file could be part of another run.
+fn exists(folder: &Path, file: &str) -> bool {
+    match file.strip_prefix("<kustomize ") {
+        Some(built) => folder.join(built.trim_end_matches('>')).exists(),
+        None => file.starts_with('<') || folder.join(file).exists(),
+    }
+}
+
+fn names(folder: &Path, sources: &Sources) -> HashSet<String> {
+    sources.all.iter().map(|source| name(folder, source)).collect()
+}
+
+fn relative(folder: &Path, path: &Path) -> String {
     let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
     let parts: Vec<_> =

@@ -5,6 +5,9 @@ mod fix_hcl;
 mod github;
 mod sarif;
 
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
 use plimsoll_core::engine::Surroundings;
 use plimsoll_core::usage::{self, Charge};
 use plimsoll_core::{Finding, Fix, Severity, Span, checks, text};
@@ -12,13 +15,44 @@ use plimsoll_manifest::edit::{self, Patch};
 use serde::Serialize;
 
 use self::baseline::{Baseline, Tally};
-use crate::cli::{CheckArgs, CheckFormat as Format};
+use crate::cli::Shared;
 use crate::failure::{Failure, Status};
-use crate::input::{self, Skipped, Sources};
+use crate::input::{self, Role, Skipped, Sources};
 use crate::output::findings::{self, JsonFinding};
 use crate::output::{self, markdown, style};
 use crate::session::{self, Faults, Subject};
 use crate::write;
+
+#[derive(Args)]
+pub(crate) struct CheckArgs {
+    #[command(flatten)]
+    shared: Shared,
+
+    /// Make the fixes that have one right answer, in place, and report the rest
+    #[arg(long, requires = "paths", conflicts_with = "kustomize")]
+    fix: bool,
+
+    /// Report only the findings that this file does not hold
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// Accept every finding, and write them to this file for --baseline
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
+
+    /// How to print the findings
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+    Github,
+    Markdown,
+}
 
 type Outcome = session::Outcome<Vec<Charge>>;
 
@@ -42,6 +76,14 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
     let quotas = usage::usage(outcome.items.iter().flatten());
     outcome.add_findings(quotas.findings, shared);
     quotas.notes.iter().for_each(|note| output::note(note));
+
+    if shared.kustomize.is_empty()
+        && sources.all.iter().any(|source| source.role == Role::Input && source.is_kustomization())
+    {
+        output::note(
+            "files are checked one by one, and not as kustomize combines them; add -k DIR for each overlay",
+        );
+    }
 
     let mut tally = baseline.map(|baseline| baseline.subtract(&sources, &mut outcome.findings));
     if let Some(path) = &args.write_baseline {
@@ -164,5 +206,6 @@ fn summary(outcome: &Outcome, tally: Option<&Tally>) -> String {
         .map(|finding| format!(" For more, try `plimsoll explain {}`.", finding.code))
         .unwrap_or_default();
     let accepted = tally.map(Tally::sentences).unwrap_or_default();
-    format!("Checked {scope}: {verdict}.{accepted}{pointer}\n")
+    let ruled = if outcome.has_rules { ", with the rules applied" } else { "" };
+    format!("Checked {scope}{ruled}: {verdict}.{accepted}{pointer}\n")
 }

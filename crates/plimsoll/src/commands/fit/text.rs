@@ -136,5 +136,7 @@ fn comparison(rows: &[Comparison]) -> String {
         }
         table.row(style::PLAIN, comparison_cells(row, bar));
     }
-    table.text("")
+    let remark =
+        rows.first().map(|_| paint(style::DIM, "In this comparison, every pool may have any size.") + "\n");
+    table.text("") + &remark.unwrap_or_default()
 }

@@ -4,6 +4,7 @@ mod live;
 mod markdown;
 mod text;
 
+use clap::{Args, ValueEnum};
 use plimsoll_core::engine::changes;
 use plimsoll_core::rules::Mode;
 use plimsoll_core::scenario::Scenario;
@@ -14,12 +15,33 @@ use serde::Serialize;
 
 use super::fit::{self, Wanted};
 use super::totals::{self, Share, Sums};
-use crate::cli::{PlanArgs, PlanFormat as Format};
+use crate::cli::Shared;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Skipped};
 use crate::output;
 use crate::output::findings::{self, JsonFinding};
 use crate::session::{self, Faults, Outcome, Subject};
+
+#[derive(Args)]
+pub(crate) struct PlanArgs {
+    #[command(flatten)]
+    shared: Shared,
+
+    /// Exit with status 1 if something would change
+    #[arg(long)]
+    exit_code: bool,
+
+    /// How to print the changes
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
 
 #[derive(Clone, Copy, Serialize)]
 struct Shift<T> {

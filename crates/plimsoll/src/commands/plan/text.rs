@@ -96,13 +96,13 @@ fn workload(planned: &Planned) -> String {
 
 fn trigger(trigger: &Trigger) -> String {
     let Trigger { autoscaler, resource, percent, point } = trigger;
-    let [before, after] = [point.before, point.after]
-        .map(|point| point.map_or("no amount of".into(), |point| resource.brief(point)));
+    let shift = match [point.before, point.after].map(|point| point.map(|point| resource.brief(point))) {
+        [Some(before), Some(after)] => format!("adds pods above: {before} → {after} {resource} a pod"),
+        [None, Some(after)] => format!("can now work, and adds pods above {after} {resource} a pod"),
+        [_, None] => format!("can no longer work out how much {resource} is in use"),
+    };
     let share = percent.map(|percent| format!(" ({percent}% of the request)")).unwrap_or_default();
-    format!(
-        "{} {} adds pods above: {before} → {after} {resource} a pod{share}",
-        autoscaler.kind, autoscaler.name
-    )
+    format!("{} {} {shift}{share}", autoscaler.kind, autoscaler.name)
 }
 
 /// The title and the rows of each total that moves.

@@ -1,28 +1,80 @@
 //! `plimsoll render`
 
+mod kustomization;
 mod layers;
 mod patches;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use clap::{Args, ValueEnum};
 use plimsoll_core::{Code, text};
 use plimsoll_manifest::edit::{self, Edit};
 use rayon::prelude::*;
 
 use self::layers::Layer;
-use crate::cli::{RenderArgs, Shape};
+use crate::cli::Shared;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Sources};
 use crate::output::{self, diff, style};
 use crate::session::{self, Edited, Faults};
 use crate::write;
 
+#[derive(Args)]
+pub(crate) struct RenderArgs {
+    #[command(flatten)]
+    shared: Shared,
+
+    /// Edit the files in place. With -k and --as patches, add the patches to the kustomization
+    #[arg(long, conflicts_with = "diff")]
+    write: bool,
+
+    /// Print a unified diff
+    #[arg(long)]
+    diff: bool,
+
+    /// Print the manifests, or the changes as a kustomization's `patches`
+    #[arg(long, value_name = "SHAPE", default_value = "manifests", conflicts_with_all = ["diff", "addon"])]
+    r#as: Shape,
+
+    /// Exit with status 1 if something would change
+    #[arg(long)]
+    exit_code: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Shape {
+    Manifests,
+    Patches,
+}
+
+impl RenderArgs {
+    fn refuse_misuse(&self) -> Result<(), Failure> {
+        let (has_paths, builds) = (!self.shared.paths.is_empty(), self.shared.kustomize.len());
+        let (message, help) = match (self.r#as, self.write) {
+            (Shape::Manifests, true) if builds > 0 => (
+                "--write edits files, and a build is in none",
+                "add `--as patches` to patch the kustomization",
+            ),
+            (Shape::Manifests, true) if !has_paths => {
+                ("--write edits files, and no PATH is given", "name some")
+            }
+            (Shape::Patches, true) if has_paths || builds == 0 => {
+                ("--write puts patches into the kustomization that -k names", "give -k DIR and no PATH")
+            }
+            (Shape::Patches, false) if builds + usize::from(has_paths) > 1 => {
+                ("printed patches are for one kustomization", "give one -k DIR, or add --write")
+            }
+            (_, true) => return write::refuse_stdin(&self.shared.paths, "--write"),
+            _ => return Ok(()),
+        };
+        Err(Failure::new(message, help))
+    }
+}
+
 pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
-    if args.write {
-        write::refuse_stdin(&shared.paths, "--write")?;
-    }
+    args.refuse_misuse()?;
     let mut sources = input::gather(shared)?;
     let has_patches = sources.all.iter().any(|source| source.is_patch);
     let mut outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
@@ -48,16 +100,9 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
 
     let changed: Vec<&Edited> = outcome.files.iter().filter(|file| !file.edits.is_empty()).collect();
     let mut status = outcome.status(shared).max(Status::found_if(args.exit_code && !changed.is_empty()));
-    if args.write {
-        output::progress::stage("Writing files", 0);
-        let (written, write_status) = write::all(&sources, &outcome.files);
-        let mut report: Vec<_> = written
-            .iter()
-            .map(|file| format!("wrote {}\n", output::printable(&sources.all[file.source].name)))
-            .collect();
-        report.push(format!("Changed {} of {}.\n", written.len(), text::count(outcome.files.len(), "file")));
-        output::to_stderr(&report.concat());
-        status = status.max(write_status);
+    let is_incomplete = outcome.findings.iter().any(|finding| finding.code == Code::CannotEdit);
+    if args.write && args.r#as == Shape::Manifests {
+        status = status.max(write_and_report(&sources, &outcome.files, outcome.files.len()));
     } else if args.diff {
         let is_coloured = style::is_wanted_on_stdout();
         let diffs: String = changed
@@ -65,16 +110,26 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
             .map(|file| diff::unified(&sources.all[file.source], &file.edits, is_coloured))
             .collect();
         output::raw_to_stdout(|out| out.write_all(diffs.as_bytes()))?;
-    } else if outcome.findings.iter().any(|finding| finding.code == Code::CannotEdit) {
-        // A pipe to kubectl must not receive pods that missed their rule.
+    } else if is_incomplete {
+        // Neither kubectl nor a kustomization must receive pods that missed their rule.
+    } else if args.write {
+        status = status.max(kustomization::add_patches(&sources, &changed, shared.namespace())?);
     } else if args.r#as == Shape::Patches {
-        let text = patches::text(&sources, &outcome.files, shared.namespace())?;
-        patches::advice(&sources, &outcome.files).inspect(|advice| output::note(advice));
-        output::raw_to_stdout(|out| out.write_all(text.as_bytes()))?;
+        kustomization::print_patches(&sources, &outcome.files, shared.namespace())?;
     } else {
         output::raw_to_stdout(|out| print_stream(&sources, &outcome.files, out))?;
     }
     Ok(status)
+}
+
+fn write_and_report(sources: &Sources, files: &[Edited], considered: usize) -> Status {
+    output::progress::stage("Writing files", 0);
+    let (written, status) = write::all(sources, files);
+    let names =
+        written.iter().map(|file| format!("wrote {}\n", output::printable(&sources.all[file.source].name)));
+    let summary = format!("Changed {} of {}.\n", written.len(), text::count(considered, "file"));
+    output::to_stderr(&names.chain([summary]).collect::<String>());
+    status
 }
 
 /// One file byte for byte, or several as one YAML stream.

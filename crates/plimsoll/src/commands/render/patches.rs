@@ -21,7 +21,8 @@ struct Target {
     operations: Vec<String>,
 }
 
-pub(super) fn text(sources: &Sources, files: &[Edited], namespace: &str) -> Result<String, Failure> {
+/// The items of the list, not indented.
+pub(super) fn items(sources: &Sources, files: &[Edited], namespace: &str) -> Result<String, Failure> {
     let targets: Vec<Target> =
         files.iter().flat_map(|file| targets(&sources.all[file.source], &file.edits, namespace)).collect();
     let mut namesakes: HashMap<_, Vec<&str>> = HashMap::new();
@@ -54,22 +55,10 @@ pub(super) fn text(sources: &Sources, files: &[Edited], namespace: &str) -> Resu
         let selector = selector.iter().filter(|(_, value)| !value.is_empty());
         let selector: Vec<_> =
             selector.map(|(key, value)| format!("{key}: {}", literal_pattern(value))).collect();
-        text += &format!("  - target: {{{}}}\n    patch: |\n", selector.join(", "));
-        text.extend(operations.iter().map(|operation| format!("      - {operation}\n")));
+        text += &format!("- target: {{{}}}\n  patch: |\n", selector.join(", "));
+        text.extend(operations.iter().map(|operation| format!("    - {operation}\n")));
     }
-    Ok(if text.is_empty() { "patches: []\n".into() } else { format!("patches:\n{text}") })
-}
-
-/// What the user must know before appending the patches.
-pub(super) fn advice(sources: &Sources, files: &[Edited]) -> Option<String> {
-    let source = &sources.all[files.iter().find(|file| !file.edits.is_empty())?.source];
-    match &source.build {
-        Some(build) => build
-            .has_patches_key
-            .then(|| format!("{} has a `patches` key already: put these at the end of its list", build.file.display())),
-        None if source.path.is_some() || source.text().contains("# Source: ") => None,
-        None => Some("for a kustomization with namePrefix or nameSuffix, use -k DIR: its patches need the earlier names".into()),
-    }
+    Ok(text)
 }
 
 /// Every object of a file, compared with what the verified edits make of it.

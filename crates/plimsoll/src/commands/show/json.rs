@@ -6,7 +6,7 @@ use plimsoll_core::fargate::Provisioned;
 use plimsoll_core::{ObjectRef, Qos, Role, Side, Sizes, Span, Totals};
 use serde::Serialize;
 
-use crate::cli::ShowArgs;
+use super::ShowArgs;
 use crate::commands::totals::Sums;
 use crate::input::Skipped;
 use crate::output::findings::JsonFinding;

@@ -7,15 +7,40 @@ mod profiles;
 mod table;
 mod why;
 
-use plimsoll_core::{Replicas, checks, text};
+use clap::{Args, ValueEnum};
+use plimsoll_core::{Form, Replicas, checks, text};
 
 use self::profiles::Stored;
 use super::totals::{self, Share, Sums};
-use crate::cli::{ShowArgs, ShowFormat as Format};
+use crate::cli::Shared;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Sources};
 use crate::output::{self, findings, printable};
 use crate::session::{self, Faults, Outcome, Subject};
+
+#[derive(Args)]
+pub(crate) struct ShowArgs {
+    #[command(flatten)]
+    shared: Shared,
+
+    /// Say where each number comes from
+    #[arg(long)]
+    why: bool,
+
+    /// Add the Fargate size that each pod is rounded up to, and what it wastes
+    #[arg(long)]
+    fargate: bool,
+
+    /// How to print the sizes
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
 
 /// One workload, in the form that the output needs.
 struct Shown<T> {
@@ -137,5 +162,11 @@ fn pods(subject: &Subject) -> String {
 }
 
 fn qos(subject: &Subject) -> String {
-    subject.sizing.after.qos().map_or("?".into(), |qos| qos.to_string())
+    // A patch's class depends on its base.
+    subject
+        .sizing
+        .after
+        .qos()
+        .filter(|_| subject.workload.form != Form::Fragment)
+        .map_or("?".into(), |qos| qos.to_string())
 }

@@ -2,7 +2,11 @@
 //!
 //! Parsing is most of a run, and this takes a fraction of the full parser's time. It never reports
 //! an error: at anything unusual it gives up, and the full parser decides. Whatever it does read,
-//! it reads to the very same tree, which the tests below hold it to.
+//! it reads to the very same tree, which tests and a fuzzer hold it to.
+
+mod scalars;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -12,26 +16,6 @@ use super::{Chunk, MAX_DEPTH};
 
 /// YAML allows no longer key without a `?`.
 const LONGEST_KEY: usize = 1000;
-
-/// The bytes at which a plain scalar may end.
-const MAY_END_IN_BLOCK: [u8; 3] = *b"\n:#";
-const MAY_END_IN_FLOW: [u8; 9] = *b"\n:#,[]{}-";
-
-/// How many bytes come before the first of `wanted`. Scalars are too short for `memchr` to pay off.
-fn length_before<const N: usize>(wanted: [u8; N], bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        // Subtracting 1 from each byte first sets a high bit that was clear in the lowest byte that is 0.
-        let zeros = |x: u64| x.wrapping_sub(ONES) & !x & (ONES << 7);
-        let word = u64::from_le_bytes(*word);
-        let found = wanted.iter().fold(0, |found, byte| found | zeros(word ^ (ONES * u64::from(*byte))));
-        if found != 0 {
-            return index * 8 + found.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8 + tail.iter().take_while(|byte| !wanted.contains(byte)).count()
-}
 
 pub(super) fn parse(chunk: Chunk<'_>) -> Option<Document<'_>> {
     // Tabs, carriage returns, controls, and the bytes that start Unicode's controls and byte-order mark.
@@ -240,87 +224,6 @@ impl<'t> Reader<'t> {
         self.finish_line()
     }
 
-    /// A scalar on one line.
-    fn scalar<const IN_FLOW: bool>(&mut self) -> Option<()> {
-        let start = self.at;
-        match self.peek() {
-            b'"' => return self.quoted(b'"', Style::DoubleQuoted),
-            b'\'' => return self.quoted(b'\'', Style::SingleQuoted),
-            b'-' if self.byte(start + 1).is_ascii_alphanumeric() || self.byte(start + 1) == b'-' => {}
-            b'-' | b'?' | b':' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!' | b'|'
-            | b'>' | b'%' | b'@' | b'`' | b'\n' => return None,
-            _ => {}
-        }
-        loop {
-            let rest = self.rest();
-            self.at += if IN_FLOW {
-                length_before(MAY_END_IN_FLOW, rest)
-            } else {
-                length_before(MAY_END_IN_BLOCK, rest)
-            };
-            match self.peek() {
-                b':' if matches!(self.byte(self.at + 1), b' ' | b'\n') => break,
-                b'#' if self.byte(self.at - 1) == b' ' => break,
-                b'\n' | b',' | b']' | b'}' => break,
-                b':' | b'[' | b'{' if IN_FLOW => return None,
-                b'-' if !self.byte(self.at + 1).is_ascii_alphanumeric() => return None,
-                _ => self.at += 1,
-            }
-        }
-        let value = self.text[start..self.at].trim_ascii_end();
-        self.push(value.into(), Style::Plain, start..start + value.len());
-        Some(())
-    }
-
-    fn quoted(&mut self, quote: u8, style: Style) -> Option<()> {
-        let (start, mut has_escapes) = (self.at, false);
-        self.at += 1;
-        loop {
-            self.at += length_before([quote, b'\\', b'\n'], self.rest());
-            match self.peek() {
-                b'\n' => return None,
-                b'\\' if style == Style::DoubleQuoted => (self.at, has_escapes) = (self.at + 2, true),
-                b'\\' => self.at += 1,
-                _ => break,
-            }
-        }
-        self.at += 1;
-        // JSON's escapes are YAML's too, and any other makes this give up.
-        let value = if has_escapes {
-            serde_json::from_str::<String>(&self.text[start..self.at]).ok()?.into()
-        } else {
-            self.text[start + 1..self.at - 1].into()
-        };
-        self.push(value, style, start..self.at);
-        Some(())
-    }
-
-    /// `|` or `|-`, in a collection at this column.
-    fn literal(&mut self, column: usize) -> Option<()> {
-        let is_stripped = self.byte(self.at + 1) == b'-';
-        self.at += 1 + usize::from(is_stripped);
-        (self.peek() == b'\n').then_some(())?;
-        self.at += 1;
-        let first = self.at;
-        let indent = self.skip_spaces();
-        (indent > column && self.peek() != b'\n').then_some(())?;
-        let mut value = String::new();
-        self.at = first;
-        for line in self.text[first..].split_inclusive('\n') {
-            let spaces = line.bytes().take_while(|byte| *byte == b' ').count();
-            let content = line.strip_suffix('\n')?.get(spaces.min(indent)..)?;
-            if spaces < indent && !content.is_empty() {
-                break;
-            }
-            value.extend([content, "\n"]);
-            self.at += line.len();
-        }
-        value.truncate(value.trim_end_matches('\n').len() + usize::from(!is_stripped));
-        let start = first + indent;
-        self.push(value.into(), Style::Block, start..start + self.text[start..self.at].trim_end().len());
-        self.next_line()
-    }
-
     /// A collection in brackets. Only one that is the whole document may span lines.
     fn flow(&mut self, spans_lines: bool) -> Option<()> {
         let is_map = self.peek() == b'{';
@@ -361,60 +264,5 @@ impl<'t> Reader<'t> {
             self.finish_line()?;
         }
         Some(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::collection::vec;
-    use proptest::prelude::*;
-    use proptest::sample::select;
-    use proptest::test_runner::RngSeed;
-
-    use super::super::parse::parse_in_full;
-    use super::super::split;
-
-    const SAMPLES: [&str; 4] = [
-        "--- # a\na: b c # d\n\"e\": 'f'\ng:\n- h: -1\n  i: [j, {k: \"l\\n\"}, ]\n-   - m\n    - |\n      n\n\n       o\np:\n",
-        "# é\n  a:\n    b: |-\n      c\n     # d\n    e:\n      f\n\n  x<: {}\n  g:h: ~",
-        "{\"a\":[1,-2.5e3,null],\"b\":{\"c\":\"\\u00e9\\\"\"}}",
-        "{\n  a: \"b\",\n  # c\n  d: [{\n    e: f-g h\n  }],\n}\n",
-    ];
-    const PIECES: [&str; 37] = [
-        "", "", " ", "  ", "\n", "\n ", "\n  ", ":", ": ", "-", "- ", "#", " #", "\"", "'", "\\", "|", ">",
-        "{", "}", "[", "]", ",", "a", "é", "&", "*", "!", "?", "%", "...", "---", "\t", "\r", "\u{2028}",
-        "\u{85}", "<<",
-    ];
-
-    /// Whether the quick reader took it.
-    fn agrees(text: &str) -> bool {
-        let compare = |chunk| {
-            let Some(quick) = super::parse(chunk) else { return false };
-            let full = parse_in_full(chunk)
-                .map(|documents| documents.into_iter().map(|document| document.slots).collect::<Vec<_>>());
-            assert_eq!(full.map_err(|error| error.message), Ok(vec![quick.slots]), "{text:?}");
-            true
-        };
-        split(text, 0).into_iter().filter(|chunk| compare(*chunk)).count() > 0
-    }
-
-    #[test]
-    fn it_reads_ordinary_files() {
-        assert_eq!(SAMPLES.map(agrees), [true; 4]);
-        assert!(agrees(include_str!("../../../../examples/shop/manifests/cart.yaml")));
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 25_000, ..ProptestConfig::default() })]
-
-        #[test]
-        fn it_never_differs_from_the_full_parser(sample in select(&SAMPLES[..]), damage in vec((0..200_usize, 0..3_usize, select(&PIECES[..])), 1..4)) {
-            let mut text = sample.to_owned();
-            for (at, length, piece) in damage {
-                let start = text.floor_char_boundary(at % (text.len() + 1));
-                text.replace_range(start..text.floor_char_boundary(start + length), piece);
-            }
-            agrees(&text);
-        }
     }
 }

@@ -1,0 +1,65 @@
+//! Finding codes. `list.rs` holds them all.
+
+mod list;
+
+pub use list::Code;
+
+use crate::text;
+
+macro_rules! codes {
+    ($($(#[doc = $page:literal])+ $variant:ident = $severity:ident $name:literal,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+        pub enum Code {
+            $($(#[doc = $page])+ #[serde(rename = $name)] $variant,)+
+        }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)+ }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Self::$variant => Severity::$severity,)+ }
+            }
+
+            pub(super) fn page_lines(self) -> &'static [&'static str] {
+                match self { $(Self::$variant => &[$($page),+],)+ }
+            }
+        }
+    };
+}
+
+use codes;
+
+impl Code {
+    pub fn summary(self) -> &'static str {
+        self.page_lines()[0].trim()
+    }
+
+    /// In Markdown.
+    pub fn page(self) -> String {
+        self.page_lines().iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
+    }
+}
+
+impl std::fmt::Display for Code {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl std::str::FromStr for Code {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|code| code.name() == name).ok_or_else(|| {
+            let way_out = match text::closest(name, Self::ALL.iter().map(|code| code.name())) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => "`plimsoll explain` lists them all".into(),
+            };
+            format!("no finding has the code `{}`: {way_out}", text::shortened(name))
+        })
+    }
+}
