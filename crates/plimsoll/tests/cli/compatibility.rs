@@ -50,7 +50,7 @@ fn run(folder: &Folder, case: &str, codes: &HashSet<&str>) -> Result<(), String>
     let (line, stdin) =
         line.split_once(" < ").map_or((line, String::new()), |(line, name)| (line, folder.read(name)));
     // With nothing on PATH, no case can start another program.
-    let mut command = command(folder.path(), line.strip_prefix("plimsoll ").unwrap());
+    let mut command = command(folder.path(), line.strip_prefix("plimsoll").unwrap());
     let run = Run::of(command.env_clear().env("PATH", folder.path()), &stdin);
 
     let words = words.trim_start_matches([':', ' ']);

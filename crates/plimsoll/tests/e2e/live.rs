@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
 use crate::operator::{app, install_crds, pod, setting, workload};
-use crate::support::{limit_range, object};
+use crate::support::{Folder, limit_range, object, recipe, repository, upstream};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tools/e2e.sh"]
@@ -21,10 +21,24 @@ fn live_reads_a_cluster() {
     ];
     cluster.kubectl("create -n shop -f -", &shop.concat()).exits(0);
     cluster.awaits("-n shop pods", "/items/0/kind", "Pod");
+    the_manuals_commands_run(&cluster);
     each_pod_counts_once_across_pages(&cluster);
     plan_says_how_each_change_lands(&cluster);
     the_cluster_is_context_for_files(&cluster);
     a_user_without_access_is_told_so(&cluster);
+}
+
+fn the_manuals_commands_run(cluster: &Cluster) {
+    let folder = Folder::copy_of(&repository().join("examples/platform"));
+    let run = |script: String| {
+        folder.shell(&format!("export KUBECONFIG={}\n{script}", cluster.file("kubeconfig").display()))
+    };
+    run(recipe("live.md", "Reading a cluster", "sh")).exits(0).says("limits.cpu");
+
+    cluster.apply(&std::fs::read_to_string(upstream("terraforms-crd-v0.16.0-rc.2.yaml")).unwrap());
+    let sized = "render examples/tofu-runner/terraform.yaml -r examples/tofu-runner/rule.yaml";
+    folder.write("terraform.yaml", cluster.plimsoll(sized, "").exits(0).stdout);
+    run(recipe("custom-resources.md", "A tofu-controller runner", "sh")).exits(1).says("field-not-in-crd");
 }
 
 fn each_pod_counts_once_across_pages(cluster: &Cluster) {

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use crate::offline::Offline;
-use crate::support::{Run, documents, repository, rule};
+use crate::support::{Run, documents, recipe, repository, rule};
 
 const OVERRIDE: &str = "oke/workers/zzz_plimsoll_override.tf";
 
@@ -204,7 +204,7 @@ fn the_google_provider_accepts_what_fix_and_export_write() {
 
 #[test]
 #[ignore = "needs OpenTofu and providers: run tools/e2e.sh"]
-fn the_atlantis_workflow_leaves_the_autoscaler_alone() {
+fn atlantis_and_the_manuals_commands_leave_the_autoscaler_alone() {
     let oke = Offline::start("oke");
     scaled(&oke, "oke");
     let pools = "pools: [{name: web, autoscale: {}}]";
@@ -215,6 +215,11 @@ fn the_atlantis_workflow_leaves_the_autoscaler_alone() {
         for step in workflow["workflows"]["plimsoll"][stage]["steps"].as_array().unwrap() {
             oke.run(&step["run"].as_str().unwrap().replace("\"$PLANFILE\"", "default.tfplan")).exits(0);
         }
+    }
+    assert_eq!(sizes(&oke, "oke"), [4, 7]);
+
+    for line in recipe("autoscaled-pools.md", "Repair each plan", "sh").lines() {
+        Run::of(&mut oke.command(line.split('#').next().unwrap()), "yes\n").exits(0);
     }
     assert_eq!(sizes(&oke, "oke"), [4, 7]);
 }

@@ -123,6 +123,24 @@ impl Folder {
         Run::of(&mut command(self.path(), arguments), "")
     }
 
+    /// Runs a script as a user would, with `plimsoll` on PATH and this folder as home.
+    pub(crate) fn shell(&self, script: &str) -> Run {
+        let own = Path::new(env!("CARGO_BIN_EXE_plimsoll")).parent().unwrap().display();
+        let mut shell = Command::new("bash");
+        shell.args(["-euo", "pipefail", "-c", script]).current_dir(self.path());
+        shell.env("PATH", format!("{own}:{}", std::env::var("PATH").unwrap()));
+        shell.env("HOME", self.path()).env("REPOSITORY", repository()).env("NO_COLOR", "1");
+        let settings = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        for name in settings.filter(|name| {
+            ["XDG_", "HELM_", "KUBECONFIG", "CLICOLOR", "GIT_", "PRE_COMMIT"]
+                .iter()
+                .any(|start| name.starts_with(start))
+        }) {
+            shell.env_remove(name);
+        }
+        Run::of(&mut shell, "")
+    }
+
     /// Runs a line of shell, in which `"$0"` is the binary. With one thread, files are read in order.
     pub(crate) fn on_one_thread(&self, line: &str) -> Run {
         let mut shell = Command::new("sh");
@@ -180,22 +198,6 @@ pub(crate) fn container<'a>(workload: &'a Value, name: &str) -> &'a Value {
 pub(crate) fn upstream(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("PLIMSOLL_UPSTREAM").expect("PLIMSOLL_UPSTREAM names the upstream files"))
         .join(name)
-}
-
-impl Folder {
-    /// Runs a script as a user would, with `plimsoll` on PATH and this folder as home.
-    pub(crate) fn shell(&self, script: &str) -> Run {
-        let own = Path::new(env!("CARGO_BIN_EXE_plimsoll")).parent().unwrap().display();
-        let mut shell = Command::new("bash");
-        shell.args(["-euo", "pipefail", "-c", script]).current_dir(self.path());
-        shell.env("PATH", format!("{own}:{}", std::env::var("PATH").unwrap()));
-        shell.env("HOME", self.path()).env("REPOSITORY", repository()).env("NO_COLOR", "1");
-        for variable in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "KUBECONFIG", "CLICOLOR_FORCE"]
-        {
-            shell.env_remove(variable);
-        }
-        Run::of(&mut shell, "")
-    }
 }
 
 /// The data of each document in a YAML stream.
