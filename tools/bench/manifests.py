@@ -73,7 +73,8 @@ class Bench:
             "`plimsoll render`": self.run("render", fleet, self.one_rule),
         }
         self.agree("yq", ".")
-        self.agree("kubectl", f"{WORKLOADS} | [.metadata.name, .spec.template.spec.containers[].resources]")
+        sizes = "[.metadata.name, .spec.template.spec.containers[].resources]"
+        self.agree("kubectl", f"{WORKLOADS} | {sizes} | select(length > 0)")
         return rows
 
     def check(self, fleet: Path) -> dict[str, Cost]:
