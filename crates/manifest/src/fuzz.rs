@@ -1,6 +1,6 @@
 //! What must hold for any text that is read as manifests. `tools/fuzz.sh` looks for exceptions.
 
-use plimsoll_core::{Finding, checks};
+use plimsoll_core::{Code, Finding, checks};
 
 use crate::context::{Context, Setting};
 use crate::edit::{self, Edit, Patch};
@@ -36,7 +36,7 @@ fn render(text: &str) -> Option<Vec<Edit>> {
         findings.extend(context.add(&object, None));
     }
     context.finish(None);
-    findings.iter().all(|finding| finding.code != plimsoll_core::Code::InvalidRule).then_some(())?;
+    findings.iter().all(|finding| finding.code != Code::InvalidRule).then_some(())?;
     for document in &documents {
         let mut patch = Patch::default();
         for object in objects(document, "default") {
@@ -56,7 +56,8 @@ fn render(text: &str) -> Option<Vec<Edit>> {
     let is_placed =
         |finding: &&Finding| finding.place.span.source != 0 || text.get(finding.place.span.range()).is_some();
     assert_eq!(findings.iter().filter(is_placed).count(), findings.len(), "{findings:?}");
-    Some(edits)
+    // `--write` refuses these edits, and says so.
+    findings.iter().all(|finding| finding.code != Code::AddonKeepsDefault).then_some(edits)
 }
 
 #[test]
