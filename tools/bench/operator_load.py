@@ -73,6 +73,11 @@ def pod(app: int) -> Json:
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
+def compact(value: Json) -> str:
+    """As the API server writes it."""
+    return json.dumps(value, separators=(",", ":"))
+
+
 def free_port() -> int:
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
@@ -117,7 +122,7 @@ class Bench:
         common = {"uid": "1", "kind": {"group": "", "version": "v1", "kind": "Pod"}, "operation": "CREATE"}
         reviews = ({"request": common | {"namespace": p["metadata"]["namespace"], "object": p}} for p in pods)
         bodies = self.folder / "reviews"
-        bodies.write_text("".join(json.dumps(review) + "\n" for review in reviews))
+        bodies.write_text("".join(compact(review) + "\n" for review in reviews))
         flags = f"--threads 1 --connections {CONNECTIONS} --duration {SECONDS} --script".split()
         url = f"https://127.0.0.1:{port}/mutate/pods"
         report = subprocess.check_output(["wrk", *flags, Path(__file__).with_name("reviews.lua"), url, bodies], text=True)
@@ -187,7 +192,7 @@ def main() -> None:
 
         # The operator would restore its own configuration's webhooks, but it leaves a selector that it did not set.
         nothing = {"name": "pods.plimsoll.dev", "objectSelector": {"matchLabels": {"none": "none"}}}
-        patch = json.dumps({"webhooks": [nothing]}, separators=(",", ":"))
+        patch = compact({"webhooks": [nothing]})
         kubectl(f"patch mutatingwebhookconfiguration plimsoll -p {patch}")
         seconds: dict[str, list[float]] = {"plimsoll.dev/sized": [], "example.com/sized": []}
         # In the order A B B A, so that a machine that slows down as the cluster grows favours neither.
@@ -203,7 +208,7 @@ def main() -> None:
         memory = dict(line.split(":") for line in Path(f"/proc/{operator.pid}/status").read_text().splitlines())
 
     with_ours, with_peer = (statistics.median(times) for times in seconds.values())
-    size = len(json.dumps(pods[0]))
+    size = len(compact(pods[0]))
     print(f"{APPS:,} rules, {CONNECTIONS} connections, pods of {size / 1000:.1f} kB\n")
     print("| Webhook | Reviews a second | p50 | p99 | Pods created a second |\n| --- | ---: | ---: | ---: | ---: |")
     for name, result, each in (("Plimsoll", ours, with_ours), ("Constant patch", constant, with_peer)):

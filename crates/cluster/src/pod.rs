@@ -78,11 +78,20 @@ struct Container {
     name: CompactString,
     image: CompactString,
     #[serde(skip_serializing_if = "Option::is_none")]
-    resources: Option<Value>,
+    resources: Option<Resources>,
     #[serde(skip_serializing_if = "Option::is_none")]
     restart_policy: Option<CompactString>,
     #[serde(skip_serializing_if = "Option::is_none")]
     resize_policy: Option<Value>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+struct Resources {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    requests: Option<BTreeMap<CompactString, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    limits: Option<BTreeMap<CompactString, Value>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -13,6 +13,15 @@ use crate::kinds::Kind;
 /// The source of an object that nothing will refer back to.
 pub(crate) const PASSING: u32 = u32::MAX - 1;
 
+/// With room for a usual answer, so that the text is not moved as it grows.
+pub(crate) fn json(value: &impl Serialize) -> String {
+    let mut bytes = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut bytes, value)
+        .ok()
+        .and_then(|()| String::from_utf8(bytes).ok())
+        .unwrap_or_default()
+}
+
 /// JSON that is also YAML, which takes some characters only as escapes.
 pub(crate) fn of(value: &impl Serialize) -> String {
     let needs_escape =

@@ -2,6 +2,7 @@
 
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod managed_fields;
 mod patch;
 mod pods;
 mod rules;
@@ -44,8 +45,11 @@ pub(super) struct Webhook {
 /// A request's identity and its decision. An error says why there is none, and the request is then allowed as it is.
 type Judged = Result<(Identity, Decision), String>;
 
-pub(super) const PODS: Webhook =
-    Webhook { name: "pods", path: "/mutate/pods", judge: |shared, body| judge(shared, body, pods::decide) };
+pub(super) const PODS: Webhook = Webhook {
+    name: "pods",
+    path: "/mutate/pods",
+    judge: |shared, body| judge(shared, &managed_fields::emptied(body), pods::decide),
+};
 pub(super) const TEMPLATES: Webhook = Webhook {
     name: "zero-limits",
     path: "/mutate/workloads",
@@ -134,7 +138,7 @@ impl Decision {
         let line = |warning| {
             text::clipped(&format!("plimsoll: {warning}").replace(char::is_control, " "), MAX_WARNING)
         };
-        let patch = (!self.patch.is_empty()).then(|| serde_json::to_vec(&self.patch).unwrap_or_default());
+        let patch = (!self.patch.is_empty()).then(|| text::json(&self.patch));
         let verdict = Verdict {
             uid,
             allowed: self.refusal.is_none(),
@@ -143,8 +147,9 @@ impl Decision {
             status: self.refusal.as_ref().map(|message| json!({"code": 400, "message": message})),
             warnings: self.warnings.iter().map(line).collect(),
         };
-        let response = serde_json::to_string(&verdict).unwrap_or_default();
-        format!(r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{response}}}"#)
+        let response = text::json(&verdict);
+        [r#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":"#, &response, "}"]
+            .concat()
     }
 }
 

@@ -28,17 +28,18 @@ pub(super) fn escaped(key: &str) -> Cow<'_, str> {
 
 /// Gives `fields` of the `resources` block at `block` their values in `target`.
 pub(super) fn resize(root: Node, block: &Path, fields: &[Field], target: &Sizes, patch: &mut Vec<Operation>) {
-    let (mut pointer, mut node) = (String::new(), Some(root));
+    let (mut pointer, mut node) = (String::with_capacity(64), Some(root));
     for step in &block.0 {
         match step {
             // Only custom resources hold documents in strings.
             Step::Embedded => return,
             Step::Key(key) => {
-                (pointer, node) = (format!("{pointer}/{key}"), node.and_then(|node| node.get(key)))
+                pointer.extend(["/", key]);
+                node = node.and_then(|node| node.get(key));
             }
             Step::Index(index) => {
-                (pointer, node) =
-                    (format!("{pointer}/{index}"), node.and_then(|node| node.items().nth(*index)))
+                pointer.extend(["/", &index.to_string()]);
+                node = node.and_then(|node| node.items().nth(*index));
             }
         }
     }
