@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import measure, plimsoll
+from measure import Job, compare, plimsoll
 
 CAPACITY = """\
 apiVersion: plimsoll.dev/v1
@@ -54,8 +54,8 @@ def main() -> None:
             with manifests.open("w") as file:
                 file.write(CAPACITY)
                 file.writelines(workload(rng, index) for index in range(count))
-            show = measure([ours, "show", str(manifests)], report, runs=2)
-            fit = measure([ours, "fit", str(manifests), "--format", "json"], report, runs=3)
+            commands = {"show": [ours, "show", str(manifests)], "fit": [ours, "fit", str(manifests), "--format", "json"]}
+            show, fit = compare({verb: Job(command, report) for verb, command in commands.items()}).values()
             result = json.loads(report.read_text())
             if result["unplaced"]:
                 sys.exit("some pods did not fit")

@@ -9,12 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import REPOSITORY, Cost, example, measure, plimsoll, print_table, tool
+from measure import REPOSITORY, Cost, Job, compare, example, plimsoll, print_table, tool
 
 SIZES = {"requests": {"cpu": "150m", "memory": "192Mi"}, "limits": {"cpu": "750m", "memory": "768Mi"}}
 WORKLOADS = 'select(.kind == "Deployment" or .kind == "StatefulSet")'
-RUNS, PEER_RUNS = 7, 2
+RUNS = 8
 FOUND = (1,)
+VERBS = ("render", "check")
 
 
 def rule(name: str, match: object, sizes: object) -> str:
@@ -45,18 +46,18 @@ class Bench:
     def fleet(self, workloads: int) -> Path:
         path = self.folder / f"fleet-{workloads}.yaml"
         if not path.exists():
-            measure([sys.executable, str(REPOSITORY / "tools/make_fleet.py"), str(workloads)], path, runs=1)
+            Job([sys.executable, str(REPOSITORY / "tools/make_fleet.py"), str(workloads)], path).run()
         return path
 
-    def run(self, verb: str, manifests: Path, rules: Path | None, runs: int = RUNS) -> Cost:
+    def job(self, verb: str, manifests: Path, rules: Path | None, runs: int = RUNS) -> Job:
         command = [self.ours, verb, str(manifests), *(["--rules", str(rules)] if rules else [])]
-        return measure(command, self.folder / f"{verb}.out", runs, (0, 1) if verb == "check" else (0,))
+        return Job(command, self.folder / f"{verb}.out", runs, (0, 1) if verb == "check" else (0,))
 
     def agree(self, peer: str, expression: str) -> None:
         data = [self.folder / f"{name}.json" for name in ("render", peer)]
         for path in data:
             flags = ["--input-format=yaml", "--output-format=json", "--indent=0"]
-            measure([self.yq, *flags, f"{expression} | sort_keys(..)", str(path.with_suffix(".out"))], path, runs=1)
+            Job([self.yq, *flags, f"{expression} | sort_keys(..)", str(path.with_suffix(".out"))], path).run()
         if not (data[0].stat().st_size and filecmp.cmp(data[0], data[1], shallow=False)):
             sys.exit(f"plimsoll and {peer} disagree")
 
@@ -66,12 +67,13 @@ class Bench:
         expression = f"with({WORKLOADS} | .spec.template.spec.containers[]; {assignments})"
         sides = [f"--{side}=cpu={sizes['cpu']},memory={sizes['memory']}" for side, sizes in SIZES.items()]
         kubectl = [tool("bench", "kubectl"), "set", "resources", "--local", "-o", "yaml", "-f", str(fleet), *sides]
-        rows = {
-            "yq": measure([self.yq, expression, str(fleet)], self.folder / "yq.out", PEER_RUNS),
+        jobs = {
+            "yq": Job([self.yq, expression, str(fleet)], self.folder / "yq.out"),
+            "`plimsoll render`": self.job("render", fleet, self.one_rule),
             # It reports each Service and ConfigMap as an error, and leaves them out.
-            "`kubectl set resources --local`": measure(kubectl, self.folder / "kubectl.out", PEER_RUNS, FOUND),
-            "`plimsoll render`": self.run("render", fleet, self.one_rule),
+            "`kubectl set resources --local`": Job(kubectl, self.folder / "kubectl.out", statuses=FOUND),
         }
+        rows = compare(jobs)
         self.agree("yq", ".")
         sizes = "[.metadata.name, .spec.template.spec.containers[].resources]"
         self.agree("kubectl", f"{WORKLOADS} | {sizes} | select(length > 0)")
@@ -80,42 +82,42 @@ class Bench:
     def check(self, fleet: Path) -> dict[str, Cost]:
         policy, report = Path(__file__).with_name("requests.rego"), self.folder / "report.json"
         conftest = [tool("bench", "conftest"), "test", "--output", "json", "--policy", str(policy), str(fleet)]
-        peer = measure(conftest, report, PEER_RUNS, FOUND)
+        jobs = {
+            "conftest": Job(conftest, report, statuses=FOUND),
+            "`plimsoll check`": self.job("check", fleet, None),
+            "Our parser alone": Job([example("parse"), str(fleet)], self.folder / "parse.out", RUNS),
+        }
+        rows = compare(jobs)
         theirs = {fault["msg"] for result in json.loads(report.read_text()) for fault in result.get("failures", [])}
-        measure([self.ours, "check", "--format", "json", str(fleet)], report, 1, FOUND)
+        Job([self.ours, "check", "--format", "json", str(fleet)], report, statuses=FOUND).run()
         findings = json.loads(report.read_text())["findings"]
         if not theirs or theirs != {f"{f['code']} {f['object']['name']} {f['message'].split('`')[1]}" for f in findings}:
             sys.exit("plimsoll and conftest disagree")
-        floor = measure([example("parse"), str(fleet)], self.folder / "parse.out", RUNS)
-        return {"conftest": peer, "`plimsoll check`": self.run("check", fleet, None), "Our parser alone": floor}
+        return rows
 
     def scaling(self) -> None:
         fleet, files, many_rules = self.fleet(10_000), self.folder / "files", self.folder / "rules.yaml"
         rules = [self.one_rule.read_text()]
-        with fleet.open() as lines:
-            for index, text in enumerate(lines.read().split("---\n# ")[1:]):
-                app, team = text.split(",")[0], text.split(" ", 5)[4]
-                (files / team).mkdir(parents=True, exist_ok=True)
-                (files / team / f"{app}.yaml").write_text(f"# {text}")
-                if 0 < index < 1000:
-                    rules.append(narrow_rule(index, app, team))
+        for index, text in enumerate(fleet.read_text().split("---\n# ")[1:]):
+            app, team = text.split(",")[0], text.split(" ", 5)[4]
+            (files / team).mkdir(parents=True, exist_ok=True)
+            (files / team / f"{app}.yaml").write_text(f"# {text}")
+            if 0 < index < 1000:
+                rules.append(narrow_rule(index, app, team))
         many_rules.write_text("".join(rules))
         cases = {
             "10,000 workloads, one rule": (fleet, self.one_rule, RUNS),
-            "The same in 10,000 files": (files, self.one_rule, RUNS),
-            "The same with 1,000 rules": (fleet, many_rules, RUNS),
-            "100,000 workloads": (self.fleet(100_000), self.one_rule, 3),
+            "100,000 workloads": (self.fleet(100_000), self.one_rule, 1),
+            "10,000 with 1,000 rules": (fleet, many_rules, 4),
+            "10,000 in as many files": (files, self.one_rule, 4),
             "One workload": (self.fleet(1), self.one_rule, 50),
         }
+        columns = [compare({label: self.job(verb, *case) for label, case in cases.items()}, 5) for verb in VERBS]
         print("| Input | `render` | `check` |\n| --- | ---: | ---: |")
-        first: dict[str, Cost] = {}
-        for label, case in cases.items():
-            cells = []
-            for verb in ("render", "check"):
-                cost = self.run(verb, *case)
-                ratio = cost.seconds / first.setdefault(verb, cost).seconds
-                cells.append(f"{cost.seconds:.3f} s ({ratio:.2f}×), {cost.mebibytes:.0f} MiB")
-            print(f"| {label} | {' | '.join(cells)} |", flush=True)
+        for label in cases:
+            pairs = [(column[label], next(iter(column.values()))) for column in columns]
+            cells = (f"{c.seconds:.3f} s ({c.seconds / base.seconds:.2f}×), {c.mebibytes:.0f} MiB" for c, base in pairs)
+            print(f"| {label} | {' | '.join(cells)} |")
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Runs programs and measures them. The benchmarks beside this file share it."""
 
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -17,20 +18,39 @@ class Cost:
     mebibytes: float
 
 
-def measure(command: list[str], output: Path, runs: int, statuses: tuple[int, ...] = (0,)) -> Cost:
-    """The best wall time and the worst peak memory of several runs."""
-    costs = []
-    for _ in range(runs):
-        with output.open("wb") as stdout, output.with_suffix(".log").open("w+b") as stderr:
-            # A child's peak memory starts at its parent's, so a small program stands between.
-            peak = output.with_suffix(".peak")
+@dataclass(frozen=True)
+class Job:
+    command: list[str]
+    output: Path
+    #: A quick job is run several times in a row, so that it meets as much of the machine's noise as a slow one.
+    runs: int = 1
+    statuses: tuple[int, ...] = (0,)
+
+    def run(self, *launcher: str) -> float:
+        with self.output.open("wb") as stdout, self.output.with_suffix(".log").open("w+b") as stderr:
             start = time.perf_counter()
-            process = subprocess.run(["time", "-qo", peak, "-f", "%M", *command], stdout=stdout, stderr=stderr, check=False)
-            costs.append(Cost(time.perf_counter() - start, int(peak.read_text()) / 1024))
-            if process.returncode not in statuses:
+            status = subprocess.run([*launcher, *self.command], stdout=stdout, stderr=stderr, check=False).returncode
+            seconds = time.perf_counter() - start
+            if status not in self.statuses:
                 stderr.seek(0)
-                sys.exit(f"{command[0]} exited with {process.returncode}:\n{stderr.read().decode()[-2000:]}")
-    return Cost(min(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+                sys.exit(f"{self.command[0]} exited with {status}:\n{stderr.read().decode()[-2000:]}")
+        return seconds
+
+    def cost(self) -> Cost:
+        # A child's peak memory starts at its parent's, so a small program stands between.
+        peak = self.output.with_suffix(".peak")
+        first = self.run("time", "--quiet", f"--output={peak}", "--format=%M")
+        seconds = statistics.mean(self.run() for _ in range(self.runs)) if self.runs > 1 else first
+        return Cost(seconds, int(peak.read_text()) / 1024)
+
+
+def compare(jobs: dict[str, Job], rounds: int = 3) -> dict[str, Cost]:
+    """The median wall time and the worst peak memory. The jobs take turns, as a shared machine's speed drifts."""
+    by_job = zip(*([job.cost() for job in jobs.values()] for _ in range(rounds)), strict=True)
+    return {
+        label: Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+        for label, costs in zip(jobs, by_job, strict=True)
+    }
 
 
 def tool(group: str, name: str) -> str:

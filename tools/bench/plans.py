@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import REPOSITORY, measure, plimsoll, print_table, tool
+from measure import REPOSITORY, Job, compare, plimsoll, print_table, tool
 
 SHRINKING = (
     ".resource_changes[] | select(.change.after.scaling_config[0].desired_size"
@@ -35,14 +35,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         plan, report, addresses = (Path(name) / file for file in ("plan.json", "report.json", "addresses.txt"))
         plan.write_text(large_plan(megabytes))
-        check = measure([ours, "check", str(plan), "--format", "json"], report, runs=5, statuses=(1,))
-        peer = measure([yq, "--unwrapScalar", SHRINKING, str(plan)], addresses, runs=1)
+        check = Job([ours, "check", str(plan), "--format", "json"], report, runs=5, statuses=(1,))
+        rows = compare({"yq": Job([yq, "--unwrapScalar", SHRINKING, str(plan)], addresses), "`plimsoll check`": check})
         found = [finding["address"] for finding in json.loads(report.read_text())["findings"]]
         if not found or found != addresses.read_text().split():
             sys.exit("plimsoll and yq disagree")
         print(f"{plan.stat().st_size / 1e6:.1f} MB; both find the same {len(found):,} pools\n")
 
-    print_table("Command", {"yq": peer, "`plimsoll check`": check})
+    print_table("Command", rows)
 
 
 if __name__ == "__main__":

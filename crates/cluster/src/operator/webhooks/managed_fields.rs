@@ -1,6 +1,6 @@
 //! Cuts an object's managed fields out of a review before it is parsed.
 //!
-//! They are half of a pod and are never needed, and even skipping them took serde a sixth of a review's time.
+//! They are half of a pod and are never needed, and even to skip them serde must look at every token.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;

@@ -176,7 +176,8 @@ fn exists(folder: &Path, file: &str) -> bool {
 }
 
 fn names(folder: &Path, sources: &Sources) -> HashSet<String> {
-    sources.all.iter().map(|source| name(folder, source)).collect()
+    // A finding about a flag is in no file.
+    sources.all.iter().map(|source| name(folder, source)).chain([String::new()]).collect()
 }
 
 fn relative(folder: &Path, path: &Path) -> String {
