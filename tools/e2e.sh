@@ -15,16 +15,17 @@ cargo info --quiet serde-sarif@0.8.0 >/dev/null
 PLIMSOLL_SARIF_SCHEMA=$(find "${CARGO_HOME:-$HOME/.cargo}/registry/src" -path '*/serde-sarif-0.8.0/src/schema.json' -print -quit)
 export PLIMSOLL_SARIF_SCHEMA
 
-tests=(cargo test --locked --workspace --test e2e -- --ignored --test-threads 1)
-[ $# -eq 0 ] || exec "${tests[@]}" "$@"
+tests=(cargo test --locked --workspace --test e2e -- --ignored)
+[ $# -eq 0 ] || exec "${tests[@]}" --test-threads 1 "$@"
 
-# The tests with a cluster mostly wait, and have deadlines. Those that only compute run beside them, and yield.
+# The tests with a cluster have deadlines, so they run one at a time. The installs have none, and take the spare time.
 "${tests[@]}" --list >/dev/null
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
-nice -n 19 "${tests[@]}" tofu:: install:: >"$log" 2>&1 &
+nice -n 19 "${tests[@]}" --test-threads 1 install:: >"$log" 2>&1 &
 status=0
-"${tests[@]}" --skip tofu:: --skip install:: || status=$?
+"${tests[@]}" --test-threads 1 --skip tofu:: --skip install:: || status=$?
+"${tests[@]}" --test-threads 2 tofu:: || status=$?
 wait $! || status=$?
 cat "$log"
 exit "$status"
