@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::Edit;
 
-pub(super) fn start(text: &str, at: usize) -> usize {
+pub fn start(text: &str, at: usize) -> usize {
     text[..at].rfind('\n').map_or(0, |newline| newline + 1)
 }
 
 /// The start of the next line, or the end of the text.
-pub(super) fn next(text: &str, at: usize) -> usize {
+pub fn next(text: &str, at: usize) -> usize {
     text[at..].find('\n').map_or(text.len(), |newline| at + newline + 1)
 }
 

@@ -3,7 +3,7 @@
 mod block;
 mod flow;
 mod fresh;
-mod lines;
+pub mod lines;
 mod patch;
 mod verify;
 mod walk;

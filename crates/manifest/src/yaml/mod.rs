@@ -13,7 +13,7 @@ mod tree;
 pub use build::MAX_DEPTH;
 pub(crate) use decode::table;
 pub use decode::{DecodeError, decode};
-pub use parse::{SyntaxError, parse};
+pub use parse::{SyntaxError, first_map, parse};
 pub use scalar::Scalar;
 pub use split::{Chunk, split};
 pub use tree::{Document, Entry, Node, Style};

@@ -27,6 +27,11 @@ pub fn parse(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, SyntaxError> {
     quick::parse(chunk).map_or_else(|| parse_in_full(chunk), |document| Ok(vec![document]))
 }
 
+/// The first document that is a map, of a file that is meant to hold one.
+pub fn first_map(text: &str) -> Option<Document<'_>> {
+    super::split(text, 0).into_iter().flat_map(parse).flatten().find(|document| document.root().is_map())
+}
+
 /// All of YAML, and every error.
 pub(super) fn parse_in_full(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, SyntaxError> {
     let mut builder = Builder::new(chunk);

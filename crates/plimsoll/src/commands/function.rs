@@ -137,8 +137,7 @@ fn with_results(list: String, results: Vec<Value>) -> String {
     if results.is_empty() {
         return list;
     }
-    let documents: Vec<_> = yaml::split(&list, 0).into_iter().flat_map(yaml::parse).flatten().collect();
-    let Some(document) = documents.iter().find(|document| document.root().is_map()) else { return list };
+    let Some(document) = yaml::first_map(&list) else { return list };
     let root = document.root();
     let first_key = root.written_entries().next().map_or(0, |entry| entry.key.span().range().start);
     let is_open_ended = (first_key == 0 || list[..first_key].ends_with('\n'))

@@ -30,8 +30,7 @@ impl Kustomization {
     pub(super) fn in_folder(folder: &Path) -> Option<Self> {
         let file = NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())?;
         let text = super::read(Some(&file)).ok()?;
-        let documents = yaml::split(&text, 0).into_iter().flat_map(yaml::parse).flatten();
-        let document = documents.into_iter().find(|document| document.root().is_map())?;
+        let document = yaml::first_map(&text)?;
         let root = document.root();
         let patches = root.items_at("patchesStrategicMerge").chain(root.items_at("patches"));
         let names = patches.map(|item| item.get("path").unwrap_or(item)).filter_map(Node::text);

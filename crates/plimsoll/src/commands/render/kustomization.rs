@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use plimsoll_manifest::edit::{self, Edit};
+use plimsoll_manifest::edit::{self, Edit, lines};
 use plimsoll_manifest::yaml;
 use serde_json::Value;
 
@@ -71,26 +71,25 @@ pub(super) fn add_patches(
     ))
 }
 
-fn indented(lines: &str, indent: &str) -> String {
-    lines.split_inclusive('\n').flat_map(|line| [indent, line]).collect()
+fn indented(text: &str, indent: &str) -> String {
+    text.split_inclusive('\n').flat_map(|line| [indent, line]).collect()
 }
 
 /// `None` unless the edited text parses to the old data, with `items` after its patches.
 fn addition(text: &str, items: &str) -> Option<Edit> {
-    let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-    let next_line = |at: usize| text[at..].find('\n').map_or(text.len(), |length| at + length + 1);
-    let documents: Vec<_> = yaml::split(text, 0).into_iter().flat_map(yaml::parse).flatten().collect();
-    let root = documents.iter().map(yaml::Document::root).find(|root| root.is_map())?;
+    let document = yaml::first_map(text)?;
+    let root = document.root();
     let keyed = format!("{KEY}:\n{}", indented(items, "  "));
     let mut edit = match root.entry(KEY) {
         None => Edit::insert(text.len(), keyed),
-        Some(entry) if entry.value.items().next().is_none() => {
-            Edit::replace(entry.key.span().range().start..next_line(entry.value.span().range().end), keyed)
-        }
+        Some(entry) if entry.value.items().next().is_none() => Edit::replace(
+            entry.key.span().range().start..lines::next(text, entry.value.span().range().end),
+            keyed,
+        ),
         Some(entry) => {
             let list = entry.value.span().range();
-            let (indent, _) = text[line_start(list.start)..list.start].split_once('-')?;
-            Edit::insert(next_line(list.end), indented(items, indent))
+            let (indent, _) = text[lines::start(text, list.start)..list.start].split_once('-')?;
+            Edit::insert(lines::next(text, list.end), indented(items, indent))
         }
     };
     if edit.range.start == text.len() && !text.ends_with('\n') {
