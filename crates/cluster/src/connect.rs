@@ -5,21 +5,12 @@ use std::time::Duration;
 
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
+use plimsoll_base::Error;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// What went wrong, and a way out.
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
-    pub message: String,
-    pub help: &'static str,
-}
-
-impl Error {
-    pub(crate) fn new(what: impl AsRef<str>, cause: &dyn std::error::Error, help: &'static str) -> Self {
-        Self { message: format!("{}: {}", what.as_ref(), reason(cause)), help }
-    }
+pub(crate) fn failed(what: impl AsRef<str>, cause: &dyn std::error::Error, help: &str) -> Error {
+    Error::new(format!("{}: {}", what.as_ref(), reason(cause)), help)
 }
 
 /// The innermost cause. The layers around it only name the libraries that it passed through.
@@ -41,10 +32,8 @@ impl Target {
     pub(crate) async fn config(&self) -> Result<Config, Error> {
         const HELP: &str =
             "set KUBECONFIG or pass --kubeconfig; `kubectl config get-contexts` lists the contexts";
-        let unusable = |error: &dyn std::error::Error| Error {
-            message: format!("no cluster to use: {error}"),
-            help: HELP,
-        };
+        let unusable =
+            |error: &dyn std::error::Error| Error::new(format!("no cluster to use: {error}"), HELP);
         let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
         let is_in_pod =
             std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() && std::env::var_os("KUBECONFIG").is_none();
@@ -65,17 +54,13 @@ impl Target {
 
 pub(crate) fn client(config: Config) -> Result<Client, Error> {
     Client::try_from(config).map_err(|error| {
-        Error::new(
-            "cannot use the cluster's credentials",
-            &error,
-            "check that `kubectl get namespaces` works",
-        )
+        failed("cannot use the cluster's credentials", &error, "check that `kubectl get namespaces` works")
     })
 }
 
 pub(crate) fn runtime(builder: &mut tokio::runtime::Builder) -> Result<tokio::runtime::Runtime, Error> {
     let help = "check the limits on threads and open files";
-    builder.enable_all().build().map_err(|error| Error::new("cannot start", &error, help))
+    builder.enable_all().build().map_err(|error| failed("cannot start", &error, help))
 }
 
 /// The HTTP status with which the API server refused, if it answered at all.

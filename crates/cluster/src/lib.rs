@@ -7,13 +7,13 @@
 
 mod connect;
 pub mod crds;
-pub mod drift;
 mod kinds;
 pub mod live;
 pub mod operator;
 mod pod;
+mod running;
 mod status;
 mod text;
 
-pub use connect::{Error, Target};
+pub use connect::Target;
 pub use kinds::is_dns_label;

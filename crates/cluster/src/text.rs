@@ -4,7 +4,7 @@ use kube::api::DynamicObject;
 use plimsoll_core::{Code, Finding};
 use plimsoll_manifest::context::Context;
 use plimsoll_manifest::read::{Object, Site, discover, objects};
-use plimsoll_manifest::yaml::{self, Chunk};
+use plimsoll_yaml::{self as yaml, Chunk};
 use serde::Serialize;
 use serde_json::{Value, json};
 

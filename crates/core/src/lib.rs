@@ -4,13 +4,11 @@
 
 pub mod admission;
 pub mod autoscaler;
-pub mod capacity;
 pub mod checks;
 mod codes;
+pub mod drift;
 pub mod engine;
-pub mod fargate;
 mod finding;
-pub mod fit;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 pub mod injection;
@@ -23,17 +21,17 @@ pub mod rules;
 pub mod scenario;
 pub mod selector;
 mod sizes;
-mod span;
 pub mod stackgres;
-pub mod text;
+mod taint;
 pub mod usage;
 mod workload;
 
 pub use codes::Code;
 pub use finding::{Finding, Fix, Label, Remedy, Route, Severity};
+pub use plimsoll_base::{SPANNED, Span, Spanned, text};
 pub use pod::{Container, Heap, LimitReader, Pod, Qos, Role, Totals, fold_into};
 pub use quantity::Quantity;
 pub use resource::{Field, Resource, Side};
 pub use sizes::{Action, Amount, Cause, Origin, ResourceList, Sizes, Value};
-pub use span::{SPANNED, Span, Spanned};
+pub use taint::{Effect, Taint};
 pub use workload::{Ancestor, Form, Identity, Labels, ObjectRef, Replicas, Workload};

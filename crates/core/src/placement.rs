@@ -2,9 +2,8 @@
 
 use compact_str::CompactString;
 
-use crate::Labels;
-use crate::capacity::{Effect, Taint};
 use crate::selector::{Operator, Selector};
+use crate::{Effect, Labels, Taint};
 
 pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";

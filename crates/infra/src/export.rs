@@ -2,12 +2,10 @@
 
 use std::collections::HashSet;
 
-use plimsoll_core::Quantity;
-use plimsoll_core::capacity::{
-    Bounds, Capacity, Cloud, Owner, Pool, Taint, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB,
-};
+use plimsoll_base::Error;
+use plimsoll_capacity::{Bounds, Capacity, Cloud, Owner, Pool, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
+use plimsoll_core::{Quantity, Taint};
 
-use crate::Problem;
 use crate::clouds::{self, eks, gke, oke};
 use crate::hcl::write::{Object, string};
 
@@ -26,11 +24,11 @@ pub struct Export {
     pub notes: Vec<String>,
 }
 
-pub fn export(capacity: &Capacity, target: Target) -> Result<Export, Problem> {
+pub fn export(capacity: &Capacity, target: Target) -> Result<Export, Error> {
     let mut names = HashSet::new();
     if let Some(pool) = capacity.pools.iter().find(|pool| !names.insert(&pool.name)) {
         let message = format!("two pools are named {}, and one would replace the other", pool.name);
-        return Err(Problem::new(message, "give each pool a name of its own"));
+        return Err(Error::new(message, "give each pool a name of its own"));
     }
     let mut export = Export::default();
     export.text = match target {
@@ -51,15 +49,15 @@ pub(crate) fn whole(amount: Quantity, unit: Quantity) -> u64 {
 pub(crate) fn whole_bounds(
     name: &str,
     bounds: Bounds<Quantity>,
-) -> Result<(Option<u64>, Option<u64>), Problem> {
+) -> Result<(Option<u64>, Option<u64>), Error> {
     let unit = if name == "memory" { Quantity::GIBI } else { Quantity::ONE };
     let min = bounds.min.get().map(|min| whole(min.rounded_up_to(unit), unit));
     let max = bounds.max.get().map(|max| whole(max, unit));
     if bounds.min.is_unknown() || bounds.max.is_unknown() {
-        return Err(Problem::new(format!("the {name} limit is unknown"), "declare it in a ClusterCapacity"));
+        return Err(Error::new(format!("the {name} limit is unknown"), "declare it in a ClusterCapacity"));
     }
     if max.is_some_and(|max| max < min.unwrap_or(0).max(1)) {
-        return Err(Problem::new(
+        return Err(Error::new(
             format!("no whole number lies within the {name} limit"),
             "write whole cores, GPUs and Gi",
         ));
@@ -77,13 +75,13 @@ pub(crate) enum Size {
     Autoscaled { min: Option<u64>, max: Option<u64> },
 }
 
-pub(crate) fn size(pool: &Pool) -> Result<Size, Problem> {
+pub(crate) fn size(pool: &Pool) -> Result<Size, Error> {
     match (pool.owner, pool.size.get(), pool.bounds) {
         (Owner::User, Some(size), _) => Ok(Size::Fixed(size)),
         (Owner::Autoscaler, _, Bounds { min, max }) if !min.is_unknown() && !max.is_unknown() => {
             Ok(Size::Autoscaled { min: min.get(), max: max.get() })
         }
-        _ => Err(Problem::new(
+        _ => Err(Error::new(
             format!("the size of pool {} or its owner is unknown", pool.name),
             "give it `size` or `autoscale` in a ClusterCapacity",
         )),
@@ -104,7 +102,7 @@ pub(crate) fn taint(taint: &Taint) -> Object {
     object
 }
 
-fn flags(capacity: &Capacity) -> Result<String, Problem> {
+fn flags(capacity: &Capacity) -> Result<String, Error> {
     let mut flags = Vec::new();
     for (name, bounds) in capacity.limits.iter().filter(|(_, bounds)| !bounds.is_unset()) {
         let bounds = whole_bounds(name, bounds)?;
@@ -129,10 +127,10 @@ fn flags(capacity: &Capacity) -> Result<String, Problem> {
 }
 
 /// The flags are pasted into shells and YAML lists, where no one way of quoting holds.
-fn word(name: &str) -> Result<&str, Problem> {
+fn word(name: &str) -> Result<&str, Error> {
     let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
     is_plain.then_some(name).ok_or_else(|| {
-        Problem::new(format!("`{name}` cannot be part of a flag"), "use letters, digits and `-_./` in names")
+        Error::new(format!("`{name}` cannot be part of a flag"), "use letters, digits and `-_./` in names")
     })
 }
 
@@ -142,8 +140,8 @@ impl Export {
         &mut self,
         capacity: &Capacity,
         name: &str,
-        entry: fn(&mut Self, &Pool) -> Result<Object, Problem>,
-    ) -> Result<String, Problem> {
+        entry: fn(&mut Self, &Pool) -> Result<Object, Error>,
+    ) -> Result<String, Error> {
         let (mut locals, mut pools) = (Object::default(), Object::default());
         for pool in &capacity.pools {
             pools.set(&pool.name, entry(self, pool)?);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use plimsoll_core::{Finding, Severity, Span};
-use plimsoll_manifest::edit;
+use plimsoll_yaml::edit;
 use serde_json::Value as Json;
 
 use crate::config::{self, Input, Syntax};

@@ -15,17 +15,3 @@ mod pools;
 pub mod post_planning;
 mod value;
 pub mod wrapper;
-
-/// Why something could not be done, and a way out.
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Problem {
-    pub message: String,
-    pub help: String,
-}
-
-impl Problem {
-    pub(crate) fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { message: message.into(), help: help.into() }
-    }
-}

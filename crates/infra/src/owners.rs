@@ -1,6 +1,6 @@
 //! Settles who owns a pool's size: what its resource proves, else what is declared, else what seems so.
 
-use plimsoll_core::capacity::{Capacity, Cloud, Owner, guard};
+use plimsoll_capacity::{Capacity, Cloud, Owner, guard};
 
 use crate::pools::Reading;
 

@@ -1,6 +1,7 @@
 //! What the resource types that hold node pools have in common.
 
-use plimsoll_core::capacity::{Bounds, Cloud, Effect, Given, Machine, Pool, Taint};
+use plimsoll_capacity::{Bounds, Cloud, Given, Machine, Pool};
+use plimsoll_core::{Effect, Taint};
 
 use crate::clouds;
 use crate::value::Value;

@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_core::capacity::{Capacity, Owner, Pool};
+use plimsoll_base::Error;
+use plimsoll_capacity::{Capacity, Owner, Pool};
 use plimsoll_core::{Code, Finding, Severity, Span};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Problem, plan};
+use crate::plan;
 
 const AUTOSCALED: &str = "plimsoll.dev/autoscaled-pools";
 const FIXED: &str = "plimsoll.dev/fixed-pools";
@@ -74,9 +75,8 @@ pub fn answer(body: &[u8]) -> Reply {
     }
 }
 
-fn refusals(body: &[u8]) -> Result<Vec<Refusal>, Problem> {
-    let no_plan =
-        || Problem::new("the request holds no plan", "set the webhook's payloadType to SpecAndPlan");
+fn refusals(body: &[u8]) -> Result<Vec<Refusal>, Error> {
+    let no_plan = || Error::new("the request holds no plan", "set the webhook's payloadType to SpecAndPlan");
     let text = str::from_utf8(body).map_err(|_| no_plan())?;
     let request: Request = serde_json::from_str(text).map_err(|_| no_plan())?;
     let plan = match (request.status.and_then(|status| status.tfplan), &request.metadata) {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use plimsoll_core::capacity::Given;
+use plimsoll_capacity::Given;
 use plimsoll_core::{Labels, Quantity, Span};
-use plimsoll_manifest::yaml::{Node, Scalar};
+use plimsoll_yaml::{Node, Scalar};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Value {

@@ -1,11 +1,11 @@
 //! What must hold for any text that is read as manifests. `tools/fuzz.sh` looks for exceptions.
 
 use plimsoll_core::{Code, Finding, checks};
+use plimsoll_yaml::edit::{self, Edit, Patch};
+use plimsoll_yaml::{self as yaml, Document};
 
 use crate::context::{Context, Setting};
-use crate::edit::{self, Edit, Patch};
 use crate::read::objects;
-use crate::yaml::{self, Document};
 
 /// It changes a value, adds one and removes one.
 const RULE: &str = "{apiVersion: plimsoll.dev/v1, kind: ClusterSizeRule, metadata: {name: all}, spec: {containers: \
@@ -13,6 +13,7 @@ const RULE: &str = "{apiVersion: plimsoll.dev/v1, kind: ClusterSizeRule, metadat
 
 /// The text is read rightly, an edit of it keeps its documents and line ends, and a second edit changes nothing.
 pub fn manifests(text: &str) {
+    #[cfg(fuzzing)]
     yaml::fuzz::trees(text);
     let Some(edits) = render(text).filter(|edits| !edits.is_empty()) else { return };
     assert!(edits.is_sorted_by(|a, b| a.range.end <= b.range.start), "{edits:?}");

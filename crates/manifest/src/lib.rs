@@ -1,14 +1,13 @@
-//! Reads YAML and JSON as kubectl does, finds the pods in it, and edits it byte for byte.
+//! Reads Kubernetes objects into the types of `core` and `capacity`, and writes sizes back.
 //!
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
 pub mod addon;
 pub mod context;
-pub mod edit;
+pub mod findings;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 pub mod kinds;
+pub mod patch;
 pub mod read;
-pub mod slips;
 mod stackgres;
-pub mod yaml;

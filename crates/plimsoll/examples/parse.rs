@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use plimsoll_manifest::yaml;
+use plimsoll_yaml as yaml;
 use rayon::prelude::*;
 
 #[global_allocator]

@@ -7,7 +7,7 @@ use plimsoll_core::rules::{Rule, Setting};
 use plimsoll_core::{Code, Field, Severity};
 use plimsoll_manifest::addon::Addon;
 
-use crate::commands::{check, export, fit, operator, plan, render, show, tofu};
+use crate::commands::{check, export, fit, plan, render, show, tofu};
 
 const EXAMPLES: &str = "Examples:
   plimsoll check .
@@ -78,9 +78,11 @@ pub(crate) enum Command {
     #[command(
         after_help = "The Helm chart runs this. Outside a cluster:\n  plimsoll operator -n plimsoll --listen 127.0.0.1:8443 --webhook-url https://127.0.0.1:8443"
     )]
-    Operator(operator::OperatorArgs),
+    #[cfg(feature = "cluster")]
+    Operator(crate::commands::operator::OperatorArgs),
     /// Print the CustomResourceDefinitions that the operator needs
     #[command(after_help = "Example:\n  plimsoll crds | kubectl apply --server-side -f -")]
+    #[cfg(feature = "cluster")]
     Crds,
     /// Explain a finding's code, or list all codes
     #[command(after_help = "Example:\n  plimsoll explain zero-limit")]
@@ -114,7 +116,7 @@ pub(crate) struct Shared {
     pub kustomize: Vec<PathBuf>,
 
     #[command(flatten)]
-    pub live: crate::input::LiveArgs,
+    pub live: LiveArgs,
 
     /// Rules and other context, such as LimitRanges; never rewritten or printed
     #[arg(short, long, value_name = "PATH")]
@@ -153,6 +155,21 @@ impl Shared {
     pub(crate) fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
     }
+}
+
+#[derive(Args)]
+pub(crate) struct LiveArgs {
+    /// Read a cluster: as the input, or beside PATHs as context. Nothing is written to it
+    #[arg(long)]
+    pub live: bool,
+
+    /// The kubeconfig file for --live [default: as kubectl]
+    #[arg(long, value_name = "FILE", requires = "live")]
+    pub kubeconfig: Option<PathBuf>,
+
+    /// The kubeconfig's context for --live [default: its current one]
+    #[arg(long, value_name = "NAME", requires = "live")]
+    pub context: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -33,8 +33,8 @@ impl Failure {
     }
 }
 
-impl From<plimsoll_cluster::Error> for Failure {
-    fn from(error: plimsoll_cluster::Error) -> Self {
+impl From<plimsoll_base::Error> for Failure {
+    fn from(error: plimsoll_base::Error) -> Self {
         Self::new(error.message, error.help)
     }
 }

@@ -32,7 +32,9 @@ fn main() -> ExitCode {
         Command::Tofu(args) => return commands::tofu::run(Tool::Tofu, &args),
         Command::Terraform(args) => return commands::tofu::run(Tool::Terraform, &args),
         Command::Fn => commands::function::run(),
+        #[cfg(feature = "cluster")]
         Command::Operator(args) => commands::operator::run(args),
+        #[cfg(feature = "cluster")]
         Command::Crds => commands::reference::crds(),
         Command::Explain { code } => commands::reference::explain(code),
         Command::Schema => commands::reference::schema(),

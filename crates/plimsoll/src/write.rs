@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use plimsoll_manifest::edit::{self, Edit};
+use plimsoll_yaml::edit::{self, Edit};
 use rayon::prelude::*;
 use tempfile::TempPath;
 

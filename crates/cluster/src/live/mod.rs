@@ -6,14 +6,15 @@ mod workloads;
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::try_join_all;
+use plimsoll_base::Error;
 use plimsoll_core::ObjectRef;
+use plimsoll_core::drift::RunningPod;
+use reader::{Denied, Reader};
 use serde_json::Value;
 
-use crate::connect::{self, Error, Target};
-use crate::drift::RunningPod;
+use crate::connect::{self, Target};
 use crate::kinds::{CONTROLLERS, Kind, NODE, POD, REPORTING, SIZING};
 use crate::text;
-use reader::{Denied, Reader};
 
 #[derive(Debug, Default)]
 pub struct Query {
@@ -48,7 +49,12 @@ pub struct RunningPods(HashMap<ObjectRef, Vec<String>>);
 
 impl RunningPods {
     pub fn of(&self, workload: &ObjectRef) -> Vec<RunningPod> {
-        self.0.get(workload).into_iter().flatten().filter_map(|text| RunningPod::read(text).ok()).collect()
+        self.0
+            .get(workload)
+            .into_iter()
+            .flatten()
+            .filter_map(|text| crate::running::read(text).ok())
+            .collect()
     }
 }
 
@@ -91,16 +97,15 @@ async fn read_all(reader: &Reader, query: &Query) -> Result<Reading, Error> {
             .map(|kind| reader.list(kind, namespaces, move |object| workloads::Listed::new(kind, &object)));
         let listed: Result<Vec<_>, Denied> = try_join_all(lists).await?.into_iter().collect();
         let help = "ask for the `view` role, or pass -n with a namespace that you can read";
-        let listed =
-            listed.map_err(|Denied(message)| Error { message: format!("no access: {message}"), help })?;
+        let listed = listed.map_err(|Denied(message)| Error::new(format!("no access: {message}"), help))?;
         (reading.workloads, reading.running) =
             workloads::topmost(listed.into_iter().flatten().flatten().collect());
     } else if denied.contains(&"limitranges") && denied.contains(&"resourcequotas") {
         let message = format!("no access: you may not list {}", plimsoll_core::text::list(&denied, "or"));
-        return Err(Error {
+        return Err(Error::new(
             message,
-            help: "ask for the `view` role in the namespaces of the input, or leave out --live",
-        });
+            "ask for the `view` role in the namespaces of the input, or leave out --live",
+        ));
     }
     if !denied.is_empty() {
         reading.notes.push(format!(

@@ -6,8 +6,9 @@ use std::time::Duration;
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::Client;
 use kube::api::{DynamicObject, ListParams};
+use plimsoll_base::Error;
 
-use crate::connect::{self, Error, Target, reason, refusal_code};
+use crate::connect::{self, Target, failed, reason, refusal_code};
 use crate::kinds::{CRD, Kind, NAMESPACE};
 
 const PAGE_SIZE: u32 = 500;
@@ -44,9 +45,11 @@ impl Reader {
     ) -> Answer<Option<T>> {
         const CHECK: &str = "check that the cluster is up and that this is the right --context";
         let server = &self.server;
-        let late = |_| Error {
-            message: format!("cannot reach the cluster at {server}: no answer in {} s", patience.as_secs()),
-            help: CHECK,
+        let late = |_| {
+            Error::new(
+                format!("cannot reach the cluster at {server}: no answer in {} s", patience.as_secs()),
+                CHECK,
+            )
         };
         let error = match tokio::time::timeout(patience, request).await.map_err(late)? {
             Ok(value) => return Ok(Ok(Some(value))),
@@ -55,16 +58,15 @@ impl Reader {
         match (refusal_code(&error), &error) {
             (Some(404), _) => Ok(Ok(None)),
             (Some(403), kube::Error::Api(status)) => Ok(Err(Denied(status.message.clone()))),
-            (Some(401), _) | (_, kube::Error::Auth(_)) => Err(Error::new(
+            (Some(401), _) | (_, kube::Error::Auth(_)) => Err(failed(
                 format!("no access to the cluster at {server}"),
                 &error,
                 "log in again: your credentials may have expired",
             )),
-            (Some(_), _) => Err(Error::new(format!("the cluster at {server} failed"), &error, "try again")),
-            (None, _) => Err(Error {
-                message: format!("cannot reach the cluster at {server}: {}", reason(&error)),
-                help: CHECK,
-            }),
+            (Some(_), _) => Err(failed(format!("the cluster at {server} failed"), &error, "try again")),
+            (None, _) => {
+                Err(Error::new(format!("cannot reach the cluster at {server}: {}", reason(&error)), CHECK))
+            }
         }
     }
 

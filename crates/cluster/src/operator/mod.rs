@@ -25,6 +25,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use plimsoll_base::Error;
+
+use crate::connect::failed;
+
 pub use registration::WebhookUrl;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -35,7 +39,7 @@ use tracing_subscriber::prelude::*;
 #[cfg(any(test, fuzzing))]
 pub use webhooks::fuzz;
 
-use crate::connect::{self, Error, Target};
+use crate::connect::{self, Target};
 
 /// The operator's name as a field manager and as the source of Events.
 const MANAGER: &str = "plimsoll";
@@ -140,8 +144,7 @@ pub fn run(options: Options) -> Result<(), Error> {
 
 async fn operate(options: Options) -> Result<(), Error> {
     let listen_for = |kind| {
-        signal(kind)
-            .map_err(|error| Error::new("cannot handle signals", &error, "check the limit on open files"))
+        signal(kind).map_err(|error| failed("cannot handle signals", &error, "check the limit on open files"))
     };
     let (mut terminate, mut interrupt) =
         (listen_for(SignalKind::terminate())?, listen_for(SignalKind::interrupt())?);
@@ -157,10 +160,8 @@ async fn operate(options: Options) -> Result<(), Error> {
     tasks.spawn(trust::keep(shared.clone(), client.clone(), servers.certificate()));
     let campaign = tokio::spawn(lease::campaign(shared.clone(), client.clone()));
 
-    let stopped = |what: &str| Error {
-        message: format!("{what} stopped"),
-        help: "this is a bug: please report it with the log",
-    };
+    let stopped =
+        |what: &str| Error::new(format!("{what} stopped"), "this is a bug: please report it with the log");
     let drain = tokio::select! {
         _ = terminate.recv() => shared.options.drain,
         _ = interrupt.recv() => Duration::ZERO,

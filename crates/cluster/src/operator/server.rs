@@ -16,6 +16,7 @@ use axum_server::Handle;
 use axum_server::accept::NoDelayAcceptor;
 use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use parking_lot::RwLock;
+use plimsoll_base::Error;
 use rustls::ServerConfig;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
@@ -23,7 +24,7 @@ use tokio::task::JoinSet;
 use tracing::info;
 
 use super::{Shared, tofu, webhooks};
-use crate::Error;
+use crate::connect::failed;
 
 /// For the requests that are under way when the drain ends.
 const LAST_REQUESTS: Duration = Duration::from_secs(3);
@@ -86,7 +87,7 @@ fn bind(address: SocketAddr) -> Result<axum_server::Server<SocketAddr>, Error> {
     let listener =
         TcpListener::bind(address).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
     listener.and_then(axum_server::from_tcp).map_err(|error| {
-        Error::new(
+        failed(
             format!("cannot listen on {address}"),
             &error,
             "choose other addresses with --listen and --metrics-listen",
@@ -100,7 +101,7 @@ impl Servers {
         let versions = ServerConfig::builder_with_provider(Arc::new(super::certificate::provider()))
             .with_safe_default_protocol_versions();
         let mut tls = versions
-            .map_err(|error| Error::new("cannot set up TLS", &error, "this is a bug: please report it"))?
+            .map_err(|error| failed("cannot set up TLS", &error, "this is a bug: please report it"))?
             .with_no_client_auth()
             .with_cert_resolver(certificate.clone());
         tls.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];

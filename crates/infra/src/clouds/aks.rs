@@ -1,6 +1,7 @@
 //! Azure Kubernetes Service, as the azurerm provider defines it.
 
-use plimsoll_core::capacity::{Bounds, Cloud, Owner, Pool, Taint};
+use plimsoll_capacity::{Bounds, Cloud, Owner, Pool};
+use plimsoll_core::Taint;
 
 use super::Provider;
 use crate::pools::{PoolType, Reading, bounds, machine};

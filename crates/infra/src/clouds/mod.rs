@@ -5,7 +5,7 @@ pub(crate) mod eks;
 pub(crate) mod gke;
 pub(crate) mod oke;
 
-use plimsoll_core::capacity::{Capacity, Cloud};
+use plimsoll_capacity::{Capacity, Cloud};
 
 use crate::config::{Call, Walk};
 use crate::pools::PoolType;

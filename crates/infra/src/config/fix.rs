@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use plimsoll_core::capacity::Capacity;
+use plimsoll_capacity::Capacity;
 use plimsoll_core::{Code, Finding, Fix, Span};
-use plimsoll_manifest::edit::{self, Edit};
+use plimsoll_yaml::edit::{self, Edit};
 
 use super::Input;
 

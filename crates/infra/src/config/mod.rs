@@ -9,9 +9,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub use fix::edits;
-use plimsoll_core::capacity::Capacity;
+use plimsoll_capacity::Capacity;
 use plimsoll_core::{Code, Finding, Span};
-use plimsoll_manifest::yaml;
+use plimsoll_yaml as yaml;
 pub(crate) use walk::{Call, Walk};
 
 use crate::hcl::{File, MAX_STEPS, Module, Scope};

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_core::capacity::{Capacity, Cloud, Dialect, Owner};
+use plimsoll_capacity::{Capacity, Cloud, Dialect, Owner};
 use plimsoll_core::{Code, Finding, Fix, Span};
 
 use super::walk::Walk;
 use crate::clouds::{eks, gke, oke};
-use crate::hcl::Scope;
 use crate::hcl::splice::{self, Splice};
-use crate::hcl::{Definition, Module, write};
+use crate::hcl::{Definition, Module, Scope, write};
 use crate::pools::{PoolType, Reading};
 use crate::value::{Data, Value};
 use crate::{addons, owners};

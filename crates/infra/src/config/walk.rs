@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use plimsoll_core::capacity::{Capacity, Cloud, Dialect};
+use plimsoll_capacity::{Capacity, Cloud, Dialect};
 use plimsoll_core::{Finding, Span};
 
 use super::{Folder, Input, own};

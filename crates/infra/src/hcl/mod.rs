@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
 use plimsoll_core::{Code, Finding, Span};
-use plimsoll_manifest::slips;
+use plimsoll_yaml::hints;
 pub(crate) use scope::{MAX_STEPS, Scope};
 
 pub(crate) struct File<'t> {
@@ -31,7 +31,7 @@ impl<'t> File<'t> {
         let offset = text.len() - bare.len();
         let body = hcl_edit::parser::parse_body(bare).map_err(|error| {
             let at = text.floor_char_boundary(offset + error.location().offset());
-            let (message, help) = match slips::near(text, at) {
+            let (message, help) = match hints::near(text, at) {
                 Some(slip) => (slip.message, slip.help),
                 None if text.contains('\r') && !text.contains('\n') => {
                     ("its lines end in a carriage return alone", "save it with LF or CRLF line ends")

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
+use plimsoll_base::Error;
 use plimsoll_core::{Span, text};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::clouds;
 use crate::value::{Data, Value};
-use crate::{Problem, clouds};
 
 pub const SHOW_JSON: &str =
     "save a plan with `tofu plan -out=tfplan`, and give Plimsoll the output of `tofu show -json tfplan`";
@@ -90,24 +91,24 @@ pub fn is_plan(text: &str) -> bool {
 }
 
 /// serde's own messages quote the text, so only the place is passed on.
-pub(crate) fn unreadable(error: &serde_json::Error) -> Problem {
+pub(crate) fn unreadable(error: &serde_json::Error) -> Error {
     if error.is_eof() {
-        return Problem::new(
+        return Error::new(
             "the plan is cut short",
             "write it again with `tofu show -json tfplan`, and check that the command succeeds",
         );
     }
     if error.to_string().starts_with("recursion limit") {
-        return Problem::new("a value in it nests deeper than 127 levels", SHOW_JSON);
+        return Error::new("a value in it nests deeper than 127 levels", SHOW_JSON);
     }
-    Problem::new(
+    Error::new(
         format!("it is not a plan's JSON at line {}, column {}", error.line(), error.column()),
         SHOW_JSON,
     )
 }
 
 impl<'a> Document<'a> {
-    pub(crate) fn parse(text: &'a str) -> Result<Self, Problem> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Versioned<'a> {
             #[serde(borrow)]
@@ -115,10 +116,10 @@ impl<'a> Document<'a> {
         }
         let text = text.trim_start_matches('\u{feff}');
         if text.starts_with("{\"@level\"") {
-            return Err(Problem::new("it is the log that `plan -json` prints, not a plan", SHOW_JSON));
+            return Err(Error::new("it is the log that `plan -json` prints, not a plan", SHOW_JSON));
         }
         if !text.trim_start().starts_with('{') && is_plan(text) {
-            return Err(Problem::new(
+            return Err(Error::new(
                 "other text stands before its JSON",
                 "remove the lines above the first `{`",
             ));
@@ -132,13 +133,13 @@ impl<'a> Document<'a> {
         if document.format_version.is_none()
             || document.planned_values.is_none() && document.resource_changes.is_none()
         {
-            return Err(Problem::new(
+            return Err(Error::new(
                 "it holds no planned changes, as with a state or an encrypted plan",
                 SHOW_JSON,
             ));
         }
         if document.errored {
-            return Err(Problem::new(
+            return Err(Error::new(
                 "planning failed, so the plan is incomplete",
                 "mend what `tofu plan` reports, and plan again",
             ));
@@ -165,9 +166,9 @@ impl<'a> Document<'a> {
 }
 
 /// A minor version only adds to the format.
-fn check_version(version: Option<&RawValue>) -> Result<(), Problem> {
+fn check_version(version: Option<&RawValue>) -> Result<(), Error> {
     match version.map(|version| version.get().trim_matches('"')) {
-        Some(version) if version.split('.').next() != Some("1") => Err(Problem::new(
+        Some(version) if version.split('.').next() != Some("1") => Err(Error::new(
             format!("its format version is {}, and this release reads 1.x", text::shortened(version)),
             "upgrade Plimsoll, or write the plan with OpenTofu or Terraform 1.x",
         )),
@@ -176,16 +177,16 @@ fn check_version(version: Option<&RawValue>) -> Result<(), Problem> {
 }
 
 impl Sides<'_> {
-    pub(crate) fn before(&self, span: Span) -> Result<Value, Problem> {
+    pub(crate) fn before(&self, span: Span) -> Result<Value, Error> {
         attributes(self.before, span)
     }
 
-    pub(crate) fn after(&self, span: Span) -> Result<Value, Problem> {
+    pub(crate) fn after(&self, span: Span) -> Result<Value, Error> {
         Ok(blank(attributes(self.after, span)?, &attributes(self.after_unknown, span)?))
     }
 
     /// The masks of what is sensitive, from either side.
-    pub(crate) fn sensitive(&self) -> Result<Vec<Value>, Problem> {
+    pub(crate) fn sensitive(&self) -> Result<Vec<Value>, Error> {
         let masks = [self.before_sensitive, self.after_sensitive].into_iter();
         masks
             .filter(|mask| mask.is_some_and(|mask| mask.get().contains("true")))
@@ -194,7 +195,7 @@ impl Sides<'_> {
     }
 }
 
-pub(crate) fn attributes(raw: Option<&RawValue>, span: Span) -> Result<Value, Problem> {
+pub(crate) fn attributes(raw: Option<&RawValue>, span: Span) -> Result<Value, Error> {
     let Some(text) = raw.map(RawValue::get) else { return Ok(Value::default()) };
     let parse =
         |text| serde_json::from_str(text).map(|json| convert(json, span)).map_err(|error| unreadable(&error));
@@ -205,7 +206,7 @@ pub(crate) fn attributes(raw: Option<&RawValue>, span: Span) -> Result<Value, Pr
     let wanted = all
         .into_iter()
         .filter(|(key, _)| clouds::ALL.iter().any(|provider| provider.attributes.contains(key)));
-    let entries: Result<Vec<_>, Problem> =
+    let entries: Result<Vec<_>, Error> =
         wanted.map(|(key, raw)| Ok((key.into(), parse(raw.get())?.into()))).collect();
     Ok(Value { data: Data::map(entries?, false), span })
 }

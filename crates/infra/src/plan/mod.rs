@@ -7,16 +7,17 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use json::Document;
 pub use json::{SHOW_JSON, is_plan};
-use plimsoll_core::capacity::guard::{Action, Change};
-use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Dialect, Given, Owner};
+use plimsoll_base::Error;
+use plimsoll_capacity::guard::{Action, Change};
+use plimsoll_capacity::{Bounds, Capacity, Cloud, Dialect, Given, Owner};
 use plimsoll_core::{Finding, Span};
 use rayon::prelude::*;
 pub(crate) use resource::Instance;
 use resource::{Facts, OkeAutoscaler, Planned};
 
 use crate::clouds::gke;
+use crate::owners;
 use crate::pools::Reading;
-use crate::{Problem, owners};
 
 pub struct Plan {
     /// As they will be once it is applied, without sensitive values.
@@ -26,11 +27,11 @@ pub struct Plan {
 }
 
 /// Every finding is placed at `span` and has an address, because a plan's text must not be shown.
-pub fn read(text: &str, span: Span, declared: &[Capacity]) -> Result<Plan, Problem> {
+pub fn read(text: &str, span: Span, declared: &[Capacity]) -> Result<Plan, Error> {
     judge(&Document::parse(text)?, span, declared)
 }
 
-pub(crate) fn judge(document: &Document, span: Span, declared: &[Capacity]) -> Result<Plan, Problem> {
+pub(crate) fn judge(document: &Document, span: Span, declared: &[Capacity]) -> Result<Plan, Error> {
     let resources = document.resource_changes.as_deref().unwrap_or_default().par_iter();
     let all: Vec<Facts> = resources
         .filter(|r| resource::matters(r))

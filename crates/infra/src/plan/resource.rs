@@ -1,14 +1,15 @@
 //! What one entry of `resource_changes` says about pools and limits.
 
-use plimsoll_core::capacity::guard::Action;
-use plimsoll_core::capacity::{AutoProvisioning, Bounds, Limits};
+use plimsoll_base::Error;
+use plimsoll_capacity::guard::Action;
+use plimsoll_capacity::{AutoProvisioning, Bounds, Limits};
 use plimsoll_core::{Code, Finding, Span, text};
 
 use super::json::{ResourceChange, blank};
+use crate::addons;
 use crate::clouds::{eks, gke, oke};
 use crate::pools::{PoolType, Reading};
 use crate::value::Value;
-use crate::{Problem, addons};
 
 /// A pool's resource instance.
 #[derive(Clone)]
@@ -82,7 +83,7 @@ fn action(resource: &ResourceChange) -> Action {
     }
 }
 
-pub(super) fn read(resource: &ResourceChange, span: Span) -> Result<Facts, Problem> {
+pub(super) fn read(resource: &ResourceChange, span: Span) -> Result<Facts, Error> {
     let (action, after) = (action(resource), resource.change.after(span)?);
     let before = if action == Action::Keep { after.clone() } else { resource.change.before(span)? };
     let masks = resource.change.sensitive()?;

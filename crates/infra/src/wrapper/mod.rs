@@ -16,13 +16,12 @@ use std::io;
 use std::process::Command;
 
 use arguments::Arguments;
-use plimsoll_core::capacity::Capacity;
+use plimsoll_base::Error;
+use plimsoll_capacity::Capacity;
 use plimsoll_core::{Code, Finding};
 use process::Runner;
 use run::Run;
 use scratch::Layout;
-
-use crate::Problem;
 
 const FAILED: u8 = 1;
 /// What `plan -detailed-exitcode` exits with when there is something to do.
@@ -49,7 +48,7 @@ impl Tool {
 pub trait Console {
     fn note(&self, text: &str);
     fn findings(&self, findings: &[Finding]);
-    fn problem(&self, problem: &Problem);
+    fn problem(&self, problem: &Error);
 }
 
 pub struct Wrapper<'a> {
@@ -63,12 +62,12 @@ pub struct Wrapper<'a> {
 enum Stop {
     /// The reason has been printed.
     Exit(u8),
-    Problem(Problem),
+    Error(Error),
 }
 
-impl From<Problem> for Stop {
-    fn from(problem: Problem) -> Self {
-        Self::Problem(problem)
+impl From<Error> for Stop {
+    fn from(problem: Error) -> Self {
+        Self::Error(problem)
     }
 }
 
@@ -84,7 +83,7 @@ impl Wrapper<'_> {
         let arguments = Arguments::parse(words, inherited);
         match self.dispatch(words, &arguments) {
             Ok(status) | Err(Stop::Exit(status)) => status,
-            Err(Stop::Problem(problem)) => {
+            Err(Stop::Error(problem)) => {
                 self.console.problem(&problem);
                 // There, 2 says that all went well.
                 if arguments.is_on("detailed-exitcode") { FAILED } else { 2 }
@@ -116,10 +115,10 @@ impl Wrapper<'_> {
         }
     }
 
-    fn cannot_run(&self, error: &io::Error) -> Problem {
+    fn cannot_run(&self, error: &io::Error) -> Error {
         let (program, title) = (self.tool.program(), self.tool.title());
         if error.kind() != io::ErrorKind::NotFound {
-            return Problem::new(format!("cannot run {program}: {error}"), "check that it runs by itself");
+            return Error::new(format!("cannot run {program}: {error}"), "check that it runs by itself");
         }
         let other = if self.tool == Tool::Tofu { Tool::Terraform } else { Tool::Tofu };
         let help = format!(
@@ -127,6 +126,6 @@ impl Wrapper<'_> {
             other.program(),
             other.title()
         );
-        Problem::new(format!("there is no `{program}` on PATH"), help)
+        Error::new(format!("there is no `{program}` on PATH"), help)
     }
 }

@@ -1,6 +1,6 @@
 //! Plans until the sizes are right, and shows the user only the plan that counts.
 
-use plimsoll_core::capacity::guard::Action;
+use plimsoll_capacity::guard::Action;
 use plimsoll_core::{Code, Finding, Span};
 
 use super::process::Captured;

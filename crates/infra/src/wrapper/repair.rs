@@ -8,11 +8,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hcl_edit::structure::Block;
-use plimsoll_core::capacity::guard::{Action, Change};
-use plimsoll_core::capacity::{Cloud, Owner};
+use plimsoll_base::Error;
+use plimsoll_capacity::guard::{Action, Change};
+use plimsoll_capacity::{Cloud, Owner};
 
 use super::scratch::{Layout, failed};
-use crate::Problem;
 use crate::clouds::gke;
 use crate::hcl::write::{Object, list, string};
 use crate::hcl::{Definition, File, Ignored, Module, steps};
@@ -48,7 +48,7 @@ fn module_key(address: &str) -> String {
     bare.split('.').skip(1).step_by(2).collect::<Vec<_>>().join(".")
 }
 
-fn sources(folder: &Path, reads_tofu_files: bool) -> Result<Vec<(String, String)>, Problem> {
+fn sources(folder: &Path, reads_tofu_files: bool) -> Result<Vec<(String, String)>, Error> {
     let names = fs::read_dir(folder).map_err(|error| failed(folder, &error))?.flatten();
     let names =
         names.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| !name.starts_with('.'));
@@ -61,7 +61,7 @@ fn sources(folder: &Path, reads_tofu_files: bool) -> Result<Vec<(String, String)
 }
 
 /// `plan` must have been made without an override.
-pub(super) fn repair(plan: &Plan, layout: &Layout, reads_tofu_files: bool) -> Result<Repair, Problem> {
+pub(super) fn repair(plan: &Plan, layout: &Layout, reads_tofu_files: bool) -> Result<Repair, Error> {
     // All calls of a local module share its folder, and so do all instances of a call.
     let mut folders: BTreeMap<&PathBuf, BTreeMap<[&str; 2], Vec<Pool>>> = BTreeMap::new();
     for pool in plan.pools.iter().filter(|(_, instance)| instance.r#type.name != gke::CLUSTER) {

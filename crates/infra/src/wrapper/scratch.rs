@@ -6,17 +6,16 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use plimsoll_base::Error;
 use serde::Deserialize;
-
-use crate::Problem;
 
 /// Override files take effect in the order of their names, and this one must come last.
 const OVERRIDE: &str = "zzz_plimsoll_override.tf";
 const MARK: &str = "# Written by plimsoll for one plan, and removed after it. It is safe to delete.\n";
 const RUN_PREFIX: &str = ".plimsoll-run-";
 
-pub(super) fn failed(path: &Path, error: &io::Error) -> Problem {
-    Problem::new(
+pub(super) fn failed(path: &Path, error: &io::Error) -> Error {
+    Error::new(
         format!("cannot use {}: {error}", path.display()),
         "check that the folder exists and is writable",
     )
@@ -44,7 +43,7 @@ struct Installed {
 }
 
 impl Layout {
-    pub(super) fn of(folder: &Path) -> Result<Self, Problem> {
+    pub(super) fn of(folder: &Path) -> Result<Self, Error> {
         let root = folder.canonicalize().map_err(|error| failed(folder, &error))?;
         let data = root.join(
             std::env::var_os("TF_DATA_DIR").filter(|name| !name.is_empty()).unwrap_or(".terraform".into()),
@@ -63,11 +62,11 @@ impl Layout {
     }
 
     /// Removes what killed runs left. An override that is in use would give this run another run's sizes.
-    pub(super) fn sweep(&self) -> Result<(), Problem> {
+    pub(super) fn sweep(&self) -> Result<(), Error> {
         for path in self.modules.values().map(|folder| folder.join(OVERRIDE)) {
             let Ok(mut file) = File::open(&path) else { continue };
             if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-                return Err(Problem::new(
+                return Err(Error::new(
                     format!("another run of Plimsoll is using {}", path.display()),
                     "wait until it has planned, and run again",
                 ));
@@ -86,7 +85,7 @@ impl Layout {
         Ok(())
     }
 
-    pub(super) fn scratch(&self) -> Result<Scratch, Problem> {
+    pub(super) fn scratch(&self) -> Result<Scratch, Error> {
         let parent = if self.data.is_dir() { &self.data } else { &self.root };
         let make = || {
             let folder = tempfile::Builder::new()
@@ -120,13 +119,13 @@ pub(super) struct Override {
 }
 
 impl Override {
-    pub(super) fn write(folder: &Path, text: &str) -> Result<Self, Problem> {
+    pub(super) fn write(folder: &Path, text: &str) -> Result<Self, Error> {
         let path = folder.join(OVERRIDE);
         let file =
             File::options().write(true).create_new(true).mode(0o644).open(&path).map_err(
                 |error| match error.kind() {
                     io::ErrorKind::AlreadyExists => {
-                        Problem::new(format!("{} exists, and is not this run's", path.display()), "rename it")
+                        Error::new(format!("{} exists, and is not this run's", path.display()), "rename it")
                     }
                     _ => failed(&path, &error),
                 },

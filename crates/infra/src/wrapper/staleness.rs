@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use plimsoll_core::capacity::Owner;
-use plimsoll_core::capacity::guard::{Action, Change};
+use plimsoll_base::Error;
+use plimsoll_capacity::Owner;
+use plimsoll_capacity::guard::{Action, Change};
 use plimsoll_core::{Code, Finding, Span};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::Problem;
 use crate::plan::json::{self, Document};
 use crate::plan::{Instance, Plan};
 use crate::pools::PoolType;
@@ -49,7 +49,7 @@ pub(super) fn at_risk(plan: &Plan) -> impl Iterator<Item = &(Change, Instance)> 
 }
 
 /// `refreshed` is a refresh-only plan, whose prior state holds the live sizes.
-pub(super) fn stale(plan: &Plan, refreshed: &Document) -> Result<Vec<Finding>, Problem> {
+pub(super) fn stale(plan: &Plan, refreshed: &Document) -> Result<Vec<Finding>, Error> {
     let state: Option<State> = refreshed
         .prior_state
         .map(|raw| serde_json::from_str(raw.get()))

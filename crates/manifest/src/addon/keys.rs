@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use plimsoll_core::{Code, Finding, text};
+use plimsoll_yaml::Node;
 
 use super::Addon;
-use crate::yaml::Node;
 
 const REPLICA_KEYS: [&str; 2] = ["replicas", "replicaCount"];
 

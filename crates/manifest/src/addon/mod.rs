@@ -15,9 +15,10 @@ use serde::Deserialize;
 pub use write::shared_block_conflict;
 pub(crate) use write::write;
 
-use crate::edit::{Path, Step};
+use plimsoll_yaml::edit::{Path, Step};
+use plimsoll_yaml::{self as yaml, Chunk};
+
 use crate::read::{Found, Object};
-use crate::yaml::{self, Chunk};
 
 const NAMESPACE: &str = "kube-system";
 

@@ -4,13 +4,12 @@ use plimsoll_core::{
     Code, Container, Field, Finding, Form, ObjectRef, Origin, Pod, Quantity, Replicas, Resource, Route, Side,
     Sizes, Span, Spanned, Value, Workload, text,
 };
+use plimsoll_yaml::edit::Path;
+use plimsoll_yaml::{Entry, Node, Scalar};
 
 use super::{Addon, AddonContainer, AddonWorkload, NAMESPACE, ReplicaKey};
-use crate::edit::Path;
 use crate::read::sizes::{Dialect, SizeReader};
-use crate::read::workloads;
-use crate::read::{Found, Site, Target};
-use crate::yaml::{Entry, Node, Scalar};
+use crate::read::{Found, Site, Target, workloads};
 
 /// What the document and the add-on say about one container.
 #[derive(Clone, Debug, Default)]

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use plimsoll_core::engine::SizeEdit;
 use plimsoll_core::{Code, Container, Field, Finding, Pod, Route, Side, Sizes, Value, text};
+use plimsoll_yaml::edit::{Patch, Path};
 
 use super::Slot;
-use crate::edit::{Patch, Path};
+use crate::patch::put_text;
 use crate::read::Site;
 
 /// Returns an error for each container that keeps a default which it should lose.
@@ -69,7 +70,7 @@ fn write_block(block: &Path, slot: &Slot, sizes: Option<&Sizes>, patch: &mut Pat
             Some(*value) != default || written == default || (written.is_some() && !is_refused)
         });
         if is_refused || value != written {
-            patch.put_text(block, &field, value.map(|value| &value.amount));
+            put_text(patch, block, &field, value.map(|value| &value.amount));
         }
     }
 }

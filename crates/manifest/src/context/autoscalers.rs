@@ -2,9 +2,9 @@
 
 use plimsoll_core::autoscaler::{HorizontalScaler, Utilisation, VerticalScaler};
 use plimsoll_core::{ObjectRef, Resource, Span, Spanned};
+use plimsoll_yaml::Node;
 
 use crate::read::Object;
-use crate::yaml::Node;
 
 /// What an HPA without metrics aims for.
 const DEFAULT_CPU_PERCENT: u64 = 80;

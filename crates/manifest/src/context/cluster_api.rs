@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use plimsoll_core::capacity::{self, Bounds, Capacity, Dialect, Given, Machine, Owner, Pool, Taint};
-use plimsoll_core::{Code, Finding, Quantity, Resource, Span};
+use plimsoll_capacity::{Bounds, Capacity, Dialect, Given, Machine, Owner, Pool};
+use plimsoll_core::{Code, Finding, Quantity, Resource, Span, Taint};
+use plimsoll_yaml::Node;
 
 use crate::read::Object;
-use crate::yaml::Node;
 
 pub(super) const GROUP: &str = "cluster.x-k8s.io";
 const BOUND: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-";
@@ -163,5 +163,5 @@ fn faults(pool: &Pool, replicas: Option<Node>) -> impl Iterator<Item = Finding> 
             .related(pool.bounds.max.span(), "the cluster autoscaler owns the size")
             .help("remove `replicas`; with both annotations in place, Cluster API keeps the present size")
     });
-    reset.into_iter().chain(capacity::inverted(&format!("pool {}", pool.name), pool.bounds))
+    reset.into_iter().chain(plimsoll_capacity::inverted(&format!("pool {}", pool.name), pool.bounds))
 }

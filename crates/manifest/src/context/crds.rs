@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use plimsoll_core::{Code, Container, Finding, Route, Span};
+use plimsoll_yaml::edit::{Path, Step};
+use plimsoll_yaml::{Node, Scalar};
 
-use crate::edit::{Path, Step};
 use crate::read::Object;
-use crate::yaml::{Node, Scalar};
 
 /// Which keys a structural schema keeps.
 #[derive(Debug, Default)]

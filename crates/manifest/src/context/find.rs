@@ -62,7 +62,7 @@ impl Context {
                     next_init += usize::from(injected.role != Role::App);
                     containers.insert(at, injected.clone());
                     if !site.blocks.is_empty() {
-                        site.blocks.insert(at, crate::edit::Path::default());
+                        site.blocks.insert(at, plimsoll_yaml::edit::Path::default());
                     }
                 }
             }

@@ -1,12 +1,11 @@
 //! Node objects, from a cluster or a dump of one.
 
-use plimsoll_core::Resource;
-use plimsoll_core::capacity::{Effect, Taint};
-use plimsoll_core::fit::{Amounts, NodeKind};
+use plimsoll_capacity::fit::{Amounts, NodeKind};
 use plimsoll_core::placement::HOSTNAME_LABEL;
+use plimsoll_core::{Effect, Resource, Taint};
+use plimsoll_yaml::Node;
 
 use crate::read::{Object, labels};
-use crate::yaml::Node;
 
 /// `None` for one that is cordoned, or that reports no size.
 pub(super) fn node(object: &Object) -> Option<NodeKind> {

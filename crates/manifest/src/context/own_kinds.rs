@@ -2,21 +2,21 @@
 
 use std::path::Path;
 
-use plimsoll_core::capacity::{self, CapacitySpec};
+use plimsoll_capacity::CapacitySpec;
 use plimsoll_core::injection::{self, InjectionSpec};
 use plimsoll_core::profile::{Profile, ProfileKind};
 use plimsoll_core::rules::{API_GROUP, API_VERSION, Rule, Scope};
 use plimsoll_core::{Code, Finding, Span, text};
+use plimsoll_yaml::decode;
 use serde::de::DeserializeOwned;
 
 use super::Context;
 use crate::kinds;
 use crate::read::Object;
-use crate::yaml::decode;
 
 pub(super) const KINDS: [&str; 6] =
-    ["SizeRule", "ClusterSizeRule", "SizeProfile", injection::KIND, kinds::KIND, capacity::KIND];
-const FILES_ONLY: [&str; 3] = [injection::KIND, kinds::KIND, capacity::KIND];
+    ["SizeRule", "ClusterSizeRule", "SizeProfile", injection::KIND, kinds::KIND, plimsoll_capacity::KIND];
+const FILES_ONLY: [&str; 3] = [injection::KIND, kinds::KIND, plimsoll_capacity::KIND];
 const TOP_LEVEL_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
 
 fn invalid(span: Span, message: impl Into<String>) -> Finding {
@@ -37,7 +37,7 @@ pub(super) fn add(context: &mut Context, object: &Object, folder: Option<&Path>)
         "SizeProfile" => add_profile(context, object, folder),
         injection::KIND => add_injection(context, object),
         kinds::KIND => add_kind(context, object),
-        capacity::KIND => add_capacity(context, object),
+        plimsoll_capacity::KIND => add_capacity(context, object),
         _ => add_rule(context, object, folder),
     });
     added.unwrap_or_else(|finding| vec![*finding])
@@ -93,7 +93,7 @@ fn add_capacity(context: &mut Context, object: &Object) -> Added {
 }
 
 fn check_envelope(object: &Object, kind: &str) -> Result<(), Box<Finding>> {
-    let place = |key| object.node.get(key).map_or(object.span, crate::yaml::Node::span);
+    let place = |key| object.node.get(key).map_or(object.span, plimsoll_yaml::Node::span);
     let stray = object.node.entries().into_iter().find(|entry| !TOP_LEVEL_KEYS.contains(&&*entry.name()));
     Err(Box::new(if object.api_version != API_VERSION {
         invalid(place("apiVersion"), format!("unknown apiVersion `{}`", object.api_version))

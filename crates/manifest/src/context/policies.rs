@@ -3,10 +3,10 @@
 use plimsoll_core::admission::{LimitItem, LimitRange, LimitScope, Quota, QuotaScope, RuntimeClass};
 use plimsoll_core::selector::Operator;
 use plimsoll_core::{Code, Finding};
+use plimsoll_yaml::{Node, decode};
 
 use crate::read::Object;
 use crate::read::sizes::{Dialect, SizeReader};
-use crate::yaml::{Node, decode};
 
 pub(super) fn limit_range(object: &Object, findings: &mut Vec<Finding>) -> LimitRange {
     let mut reader = SizeReader { dialect: Dialect::Server, findings };

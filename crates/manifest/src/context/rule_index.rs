@@ -167,10 +167,11 @@ fn filings(rule: &Rule) -> Vec<Filing> {
 
 #[cfg(test)]
 mod tests {
+    use plimsoll_yaml as yaml;
+
     use super::*;
     use crate::context::Context;
     use crate::read::{discover, objects};
-    use crate::yaml;
 
     /// Calls `take` with each object in flow-style YAML.
     fn each(documents: &[String], mut take: impl FnMut(&crate::read::Object)) {

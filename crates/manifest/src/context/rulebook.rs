@@ -55,7 +55,7 @@ pub struct Rulebook {
 
 impl Rulebook {
     pub(super) fn add(&mut self, rule: Rule, object: &Object, folder: Option<&Path>) -> Option<Finding> {
-        let written = object.node.get("spec").map(crate::yaml::Node::to_json).unwrap_or_default();
+        let written = object.node.get("spec").map(plimsoll_yaml::Node::to_json).unwrap_or_default();
         let namesakes = self.by_name.entry(rule.object()).or_default();
         let mut entry = Entry { written, folder: folder.map(Path::to_owned), ..Entry::new(rule) };
         entry.may_be_unused = object.allows(Code::UnusedRule);

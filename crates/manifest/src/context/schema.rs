@@ -1,6 +1,6 @@
 //! A JSON Schema of Plimsoll's kinds for editors, made from the types that read them.
 
-use plimsoll_core::capacity::{self, CapacitySpec};
+use plimsoll_capacity::CapacitySpec;
 use plimsoll_core::injection::{self, InjectionSpec};
 use plimsoll_core::profile::ProfileSpec;
 use plimsoll_core::rules::{API_VERSION, RuleSpec};
@@ -17,7 +17,7 @@ pub fn json_schema() -> Value {
         "SizeProfile" => generator.subschema_for::<ProfileSpec>(),
         injection::KIND => generator.subschema_for::<InjectionSpec>(),
         kinds::KIND => generator.subschema_for::<WorkloadKind>(),
-        capacity::KIND => generator.subschema_for::<CapacitySpec>(),
+        plimsoll_capacity::KIND => generator.subschema_for::<CapacitySpec>(),
         _ => generator.subschema_for::<RuleSpec>(),
     };
     let specs = KINDS.map(|kind| {

@@ -8,11 +8,11 @@ use std::sync::LazyLock;
 
 use place::Place;
 use plimsoll_core::selector::Pattern;
+use plimsoll_yaml as yaml;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::read::Object;
-use crate::yaml;
 
 pub const KIND: &str = "WorkloadKind";
 

@@ -1,10 +1,9 @@
 //! Paths such as `spec.templates[*].container`.
 
+use plimsoll_yaml::Node;
+use plimsoll_yaml::edit::{Path, Step};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::edit::{Path, Step};
-use crate::yaml::Node;
 
 const EACH: &str = "[*]";
 

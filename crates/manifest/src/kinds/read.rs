@@ -1,10 +1,10 @@
 //! Reads an object's pods as its WorkloadKind describes them.
 
 use plimsoll_core::{Container, Form, Pod, Role, Spanned, Workload};
+use plimsoll_yaml::edit::Path;
 
 use super::place::{Binding, Place};
 use super::{PodEntry, WorkloadKind};
-use crate::edit::Path;
 use crate::read::placement::OPERATORS_RULES;
 use crate::read::sizes::{Dialect, SizeReader};
 use crate::read::workloads::{lineage, replicas};

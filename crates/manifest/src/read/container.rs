@@ -1,10 +1,10 @@
 //! One container of a pod.
 
 use plimsoll_core::{Code, Container, Finding, Role, Span, text};
+use plimsoll_yaml::{Node, Scalar};
 
 use super::hints;
 use super::sizes::{Dialect, SizeReader};
-use crate::yaml::{Node, Scalar};
 
 /// `spec` is the pod's.
 pub(crate) fn read(node: Node, role: Role, spec: Node, reader: &mut SizeReader) -> Container {

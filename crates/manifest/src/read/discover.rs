@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use plimsoll_core::{Finding, Form, Resource, Side, checks};
+use plimsoll_yaml::edit::{Path, Step};
+use plimsoll_yaml::{Entry, Node};
 
 use super::placement::{placement, surge};
 use super::sizes::{Dialect, SizeReader};
 use super::workloads::{BuiltIn, has_patch_directive, lineage, misspelt_kind, replicas};
 use super::{Object, Site, pod};
-use crate::edit::{Path, Step};
-use crate::yaml::{Entry, Node};
 
 /// Groups whose objects describe or constrain pods without holding any.
 const GROUPS_WITHOUT_PODS: [&str; 8] = [

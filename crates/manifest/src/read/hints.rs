@@ -1,8 +1,7 @@
 //! What a container's arguments and environment say about its sizes.
 
 use plimsoll_core::{Container, Heap, LimitReader, Quantity, Resource, Spanned};
-
-use crate::yaml::Node;
+use plimsoll_yaml::Node;
 
 pub(super) fn read(node: Node, container: &mut Container) {
     let mut java_heap = None;

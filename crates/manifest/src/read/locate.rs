@@ -1,9 +1,9 @@
 //! From a place in the text back to its object and field, which stay the same when lines move.
 
 use plimsoll_core::Span;
+use plimsoll_yaml::Node;
 
 use super::Object;
-use crate::yaml::Node;
 
 fn holds(node: Node, span: Span) -> bool {
     let own = node.span();
@@ -15,7 +15,7 @@ impl Object<'_> {
     pub fn field_at(&self, span: Span) -> Option<String> {
         let (mut path, mut node) = (String::new(), Some(self.node).filter(|node| holds(*node, span))?);
         loop {
-            let is_there = |entry: &crate::yaml::Entry| holds(entry.key, span) || holds(entry.value, span);
+            let is_there = |entry: &plimsoll_yaml::Entry| holds(entry.key, span) || holds(entry.value, span);
             if let Some(entry) = node.written_entries().find(is_there) {
                 path.extend([if path.is_empty() { "" } else { "." }, &entry.name()]);
                 node = entry.value;

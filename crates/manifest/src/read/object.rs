@@ -2,9 +2,8 @@
 
 use compact_str::CompactString;
 use plimsoll_core::{Code, Labels, ObjectRef, Span};
-
-use crate::edit::{Path, Step};
-use crate::yaml::{Document, Node};
+use plimsoll_yaml::edit::{Path, Step};
+use plimsoll_yaml::{Document, Node};
 
 /// What a KRM function reads and writes.
 pub const RESOURCE_LIST: &str = "ResourceList";

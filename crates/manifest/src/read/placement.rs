@@ -1,16 +1,15 @@
 //! What a pod's spec, and its workload's strategy, say about scheduling.
 
 use compact_str::CompactString;
-use plimsoll_core::Workload;
-use plimsoll_core::capacity::Effect;
 use plimsoll_core::placement::{
     HostPort, LabelTest, NodeChoice, NodeRequirement, Placement, PodTerm, Spread, Toleration,
 };
 use plimsoll_core::scenario::Surge;
 use plimsoll_core::selector::{Operator, Requirement, Selector};
+use plimsoll_core::{Effect, Workload};
+use plimsoll_yaml::{Node, decode};
 
 use super::object::text_map;
-use crate::yaml::{Node, decode};
 
 pub(super) const VOLUMES: &str = "volumes' zones and attachment limits";
 /// For a pod that has no template to read.

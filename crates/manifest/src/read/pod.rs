@@ -2,11 +2,11 @@
 
 use plimsoll_core::profile::{DEFAULT_CONTAINER_ANNOTATION, PROFILE_ANNOTATION};
 use plimsoll_core::{Code, Finding, Origin, Pod, Quantity, Role, Spanned, Workload};
+use plimsoll_yaml::Node;
+use plimsoll_yaml::edit::{Path, Step};
 
 use super::sizes::{Dialect, SizeReader};
 use super::{Object, Site, container, labels};
-use crate::edit::{Path, Step};
-use crate::yaml::Node;
 
 /// The site of the pod whose `spec` is at `path`. The caller fills in what the surrounding object says.
 pub(super) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeReader) -> Site {

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use plimsoll_core::engine::{SizeEdit, Sizing, Surroundings};
 use plimsoll_core::{Code, Finding, Workload, checks};
+use plimsoll_yaml::edit::{Patch, Path};
 
 use crate::addon;
 use crate::context::Schema;
-use crate::edit::{Patch, Path};
+use crate::patch::{field_path, put_size};
 
 #[derive(Clone, Debug)]
 pub struct Site {
@@ -55,7 +56,7 @@ impl Site {
             findings.extend(addon::write(self, slots, rewrite.edits, patch));
         } else {
             for edit in rewrite.edits {
-                patch.put_size(&self.blocks[edit.container], &edit.field, edit.value.as_ref());
+                put_size(patch, &self.blocks[edit.container], &edit.field, edit.value.as_ref());
             }
         }
         findings
@@ -67,7 +68,9 @@ impl Site {
             Target::Nowhere => false,
             Target::Schema { schema, depth } => {
                 edit.value.is_none()
-                    || schema.follow(&self.blocks[edit.container].to_field(&edit.field).0[*depth..]).is_ok()
+                    || schema
+                        .follow(&field_path(&self.blocks[edit.container], &edit.field).0[*depth..])
+                        .is_ok()
             }
         }
     }

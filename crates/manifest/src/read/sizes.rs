@@ -4,8 +4,7 @@ use plimsoll_core::quantity::{QuantityError, has_no_digits};
 use plimsoll_core::{
     Amount, Code, Finding, Origin, Quantity, Resource, ResourceList, Side, Sizes, Value, text,
 };
-
-use crate::yaml::{Entry, Node, Scalar};
+use plimsoll_yaml::{Entry, Node, Scalar};
 
 const BLOCK_KEYS: [&str; 3] = ["requests", "limits", "claims"];
 

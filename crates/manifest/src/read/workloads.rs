@@ -1,12 +1,12 @@
 //! Kubernetes's own workload kinds.
 
 use plimsoll_core::{Ancestor, Code, Finding, Form, Replicas, Spanned, text};
+use plimsoll_yaml::Node;
 
 use super::object::api_group;
 use super::placement::{VOLUMES, placement, surge};
 use super::sizes::{Dialect, SizeReader};
 use super::{Object, Site, pod};
-use crate::yaml::Node;
 
 pub(super) struct BuiltIn {
     api_group: &'static str,

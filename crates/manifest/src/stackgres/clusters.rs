@@ -6,6 +6,7 @@ use std::path::Path;
 use plimsoll_core::profile::ProfileKind;
 use plimsoll_core::stackgres::{self, Half, InstanceProfile, Switches};
 use plimsoll_core::{Amount, Form, Origin, Replicas, Resource, Role, Span, Spanned, Value, Workload};
+use plimsoll_yaml::Node;
 
 use super::API_GROUP;
 use crate::context::Context;
@@ -13,7 +14,6 @@ use crate::read::placement::OPERATORS_RULES;
 use crate::read::sizes::{Dialect, SizeReader};
 use crate::read::workloads::{lineage, replicas};
 use crate::read::{Found, Object, Site, Target, container};
-use crate::yaml::Node;
 
 pub(crate) fn is_cluster(object: &Object) -> bool {
     object.id.api_group == API_GROUP

@@ -3,10 +3,10 @@
 use plimsoll_core::quantity::Notation;
 use plimsoll_core::stackgres::{Entries, Half, InstanceProfile, MAIN};
 use plimsoll_core::{Code, Finding, Quantity, Resource, ResourceList, text};
+use plimsoll_yaml::{Entry, Node, Scalar};
 
 use crate::read::Object;
 use crate::read::sizes::{Dialect, SizeReader};
-use crate::yaml::{Entry, Node, Scalar};
 
 const PAGE_KEYS: [&str; 2] = ["hugepages-2Mi", "hugepages-1Gi"];
 
@@ -118,7 +118,7 @@ fn pattern_fault(entry: Entry, resource: &Resource, size: Quantity) -> Option<Fi
     let step = if resource.is_cpu() { Quantity::MILLI } else { Quantity::MEBI };
     let meant = size.rounded_up_to(step).in_notation(notation).to_string();
     Some(if fits(&meant) {
-        let meant = crate::edit::scalar(&meant);
+        let meant = plimsoll_yaml::edit::scalar(&meant);
         finding.help(format!("write {meant}")).replace_with(meant)
     } else {
         finding.help("to have no value, leave the key out")

@@ -4,14 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use plimsoll_core::capacity::{Capacity, Dialect};
+use plimsoll_capacity::{Capacity, Dialect};
 use plimsoll_core::{Severity, text};
 use plimsoll_infra::export::{self, Target};
 
 use crate::failure::{Failure, Status};
-use crate::input;
 use crate::output::{self, findings, printable};
-use crate::session;
+use crate::{input, session};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum To {

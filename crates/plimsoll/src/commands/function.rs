@@ -5,9 +5,8 @@ use std::io::IsTerminal;
 use clap::Parser;
 use plimsoll_core::rules::API_GROUP;
 use plimsoll_core::{Finding, checks, text};
-use plimsoll_manifest::edit;
 use plimsoll_manifest::read::{Object, RESOURCE_LIST};
-use plimsoll_manifest::yaml::{self, Node};
+use plimsoll_yaml::{self as yaml, Node, edit};
 use serde_json::{Value, json};
 
 use crate::cli::Shared;

@@ -4,6 +4,7 @@ pub(crate) mod check;
 pub(crate) mod export;
 pub(crate) mod fit;
 pub(crate) mod function;
+#[cfg(feature = "cluster")]
 pub(crate) mod operator;
 pub(crate) mod plan;
 pub(crate) mod reference;

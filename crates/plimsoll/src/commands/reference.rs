@@ -30,6 +30,7 @@ pub(crate) fn schema() -> Result<Status, Failure> {
     Ok(Status::Fine)
 }
 
+#[cfg(feature = "cluster")]
 pub(crate) fn crds() -> Result<Status, Failure> {
     for definition in plimsoll_cluster::crds::all() {
         output::to_stdout(&format!("---\n{}", output::yaml(&definition)))?;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
+use plimsoll_base::Error;
 use plimsoll_core::{Code, Finding};
-use plimsoll_infra::Problem;
 use plimsoll_infra::wrapper::{Console, Tool, Wrapper};
 
 use crate::failure::Failure;
@@ -66,7 +66,7 @@ impl Console for Stderr {
         output::to_stderr(&findings::text(&Sources::default(), findings, true));
     }
 
-    fn problem(&self, problem: &Problem) {
+    fn problem(&self, problem: &Error) {
         Failure::new(&problem.message, &problem.help).report();
     }
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use plimsoll_manifest::yaml::{self, Node};
+use plimsoll_yaml::{self as yaml, Node};
 use rayon::prelude::*;
 
 use super::walk::Candidate;

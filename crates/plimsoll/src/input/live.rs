@@ -1,40 +1,23 @@
 //! `--live`: a cluster's objects as further sources, one for each object.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
 
-use clap::Args;
 use plimsoll_cluster::live::{self, Manifest, Query};
 use plimsoll_cluster::{Target, is_dns_label};
 use plimsoll_core::rules::API_GROUP;
 use plimsoll_core::{Code, ObjectRef};
 use plimsoll_manifest::read::{Object, objects};
-use plimsoll_manifest::yaml;
+use plimsoll_yaml as yaml;
 use rayon::prelude::*;
 
 use super::walk::Candidate;
 use super::{Role, Sources};
-use crate::cli::Shared;
+use crate::cli::{LiveArgs, Shared};
 use crate::failure::Failure;
 use crate::output;
 
 /// Beyond this, one list for the whole cluster is quicker than one for each namespace.
 const MAX_NAMESPACES: usize = 30;
-
-#[derive(Args)]
-pub(crate) struct LiveArgs {
-    /// Read a cluster: as the input, or beside PATHs as context. Nothing is written to it
-    #[arg(long)]
-    live: bool,
-
-    /// The kubeconfig file for --live [default: as kubectl]
-    #[arg(long, value_name = "FILE", requires = "live")]
-    kubeconfig: Option<PathBuf>,
-
-    /// The kubeconfig's context for --live [default: its current one]
-    #[arg(long, value_name = "NAME", requires = "live")]
-    context: Option<String>,
-}
 
 pub(super) fn add(sources: &mut Sources, shared: &Shared, has_nodes: bool) -> Result<(), Failure> {
     let LiveArgs { live: true, kubeconfig, context } = &shared.live else { return Ok(()) };
@@ -77,7 +60,9 @@ pub(super) fn add(sources: &mut Sources, shared: &Shared, has_nodes: bool) -> Re
             sources.push(Candidate { name, path: None, folder: None, role, is_found: false }, text, false);
         }
     }
-    sources.running = query.has_workloads.then_some(reading.running);
+    if query.has_workloads {
+        sources.running = Some(Box::new(move |workload| reading.running.of(workload)));
+    }
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Reads the files that a command is given.
 
 mod kustomize;
+#[cfg(feature = "cluster")]
 mod live;
 mod region;
 mod source;
@@ -12,7 +13,6 @@ use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use kustomize::Kustomization;
-pub(crate) use live::LiveArgs;
 use rayon::prelude::*;
 pub(crate) use region::Region;
 pub(crate) use source::{Content, Location, Role, Source, Sources};
@@ -56,7 +56,12 @@ fn gather_from(shared: &Shared, has_nodes: bool) -> Result<Sources, Failure> {
     }
     let mut sources = load(&shared.paths, &shared.rules)?;
     kustomize::add(&mut sources, &shared.kustomize)?;
+    #[cfg(feature = "cluster")]
     live::add(&mut sources, shared, has_nodes)?;
+    #[cfg(not(feature = "cluster"))]
+    if shared.live.live {
+        return Err(Failure::new("this build cannot read a cluster", "build it with its default features"));
+    }
     Ok(sources)
 }
 

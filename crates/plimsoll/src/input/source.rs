@@ -6,9 +6,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use plimsoll_core::Span;
+use plimsoll_core::drift::RunningPod;
+use plimsoll_core::{ObjectRef, Span};
 use plimsoll_infra::config::Syntax;
-use plimsoll_manifest::yaml::{self, Chunk};
+use plimsoll_yaml::{self as yaml, Chunk};
 
 use super::walk::Candidate;
 use super::{Kustomization, Skipped};
@@ -139,12 +140,15 @@ impl fmt::Display for Location<'_> {
     }
 }
 
+/// The pods that a workload has in a cluster. They are read only when asked for.
+pub(crate) type RunningPods = Box<dyn Fn(&ObjectRef) -> Vec<RunningPod> + Send + Sync>;
+
 #[derive(Default)]
 pub(crate) struct Sources {
     pub all: Vec<Source>,
     pub skipped: Vec<Skipped>,
     /// Only if the input is a cluster.
-    pub running: Option<plimsoll_cluster::live::RunningPods>,
+    pub running: Option<RunningPods>,
 }
 
 impl Sources {

@@ -2,7 +2,7 @@
 
 use plimsoll_core::rules::API_VERSION;
 use plimsoll_core::{Finding, Route, Side};
-use plimsoll_manifest::edit::scalar;
+use plimsoll_yaml::edit::scalar;
 
 pub(super) fn rule(finding: &Finding) -> Option<String> {
     let (remedy, object) = finding.remedy.as_ref().zip(finding.object.as_ref())?;

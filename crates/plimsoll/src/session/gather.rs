@@ -3,8 +3,9 @@
 use plimsoll_core::rules::{API_GROUP, Rule};
 use plimsoll_core::{Code, Finding, Span};
 use plimsoll_manifest::context::{Context, may_hold_context};
+use plimsoll_manifest::findings::invalid_yaml;
 use plimsoll_manifest::read::{objects, secret_spans};
-use plimsoll_manifest::yaml::{self, Chunk, Document, SyntaxError};
+use plimsoll_yaml::{self as yaml, Chunk, Document, SyntaxError};
 use rayon::prelude::*;
 
 use super::World;
@@ -29,7 +30,7 @@ pub(super) fn gather(world: &World, shared: &Shared) -> Gathered {
                 Err(_) if source.role == Role::Input => {}
                 Err(error) => {
                     gathered.secrets.extend(chunk.may_hold_secret().then(|| chunk.whole()));
-                    gathered.findings.push(error.into());
+                    gathered.findings.push(invalid_yaml(&error));
                 }
             }
         }

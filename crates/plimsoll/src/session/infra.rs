@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use plimsoll_core::capacity::Capacity;
+use plimsoll_capacity::Capacity;
 use plimsoll_core::{Finding, Span};
 use plimsoll_infra::{config, plan};
 use plimsoll_manifest::context::Context;
+use plimsoll_manifest::findings::invalid_yaml;
 use plimsoll_manifest::read::{objects, secret_spans};
-use plimsoll_manifest::yaml;
+use plimsoll_yaml as yaml;
 
 use crate::failure::Failure;
 use crate::input::{Content, Role, Skipped, Source, Sources};
@@ -99,10 +100,10 @@ pub(crate) fn capacities(sources: &mut Sources) -> Result<Vec<Capacity>, Failure
                         findings.extend(context.add(&object, None));
                     }
                 }
-                Err(_) if source.is_found && !chunk.text.contains(plimsoll_core::capacity::KIND) => {}
+                Err(_) if source.is_found && !chunk.text.contains(plimsoll_capacity::KIND) => {}
                 Err(error) => {
                     secrets.extend(chunk.may_hold_secret().then(|| chunk.whole()));
-                    findings.push(error.into());
+                    findings.push(invalid_yaml(&error));
                 }
             }
         }

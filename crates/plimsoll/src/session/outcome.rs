@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use plimsoll_core::capacity::Capacity;
-use plimsoll_core::fit::NodeKind;
+use plimsoll_capacity::Capacity;
+use plimsoll_capacity::fit::NodeKind;
 use plimsoll_core::stackgres::InstanceProfile;
 use plimsoll_core::{Code, Finding, Severity, Span};
 use plimsoll_manifest::context::Context;
-use plimsoll_manifest::edit::Edit;
+use plimsoll_yaml::edit::Edit;
 
 use super::visit::Visited;
 use crate::cli::Shared;
@@ -107,7 +107,8 @@ impl<T> Outcome<T> {
             file.edits.clear();
         }
         let is_lossy = file.findings.iter().any(|finding| finding.code == Code::AddonKeepsDefault);
-        findings.extend(file.errors.into_iter().map(Finding::from).chain(file.findings));
+        findings
+            .extend(file.errors.iter().map(plimsoll_manifest::findings::invalid_yaml).chain(file.findings));
         self.items.append(&mut file.items);
         self.workloads += file.workloads;
         self.files.push(Edited {

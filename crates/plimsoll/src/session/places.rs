@@ -2,7 +2,7 @@
 
 use plimsoll_core::Finding;
 use plimsoll_manifest::read::{Object, objects};
-use plimsoll_manifest::yaml;
+use plimsoll_yaml as yaml;
 use rayon::prelude::*;
 
 use crate::input::Sources;

@@ -3,9 +3,9 @@
 use plimsoll_core::{Code, Finding, Severity, Span};
 use plimsoll_manifest::addon::shared_block_conflict;
 use plimsoll_manifest::context::{Context, Setting, is_files_only};
-use plimsoll_manifest::edit::{self, Edit};
 use plimsoll_manifest::read::{Object, objects, secret_spans};
-use plimsoll_manifest::yaml::{self, Chunk, Document, SyntaxError};
+use plimsoll_yaml::edit::{self, Edit};
+use plimsoll_yaml::{self as yaml, Chunk, Document, SyntaxError};
 use rayon::prelude::*;
 
 use super::{Decisions, Faults, Subject};
@@ -95,7 +95,7 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
         if !decisions.patch.is_empty() {
             match edit::edits(document, &decisions.patch) {
                 Ok(edits) => visited.edits.extend(edits),
-                Err(refusal) => visited.findings.push(refusal.into()),
+                Err(refusal) => visited.findings.push(plimsoll_manifest::findings::cannot_edit(refusal)),
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Keeps kustomize builds apart, so that one overlay's LimitRange never judges another's pods.
 
 use plimsoll_core::Finding;
-use plimsoll_manifest::yaml::Chunk;
+use plimsoll_yaml::Chunk;
 
 use crate::input::{Role, Source, Sources};
 

@@ -1,6 +1,6 @@
 //! A file as people save or type it gives the clean file's result, or a message that names the cause.
 
-use plimsoll_manifest::yaml;
+use plimsoll_yaml as yaml;
 use serde_json::Value;
 
 use crate::support::{Folder, deployment, object, plimsoll, repository};

@@ -202,8 +202,8 @@ pub(crate) fn upstream(name: &str) -> PathBuf {
 
 /// The data of each document in a YAML stream.
 pub(crate) fn documents(yaml: &str) -> Vec<Value> {
-    let parse = |chunk| plimsoll_manifest::yaml::parse(chunk).unwrap();
-    let documents = plimsoll_manifest::yaml::split(yaml, 0).into_iter().flat_map(parse);
+    let parse = |chunk| plimsoll_yaml::parse(chunk).unwrap();
+    let documents = plimsoll_yaml::split(yaml, 0).into_iter().flat_map(parse);
     documents.map(|document| document.root().to_json()).filter(|value| !value.is_null()).collect()
 }
 

@@ -1,11 +1,11 @@
 //! What the rules make of one existing pod.
 
+use plimsoll_core::drift::{Step, is_resize_wanted};
 use plimsoll_core::engine::{Hindrance, changes};
 use plimsoll_core::rules::Mode;
 use plimsoll_core::{Cause, Code, Pod, Role, checks};
 use serde_json::{Value, json};
 
-use crate::drift::{RunningPod, Step, is_resize_wanted};
 use crate::operator::Shared;
 use crate::operator::snapshot::{Snapshot, author};
 use crate::text;
@@ -39,7 +39,7 @@ pub(super) struct Assessment {
 
 /// The pod's assessment, and what to say about the values that were put back.
 pub(super) fn assess(shared: &Shared, snapshot: &Snapshot, text: &str) -> (Assessment, Option<String>) {
-    let Ok(mut running) = RunningPod::read(text) else { return Default::default() };
+    let Ok(mut running) = crate::running::read(text) else { return Default::default() };
     shared.owners.complete(&mut running.workload);
     let workload = &running.workload;
     let surroundings = snapshot.surroundings(workload);

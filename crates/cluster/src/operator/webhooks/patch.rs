@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use plimsoll_core::{Field, Sizes};
-use plimsoll_manifest::edit::{Path, Step};
-use plimsoll_manifest::yaml::Node;
+use plimsoll_yaml::Node;
+use plimsoll_yaml::edit::{Path, Step};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -1,19 +1,19 @@
 //! A capacity as `locals` for terraform-aws-modules/eks.
 
-use plimsoll_core::capacity::{Capacity, Cloud, Pool};
+use plimsoll_base::Error;
+use plimsoll_capacity::{Capacity, Cloud, Pool};
 
-use crate::Problem;
 use crate::export::{Export, Size, labels, size, taint};
 use crate::hcl::write::{Object, list};
 
 /// The most that EKS allows in a group.
 const NODES: u64 = 450;
 
-pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Problem> {
+pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
     export.pools_by_name(capacity, "eks_managed_node_groups", group)
 }
 
-fn group(export: &mut Export, pool: &Pool) -> Result<Object, Problem> {
+fn group(export: &mut Export, pool: &Pool) -> Result<Object, Error> {
     let (min, max, desired) = match size(pool)? {
         // EKS refuses a maximum of 0.
         Size::Fixed(size) => (Some(size), size.max(1), size),

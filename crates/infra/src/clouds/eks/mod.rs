@@ -3,8 +3,8 @@
 pub(crate) mod export;
 mod module;
 
-use plimsoll_core::capacity::{Bounds, Cloud, Owner, Pool, Taint};
-use plimsoll_core::{Code, Finding, text};
+use plimsoll_capacity::{Bounds, Cloud, Owner, Pool};
+use plimsoll_core::{Code, Finding, Taint, text};
 
 use super::{KnownModule, Provider};
 use crate::pools::{PoolType, Reading, bounds, machine, taints};

@@ -1,6 +1,6 @@
 //! The arguments of terraform-aws-modules/eks, and of its node group submodules.
 
-use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Owner, Pool};
+use plimsoll_capacity::{Bounds, Capacity, Cloud, Owner, Pool};
 use plimsoll_core::{Code, Finding, Span};
 
 use crate::config::{Call, Walk};

@@ -1,16 +1,16 @@
 //! A capacity as `locals` for terraform-google-modules/kubernetes-engine.
 
-use plimsoll_core::capacity::{Capacity, Cloud, Machine, Owner, Pool, provisioning};
+use plimsoll_base::Error;
+use plimsoll_capacity::{Capacity, Cloud, Machine, Owner, Pool, provisioning};
 use plimsoll_core::{Quantity, Resource};
 
-use crate::Problem;
 use crate::export::{Export, Size, labels, or_unbounded, size, taint, whole, whole_bounds};
 use crate::hcl::write::{Object, list, string};
 
 /// The most that GKE allows.
 const NODES_PER_ZONE: u64 = 1000;
 
-pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Problem> {
+pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
     let [mut locals, mut all_labels, mut all_taints] = Default::default();
     let pools: Vec<Object> =
         capacity.pools.iter().map(|pool| node_pool(export, pool)).collect::<Result<_, _>>()?;
@@ -25,7 +25,7 @@ pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String,
     Ok(format!("locals {locals}\n"))
 }
 
-fn cluster_autoscaling(export: &mut Export, capacity: &Capacity) -> Result<Object, Problem> {
+fn cluster_autoscaling(export: &mut Export, capacity: &Capacity) -> Result<Object, Error> {
     let settings = capacity.auto_provisioning.clone().unwrap_or_default();
     let mut object = Object::default();
     for (field, value) in
@@ -74,7 +74,7 @@ fn cluster_autoscaling(export: &mut Export, capacity: &Capacity) -> Result<Objec
     Ok(object)
 }
 
-fn node_pool(export: &mut Export, pool: &Pool) -> Result<Object, Problem> {
+fn node_pool(export: &mut Export, pool: &Pool) -> Result<Object, Error> {
     let (machine, zones) = (&pool.machine, pool.zones.len() as u64);
     let custom = machine.cpu.zip(machine.memory).map(|(cpu, memory)| {
         format!("n2-custom-{}-{}", whole(cpu, Quantity::ONE), whole(memory, Quantity::MEBI))
@@ -102,7 +102,7 @@ fn node_pool(export: &mut Export, pool: &Pool) -> Result<Object, Problem> {
                 "GKE gives each zone the same number of nodes, and pool {} has {size} in {zones} zones",
                 pool.name
             );
-            return Err(Problem::new(
+            return Err(Error::new(
                 message,
                 format!("make its size a multiple of {zones}, or change its zones"),
             ));

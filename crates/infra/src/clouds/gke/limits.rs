@@ -1,7 +1,7 @@
 //! A cluster's limits, and its settings for node auto-provisioning.
 
+use plimsoll_capacity::{AutoProvisioning, Bounds, Given, Limits, provisioning};
 use plimsoll_core::Quantity;
-use plimsoll_core::capacity::{AutoProvisioning, Bounds, Given, Limits, provisioning};
 
 use crate::value::Value;
 

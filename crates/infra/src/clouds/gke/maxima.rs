@@ -1,6 +1,6 @@
 //! The maxima that auto-provisioning needs, and the edits that add them to a module call or a resource.
 
-use plimsoll_core::capacity::{Capacity, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
+use plimsoll_capacity::{Capacity, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
 use plimsoll_core::{Code, Finding, Fix, Span, text};
 
 use super::limits;

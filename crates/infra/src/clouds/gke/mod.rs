@@ -5,8 +5,8 @@ pub(crate) mod limits;
 pub(crate) mod maxima;
 mod module;
 
+use plimsoll_capacity::{Bounds, Cloud, Machine, Owner, Pool};
 use plimsoll_core::Resource;
-use plimsoll_core::capacity::{Bounds, Cloud, Machine, Owner, Pool};
 
 use super::{KnownModule, Provider};
 use crate::pools::{PoolType, Reading, bounds, machine, taints};

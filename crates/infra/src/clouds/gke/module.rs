@@ -1,7 +1,7 @@
 //! The arguments of terraform-google-modules/kubernetes-engine.
 
-use plimsoll_core::capacity::provisioning::FIELDS;
-use plimsoll_core::capacity::{AutoProvisioning, Bounds, Capacity, Given, Owner, Pool};
+use plimsoll_capacity::provisioning::FIELDS;
+use plimsoll_capacity::{AutoProvisioning, Bounds, Capacity, Given, Owner, Pool};
 use plimsoll_core::{Code, Finding, text};
 
 use super::maxima::{insert_maxima, missing_maximum};
@@ -44,7 +44,7 @@ pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
     let limits = &mut capacity.limits;
     limits.cpu = limits::limit(&object.get(BOUNDS[0]), &object.get(BOUNDS[1]), "");
     limits.memory = limits::limit(&object.get(BOUNDS[2]), &object.get(BOUNDS[3]), "Gi");
-    let mut gpus = plimsoll_core::capacity::Limits::default();
+    let mut gpus = plimsoll_capacity::Limits::default();
     limits::add_limits(&mut gpus, &object.get(GPUS));
     limits.gpus = gpus.gpus;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use plimsoll_core::capacity::Bounds;
+use plimsoll_capacity::Bounds;
 
 use super::{ADDON, POOL};
 use crate::hcl::Definition;

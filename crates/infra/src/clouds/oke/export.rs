@@ -1,20 +1,20 @@
 //! A capacity as `locals` for oracle-terraform-modules/oke.
 
+use plimsoll_base::Error;
+use plimsoll_capacity::{Capacity, Cloud, Pool};
 use plimsoll_core::Quantity;
-use plimsoll_core::capacity::{Capacity, Cloud, Pool};
 
-use crate::Problem;
 use crate::export::{Export, Size, labels, size, whole};
 use crate::hcl::write::{Object, list};
 
 /// The most that OKE allows in a pool.
 const NODES: u64 = 1000;
 
-pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Problem> {
+pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
     export.pools_by_name(capacity, "worker_pools", worker_pool)
 }
 
-fn worker_pool(export: &mut Export, pool: &Pool) -> Result<Object, Problem> {
+fn worker_pool(export: &mut Export, pool: &Pool) -> Result<Object, Error> {
     let machine = &pool.machine;
     let ocpus = machine.ocpus.or(machine.cpu.map(|cpu| cpu.scaled(1, machine.vcpus_per_ocpu())));
     let mut object = Object::default();

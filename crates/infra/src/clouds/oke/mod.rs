@@ -4,7 +4,7 @@ pub(crate) mod autoscaler;
 pub(crate) mod export;
 mod module;
 
-use plimsoll_core::capacity::{Cloud, Machine, Owner, Pool};
+use plimsoll_capacity::{Cloud, Machine, Owner, Pool};
 
 use super::{KnownModule, Provider};
 use crate::pools::{PoolType, Reading, machine};

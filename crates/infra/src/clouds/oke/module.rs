@@ -1,6 +1,6 @@
 //! The arguments of oracle-terraform-modules/oke, and of its `workers` submodule.
 
-use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Machine, Owner, Pool};
+use plimsoll_capacity::{Bounds, Capacity, Cloud, Machine, Owner, Pool};
 use plimsoll_core::{Code, Finding, Fix, Quantity};
 
 use super::POOL;

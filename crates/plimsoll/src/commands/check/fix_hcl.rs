@@ -1,7 +1,7 @@
 //! The part of `check --fix` that edits HCL and tfvars files.
 
+use plimsoll_capacity::Dialect;
 use plimsoll_core::Fix;
-use plimsoll_core::capacity::Dialect;
 use plimsoll_infra::config;
 
 use crate::input::Sources;

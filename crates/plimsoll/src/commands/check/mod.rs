@@ -11,7 +11,8 @@ use clap::{Args, ValueEnum};
 use plimsoll_core::engine::Surroundings;
 use plimsoll_core::usage::{self, Charge};
 use plimsoll_core::{Finding, Fix, Severity, Span, checks, text};
-use plimsoll_manifest::edit::{self, Patch};
+use plimsoll_manifest::patch::put_size;
+use plimsoll_yaml::edit::{self, Patch};
 use serde::Serialize;
 
 use self::baseline::{Baseline, Tally};
@@ -119,7 +120,7 @@ fn check(sources: &mut Sources, args: &CheckArgs) -> Result<Outcome, Failure> {
 
 fn add_fix(subject: &Subject, finding: &Finding, patch: &mut Patch) {
     if let Some(Fix::RemoveSize { container, field }) = &finding.fix {
-        patch.put_size(&subject.site.blocks[*container], field, None);
+        put_size(patch, &subject.site.blocks[*container], field, None);
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use plimsoll_core::fit::{Demand, NodeKind, Packing, Supply};
+use plimsoll_capacity::fit::{Demand, NodeKind, Packing, Supply};
 use plimsoll_core::placement::ZONE_LABEL;
 use plimsoll_core::{Resource, text};
 

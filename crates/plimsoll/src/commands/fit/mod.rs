@@ -8,7 +8,7 @@ mod text;
 use std::collections::BTreeSet;
 
 use clap::{Args, ValueEnum};
-use plimsoll_core::fit::{self, Demand, Packing, Supply};
+use plimsoll_capacity::fit::{self, Demand, Packing, Supply};
 use plimsoll_core::scenario::Scenario;
 use plimsoll_core::usage::{self, Charge};
 use plimsoll_core::{Finding, Identity, Pod, Replicas, checks};

@@ -1,6 +1,6 @@
 //! A packing, summed up by pool. Every format prints this.
 
-use plimsoll_core::fit::{Amounts, Demand, NodePool, PackedNode, Packing, Supply};
+use plimsoll_capacity::fit::{Amounts, Demand, NodePool, PackedNode, Packing, Supply};
 use plimsoll_core::scenario::Scenario;
 use plimsoll_core::usage::Gauge;
 use plimsoll_core::{ObjectRef, Quantity, Resource};

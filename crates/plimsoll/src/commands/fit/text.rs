@@ -1,6 +1,6 @@
 //! `fit` for the terminal.
 
-use plimsoll_core::fit::Amounts;
+use plimsoll_capacity::fit::Amounts;
 use plimsoll_core::{Resource, text};
 
 use super::report::{Comparison, Pool, Report, fraction};

@@ -1,6 +1,6 @@
 //! `plan --live`: what a workload's pods have now, and how the operator would bring them each change.
 
-use plimsoll_cluster::drift::{RunningPod, Step, is_resize_wanted};
+use plimsoll_core::drift::{RunningPod, Step, is_resize_wanted};
 use plimsoll_core::engine::changes;
 use plimsoll_core::{Amount, Container, Field, Pod};
 use serde::Serialize;
@@ -55,7 +55,7 @@ impl Running {
             (pod, steps)
         };
         let pods: Vec<_> =
-            subject.sources.running.as_ref()?.of(&workload.object).into_iter().map(with_drift).collect();
+            subject.sources.running.as_ref()?(&workload.object).into_iter().map(with_drift).collect();
 
         // What the rules change in the template, and in pods that earlier rules have sized.
         let in_template = changes(&sizing.before, &sizing.after)

@@ -10,7 +10,7 @@ use plimsoll_core::rules::Mode;
 use plimsoll_core::scenario::Scenario;
 use plimsoll_core::usage::{self, Charge};
 use plimsoll_core::{Amount, Field, Form, ObjectRef, Pod, Qos, Quantity, Resource, Workload};
-use plimsoll_manifest::edit::Patch;
+use plimsoll_yaml::edit::Patch;
 use serde::Serialize;
 
 use super::fit::{self, Wanted};
@@ -18,8 +18,8 @@ use super::totals::{self, Share, Sums};
 use crate::cli::Shared;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Skipped};
-use crate::output;
 use crate::output::findings::{self, JsonFinding};
+use crate::output::{self};
 use crate::session::{self, Faults, Outcome, Subject};
 
 #[derive(Args)]

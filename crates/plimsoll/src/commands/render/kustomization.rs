@@ -6,8 +6,8 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use plimsoll_manifest::edit::{self, Edit, lines};
-use plimsoll_manifest::yaml;
+use plimsoll_yaml::edit::{self, Edit, lines};
+use plimsoll_yaml::{self as yaml};
 use serde_json::Value;
 
 use super::patches;

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 use clap::{Args, ValueEnum};
 use plimsoll_core::{Code, text};
-use plimsoll_manifest::edit::{self, Edit};
+use plimsoll_yaml::edit::{self, Edit};
 use rayon::prelude::*;
 
 use self::layers::Layer;

@@ -5,9 +5,9 @@
 use std::collections::HashMap;
 
 use plimsoll_core::ObjectRef;
-use plimsoll_manifest::edit::{self, Edit, scalar};
 use plimsoll_manifest::read::objects;
-use plimsoll_manifest::yaml::{self, Chunk};
+use plimsoll_yaml::edit::{self, Edit, scalar};
+use plimsoll_yaml::{self as yaml, Chunk};
 use rayon::prelude::*;
 use serde_json::Value;
 

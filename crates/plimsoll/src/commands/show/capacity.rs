@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_core::capacity::provisioning::Value;
-use plimsoll_core::capacity::{Bounds, Capacity, Cloud, Dialect, Given, Limits, Machine, Owner, Pool, Taint};
-use plimsoll_core::{Labels, Resource};
+use plimsoll_capacity::provisioning::Value;
+use plimsoll_capacity::{Bounds, Capacity, Cloud, Dialect, Given, Limits, Machine, Owner, Pool};
+use plimsoll_core::{Labels, Resource, Taint};
 use serde::Serialize;
 
 use crate::input::{Role, Sources};

@@ -1,6 +1,6 @@
 //! `show --fargate`: the size that each pod is rounded up to.
 
-use plimsoll_core::fargate::{Provisioned, provision};
+use plimsoll_capacity::fargate::{Provisioned, provision};
 use plimsoll_core::{Replicas, Resource};
 
 use crate::output::style;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_core::fargate::Provisioned;
+use plimsoll_capacity::fargate::Provisioned;
 use plimsoll_core::{ObjectRef, Qos, Role, Side, Sizes, Span, Totals};
 use serde::Serialize;
 

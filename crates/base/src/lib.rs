@@ -1,0 +1,12 @@
+//! What every other crate needs: places in the input, errors, and helpers for wording.
+//!
+//! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
+
+mod error;
+mod span;
+pub mod text;
+mod unread;
+
+pub use error::Error;
+pub use span::{SPANNED, Span, Spanned};
+pub use unread::{Place, Unread};

@@ -1,0 +1,86 @@
+//! How many nodes some pods need, and why a pod does not fit.
+//!
+//! This is a packing: it may place pods in any order and on any node that the scheduler would
+//! allow. The real scheduler takes them as they come, and so can need more nodes.
+
+mod cluster;
+mod fill;
+mod model;
+mod pack;
+mod reasons;
+mod reserve;
+mod supply;
+mod topology;
+
+use std::collections::BTreeSet;
+
+pub use supply::{Amounts, NodeKind, NodePool, Supply};
+
+use plimsoll_core::placement::Placement;
+use plimsoll_core::{Labels, ObjectRef};
+
+/// Thirty and a hundred times what Kubernetes supports in one cluster.
+pub const MAX_PODS: u64 = 5_000_000;
+pub const MAX_NODES: u64 = 500_000;
+
+/// Pods that are all alike.
+#[derive(Clone, Debug, Default)]
+pub struct Demand {
+    pub object: ObjectRef,
+    pub labels: Labels,
+    pub placement: Placement,
+    pub requests: Amounts,
+    /// `None` for a DaemonSet.
+    pub pods: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PackedNode {
+    pub pool: usize,
+    /// An index into that pool's kinds.
+    pub kind: usize,
+    /// Indexes into the demands, with how many pods of each. DaemonSets come first.
+    pub pods: Vec<(usize, u64)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unplaced {
+    pub demand: usize,
+    pub pods: u64,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Packing {
+    pub nodes: Vec<PackedNode>,
+    pub unplaced: Vec<Unplaced>,
+}
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum TooLarge {
+    #[error("the input has over {MAX_PODS} pods")]
+    Pods,
+    #[error("the pools have over {MAX_NODES} nodes")]
+    Nodes,
+}
+
+pub fn fit(demands: &[Demand], supply: &Supply) -> Result<Packing, TooLarge> {
+    if demands.iter().filter_map(|demand| demand.pods).fold(0, u64::saturating_add) > MAX_PODS {
+        return Err(TooLarge::Pods);
+    }
+    if supply.pools.iter().map(|pool| pool.min).fold(0, u64::saturating_add) > MAX_NODES {
+        return Err(TooLarge::Nodes);
+    }
+    Ok(pack::pack(&model::Model::new(demands, supply)))
+}
+
+/// The node labels that any of these pods look at, but for the host's name as a place to spread over.
+pub fn label_keys(demands: &[Demand]) -> BTreeSet<&str> {
+    let placements = demands.iter().map(|demand| &demand.placement);
+    let terms = placements.clone().flat_map(|placement| {
+        placement.anti_affinity.iter().chain(placement.spread.iter().map(|spread| &spread.term))
+    });
+    let topologies =
+        terms.map(|term| &term.topology_key).filter(|key| **key != plimsoll_core::placement::HOSTNAME_LABEL);
+    placements.flat_map(|placement| placement.nodes.keys()).chain(topologies).map(AsRef::as_ref).collect()
+}

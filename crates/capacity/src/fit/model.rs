@@ -1,0 +1,146 @@
+//! The problem in whole numbers: what each pod needs, and what each kind of node has room for.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use plimsoll_core::placement::{HostPort, NodeChoice};
+use plimsoll_core::{Quantity, Resource};
+
+use super::{Amounts, Demand, NodeKind, Supply};
+
+/// One amount for each of the model's resources.
+pub(super) type Vector = Vec<u64>;
+
+/// The first three resources.
+pub(super) const CPU: usize = 0;
+pub(super) const MEMORY: usize = 1;
+pub(super) const PODS: usize = 2;
+
+pub(super) struct Kind<'a> {
+    pub pool: usize,
+    /// Among the pool's kinds.
+    pub position: usize,
+    pub node: &'a NodeKind,
+    /// What a new node has left once its DaemonSets run.
+    pub room: Vector,
+    pub daemons: Vec<usize>,
+    pub daemon_ports: Vec<&'a HostPort>,
+    /// DaemonSets that are meant for it and do not fit.
+    pub misfits: Vec<usize>,
+}
+
+pub(super) struct Group {
+    pub need: Vector,
+    /// For each kind, whether its labels and taints allow these pods.
+    pub allowed: Rc<[bool]>,
+}
+
+pub(super) struct Model<'a> {
+    pub demands: &'a [Demand],
+    pub supply: &'a Supply,
+    pub resources: Vec<Resource>,
+    pub kinds: Vec<Kind<'a>>,
+    /// One for each demand.
+    pub groups: Vec<Group>,
+}
+
+pub(super) fn unit(resource: &Resource) -> Quantity {
+    if resource.is_cpu() { Quantity::MILLI } else { Quantity::ONE }
+}
+
+pub(super) fn fits(need: &[u64], free: &[u64]) -> bool {
+    need.iter().zip(free).all(|(need, free)| need <= free)
+}
+
+pub(super) fn take(free: &mut [u64], need: &[u64]) {
+    free.iter_mut().zip(need).for_each(|(free, need)| *free -= need);
+}
+
+pub(super) fn clashes(ports: &[HostPort], used: &[&HostPort]) -> bool {
+    ports.iter().any(|port| used.iter().any(|used| port.clashes_with(used)))
+}
+
+impl<'a> Model<'a> {
+    pub(super) fn new(demands: &'a [Demand], supply: &'a Supply) -> Self {
+        let others: BTreeSet<_> = demands
+            .iter()
+            .flat_map(|demand| demand.requests.keys())
+            .filter(|name| !name.is_compute())
+            .collect();
+        let resources: Vec<Resource> = Resource::COMPUTE
+            .into_iter()
+            .chain([Resource::PODS])
+            .chain(others.into_iter().cloned())
+            .collect();
+        let vector = |amounts: &Amounts, absent: fn(&Resource) -> u64| -> Vector {
+            resources
+                .iter()
+                .map(|name| amounts.get(name).map_or(absent(name), |amount| amount.in_units(unit(name))))
+                .collect()
+        };
+        let nodes = supply
+            .pools
+            .iter()
+            .enumerate()
+            .flat_map(|(pool, known)| known.kinds.iter().enumerate().map(move |kind| (pool, kind)));
+        // A disk's size is not part of a machine type, so unless it is given it sets no bound.
+        let unstated = |name: &Resource| if name.as_str() == "ephemeral-storage" { u64::MAX } else { 0 };
+        let mut kinds: Vec<Kind> = nodes
+            .map(|(pool, (position, node))| {
+                let (daemons, daemon_ports, misfits) = Default::default();
+                Kind {
+                    pool,
+                    position,
+                    node,
+                    room: vector(&node.allocatable, unstated),
+                    daemons,
+                    daemon_ports,
+                    misfits,
+                }
+            })
+            .collect();
+
+        let mut verdicts: HashMap<&NodeChoice, Rc<[bool]>> = HashMap::new();
+        let group = |demand: &'a Demand| {
+            let choice = &demand.placement.nodes;
+            let allows = |kind: &Kind| {
+                choice.selects(&kind.node.labels) && choice.untolerated(&kind.node.taints).is_none()
+            };
+            let allowed =
+                verdicts.entry(choice).or_insert_with(|| kinds.iter().map(allows).collect()).clone();
+            Group { need: vector(&demand.requests, |name| u64::from(*name == Resource::PODS)), allowed }
+        };
+        let groups: Vec<Group> = demands.iter().map(group).collect();
+
+        for (index, (demand, group)) in
+            demands.iter().zip(&groups).enumerate().filter(|(_, (demand, _))| demand.pods.is_none())
+        {
+            for (kind, _) in kinds.iter_mut().zip(group.allowed.iter()).filter(|(_, is_allowed)| **is_allowed)
+            {
+                if fits(&group.need, &kind.room) && !clashes(&demand.placement.host_ports, &kind.daemon_ports)
+                {
+                    take(&mut kind.room, &group.need);
+                    kind.daemons.push(index);
+                    kind.daemon_ports.extend(&demand.placement.host_ports);
+                } else {
+                    kind.misfits.push(index);
+                }
+            }
+        }
+        Self { demands, supply, resources, kinds, groups }
+    }
+
+    /// Whether a new node of this kind could take one of the group's pods.
+    pub(super) fn suits(&self, group: usize, kind: usize) -> bool {
+        let Kind { room, daemon_ports, .. } = &self.kinds[kind];
+        self.groups[group].allowed[kind]
+            && fits(&self.groups[group].need, room)
+            && !clashes(&self.demands[group].placement.host_ports, daemon_ports)
+    }
+}
+
+/// A part of a whole, for heuristics only.
+#[expect(clippy::cast_precision_loss)]
+pub(super) fn share(part: u64, whole: u64) -> f64 {
+    part as f64 / whole.max(1) as f64
+}

@@ -1,0 +1,129 @@
+//! Why a pod has no node, in a person's words.
+
+use std::collections::BTreeMap;
+
+use plimsoll_core::text;
+
+use super::Unplaced;
+use super::cluster::{Bound, Cluster};
+use super::model::{Model, PODS, clashes, unit};
+use super::topology::Conflict;
+
+const NAMED_POOLS: usize = 4;
+
+/// How far a pod got with a kind of node. Only the furthest are worth telling.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Labels,
+    Taints,
+    Size,
+    Growth,
+}
+
+pub(super) fn unplaced(cluster: &Cluster) -> Vec<Unplaced> {
+    let model = cluster.model;
+    let mut unplaced = Vec::new();
+    for (demand, pods) in cluster.left.iter().copied().enumerate().filter(|(_, pods)| *pods > 0) {
+        let obstacles: Vec<_> = (0..model.kinds.len()).map(|kind| obstacle(cluster, demand, kind)).collect();
+        let furthest = obstacles.iter().map(|(stage, _)| *stage).max();
+        let mut reasons: Vec<String> = obstacles
+            .into_iter()
+            .filter(|(stage, _)| Some(*stage) == furthest)
+            .map(|(_, reason)| reason)
+            .collect();
+        reasons.dedup();
+        reasons.truncate(NAMED_POOLS);
+        unplaced.push(Unplaced { demand, pods, reason: reasons.join("; ") });
+    }
+    let mut daemons: BTreeMap<(usize, usize), Unplaced> = BTreeMap::new();
+    for (index, kind) in
+        model.kinds.iter().enumerate().filter(|(index, _)| !cluster.by_kind[*index].is_empty())
+    {
+        for demand in kind.misfits.iter().copied() {
+            let misfit =
+                || Unplaced { demand, pods: 0, reason: shortfall(model, demand, index).unwrap_or_default() };
+            daemons.entry((demand, kind.pool)).or_insert_with(misfit).pods +=
+                cluster.by_kind[index].len() as u64;
+        }
+    }
+    unplaced.extend(daemons.into_values());
+    unplaced
+}
+
+fn obstacle(cluster: &Cluster, group: usize, index: usize) -> (Stage, String) {
+    let model = cluster.model;
+    let (kind, placement) = (&model.kinds[index], &model.demands[group].placement);
+    let pool = &model.supply.pools[kind.pool].name;
+    if let Some((key, value)) = placement.nodes.missing_label(&kind.node.labels) {
+        return (Stage::Labels, format!("pool {pool} lacks the label {key}={value}"));
+    }
+    if !placement.nodes.selects(&kind.node.labels) {
+        return (Stage::Labels, format!("pool {pool} does not match its node affinity"));
+    }
+    if let Some(taint) = placement.nodes.untolerated(&kind.node.taints) {
+        return (
+            Stage::Taints,
+            format!("pool {pool} has the taint {}, which it does not tolerate", taint.key),
+        );
+    }
+    if let Some(shortfall) = shortfall(model, group, index) {
+        return (Stage::Size, shortfall);
+    }
+    let ceilings = cluster.topology.ceilings(group, &cluster.by_kind);
+    let name =
+        |conflict| if conflict == Conflict::Spread { "its topology spread" } else { "pod anti-affinity" };
+    let bound = match cluster.bound(index) {
+        Some(Bound::Pool(max)) => format!("pool {pool} is at its maximum of {max}"),
+        Some(Bound::Cluster(limit, max)) => {
+            let noun = match limit.as_str() {
+                "cpu" => "CPUs".into(),
+                "memory" => "of memory".into(),
+                gpus => format!("{gpus} GPUs"),
+            };
+            format!("one more node would pass the cluster's limit of {} {noun}", limit.brief(max))
+        }
+        Some(Bound::Nodes) => format!("Plimsoll stops at {}", text::count(super::MAX_NODES, "node")),
+        None => {
+            let conflict = cluster.topology.conflict(group, &ceilings, cluster.nodes.len(), index);
+            return (
+                Stage::Growth,
+                format!(
+                    "{} rules out a new node in pool {pool}",
+                    name(conflict.unwrap_or(Conflict::AntiAffinity))
+                ),
+            );
+        }
+    };
+    let roomy = cluster.by_kind[index].iter().find(|node| cluster.has_room(group, **node));
+    let keeps_off = roomy
+        .map(|node| cluster.topology.conflict(group, &ceilings, *node, index).map_or("its host port", name));
+    (
+        Stage::Growth,
+        keeps_off.map_or(bound.clone(), |cause| {
+            format!("{bound}, and {cause} keeps it off the nodes that have room")
+        }),
+    )
+}
+
+/// Why even an empty node of this kind is too small.
+fn shortfall(model: &Model, group: usize, kind: usize) -> Option<String> {
+    let (kind, need) = (&model.kinds[kind], &model.groups[group].need);
+    let pool = &model.supply.pools[kind.pool].name;
+    let Some(index) = (0..need.len()).find(|index| need[*index] > kind.room[*index]) else {
+        let is_taken = clashes(&model.demands[group].placement.host_ports, &kind.daemon_ports);
+        return is_taken.then(|| format!("a DaemonSet has its host port on every node of pool {pool}"));
+    };
+    let resource = &model.resources[index];
+    let [needed, offered] = [need[index], kind.room[index]]
+        .map(|amount| resource.brief(unit(resource).times(amount).in_notation(resource.step().notation())));
+    let after = if kind.daemons.iter().any(|daemon| model.groups[*daemon].need[index] > 0) {
+        " after DaemonSets"
+    } else {
+        ""
+    };
+    Some(match resource.as_str() {
+        _ if index == PODS => format!("pool {pool} has room for no pods{after}"),
+        "memory" => format!("needs {needed}; pool {pool} offers {offered}{after}"),
+        name => format!("needs {needed} {name}; pool {pool} offers {offered}{after}"),
+    })
+}

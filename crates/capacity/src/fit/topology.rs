@@ -1,0 +1,220 @@
+//! Constraints between pods: required anti-affinity, and topology spread.
+
+use std::collections::HashMap;
+
+use plimsoll_core::placement::{HOSTNAME_LABEL, PodTerm, Spread};
+use plimsoll_core::selector::Operator;
+
+use super::model::Model;
+
+/// The pods that one selector matches, by the node or zone that they are in.
+#[derive(Clone, Default)]
+struct Tally {
+    /// For each kind of node, the number of its label's value. `None` throughout if each node is a domain.
+    domains: Option<std::rc::Rc<[Option<usize>]>>,
+    matching: HashMap<usize, u64>,
+    /// The pods that have this as their anti-affinity.
+    repelling: HashMap<usize, u64>,
+}
+
+impl Tally {
+    fn domain(&self, node: usize, kind: usize) -> Option<usize> {
+        self.domains.as_ref().map_or(Some(node), |domains| domains[kind])
+    }
+
+    fn count(&self, domain: usize) -> u64 {
+        self.matching.get(&domain).copied().unwrap_or(0)
+    }
+}
+
+/// A group's ties to the tallies.
+#[derive(Clone, Default)]
+struct Ties<'a> {
+    repels: Vec<usize>,
+    spreads: Vec<(usize, &'a Spread)>,
+    matched_by: Vec<usize>,
+    is_repelled: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Topology<'a> {
+    model: &'a Model<'a>,
+    tallies: Vec<Tally>,
+    ties: Vec<Ties<'a>>,
+}
+
+/// Which constraint keeps a pod off a node.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Conflict {
+    AntiAffinity,
+    Spread,
+}
+
+impl<'a> Topology<'a> {
+    pub(super) fn new(model: &'a Model<'a>) -> Self {
+        let mut ties = vec![Ties::default(); model.demands.len()];
+        let mut numbers: HashMap<&PodTerm, usize> = HashMap::new();
+        let mut terms: Vec<(&PodTerm, bool)> = Vec::new();
+        for (demand, ties) in model.demands.iter().zip(&mut ties) {
+            let mut number = |term: &'a PodTerm, repels| {
+                let number = *numbers.entry(term).or_insert(terms.len());
+                terms.resize(terms.len().max(number + 1), (term, false));
+                terms[number].1 |= repels;
+                number
+            };
+            ties.repels = demand.placement.anti_affinity.iter().map(|term| number(term, true)).collect();
+            ties.spreads =
+                demand.placement.spread.iter().map(|spread| (number(&spread.term, false), spread)).collect();
+        }
+        let mut by_label: HashMap<(&str, &str), Vec<usize>> = HashMap::new();
+        for (index, demand) in model.demands.iter().enumerate().filter(|_| !terms.is_empty()) {
+            demand
+                .labels
+                .iter()
+                .for_each(|(key, value)| by_label.entry((key, value)).or_default().push(index));
+        }
+        let mut domains = HashMap::new();
+        let mut tallies = Vec::new();
+        for (number, (term, repels)) in terms.into_iter().enumerate() {
+            for group in candidates(term, &by_label).unwrap_or_else(|| (0..ties.len()).collect()) {
+                if term.matches(&model.demands[group].object.namespace, &model.demands[group].labels) {
+                    ties[group].matched_by.push(number);
+                    ties[group].is_repelled |= repels;
+                }
+            }
+            let key = term.topology_key.as_str();
+            let domains = (key != HOSTNAME_LABEL)
+                .then(|| domains.entry(key).or_insert_with(|| number_values(model, key)).clone());
+            tallies.push(Tally { domains, ..Tally::default() });
+        }
+        Self { model, tallies, ties }
+    }
+
+    /// Whether where the group's pods may go depends on other pods.
+    pub(super) fn binds(&self, group: usize) -> bool {
+        let ties = &self.ties[group];
+        ties.is_repelled || !ties.repels.is_empty() || !ties.spreads.is_empty()
+    }
+
+    /// Whether a node that refuses one of the group's pods may take a later one.
+    pub(super) fn spreads(&self, group: usize) -> bool {
+        !self.ties[group].spreads.is_empty()
+    }
+
+    pub(super) fn spreads_over_hosts(&self) -> bool {
+        self.ties
+            .iter()
+            .flat_map(|ties| &ties.spreads)
+            .any(|(tally, _)| self.tallies[*tally].domains.is_none())
+    }
+
+    /// For each of the group's spreads, the most matching pods that a domain may have. `nodes` has each kind's nodes.
+    pub(super) fn ceilings(&self, group: usize, nodes: &[Vec<usize>]) -> Vec<u64> {
+        let choice = &self.model.demands[group].placement.nodes;
+        let ceiling = |(tally, spread): &(usize, &Spread)| {
+            let tally = &self.tallies[*tally];
+            let counts = |(_, kind): &(usize, &super::model::Kind)| {
+                self.model.supply.pools[kind.pool].max != Some(0)
+                    && (!spread.honours_affinity || choice.selects(&kind.node.labels))
+                    && (!spread.honours_taints || choice.untolerated(&kind.node.taints).is_none())
+            };
+            let kinds = self.model.kinds.iter().enumerate().filter(counts).map(|(index, _)| index);
+            let (domains, least) = if let Some(numbers) = &tally.domains {
+                let zones: std::collections::BTreeSet<usize> =
+                    kinds.filter_map(|kind| numbers[kind]).collect();
+                (zones.len(), zones.iter().map(|zone| tally.count(*zone)).min())
+            } else {
+                let domains = kinds.clone().map(|kind| nodes[kind].len()).sum();
+                let hosts = kinds.flat_map(|kind| &nodes[kind]);
+                (
+                    domains,
+                    if tally.matching.len() < domains {
+                        Some(0)
+                    } else {
+                        hosts.map(|host| tally.count(*host)).min()
+                    },
+                )
+            };
+            least
+                .filter(|_| domains as u64 >= spread.min_domains)
+                .unwrap_or(0)
+                .saturating_add(spread.max_skew)
+        };
+        self.ties[group].spreads.iter().map(ceiling).collect()
+    }
+
+    pub(super) fn conflict(
+        &self,
+        group: usize,
+        ceilings: &[u64],
+        node: usize,
+        kind: usize,
+    ) -> Option<Conflict> {
+        let ties = &self.ties[group];
+        let is_in = |tally: &usize, pods: fn(&Tally) -> &HashMap<usize, u64>| {
+            let tally = &self.tallies[*tally];
+            tally.domain(node, kind).is_some_and(|domain| pods(tally).contains_key(&domain))
+        };
+        if ties.repels.iter().any(|tally| is_in(tally, |tally| &tally.matching))
+            || ties.matched_by.iter().any(|tally| is_in(tally, |tally| &tally.repelling))
+        {
+            return Some(Conflict::AntiAffinity);
+        }
+        let has_room = |((number, _), ceiling): (&(usize, _), &u64)| {
+            let tally = &self.tallies[*number];
+            tally.domain(node, kind).is_some_and(|domain| {
+                tally.count(domain) + u64::from(ties.matched_by.contains(number)) <= *ceiling
+            })
+        };
+        (!ties.spreads.iter().zip(ceilings).all(has_room)).then_some(Conflict::Spread)
+    }
+
+    /// Whether a DaemonSet's pod would keep the group off every node that it runs on.
+    pub(super) fn repels_daemon(&self, group: usize, daemon: usize) -> bool {
+        let repels = |a: usize, b: usize| {
+            self.ties[a].repels.iter().any(|tally| self.ties[b].matched_by.contains(tally))
+        };
+        repels(group, daemon) || repels(daemon, group)
+    }
+
+    pub(super) fn record(&mut self, group: usize, node: usize, kind: usize) {
+        let ties = &self.ties[group];
+        for (numbers, is_own) in [(&ties.matched_by, false), (&ties.repels, true)] {
+            for number in numbers {
+                let tally = &mut self.tallies[*number];
+                if let Some(domain) = tally.domain(node, kind) {
+                    *if is_own { &mut tally.repelling } else { &mut tally.matching }
+                        .entry(domain)
+                        .or_default() += 1;
+                }
+            }
+        }
+    }
+}
+
+/// The fewest groups among which a term's matches must be, if its selector names a label.
+fn candidates<'a>(
+    term: &'a PodTerm,
+    by_label: &HashMap<(&'a str, &'a str), Vec<usize>>,
+) -> Option<Vec<usize>> {
+    let with = |key: &'a str, value: &'a str| by_label.get(&(key, value)).map_or(&[][..], Vec::as_slice);
+    let equal = term.selector.match_labels.iter().map(|(key, value)| vec![with(key, value)]);
+    let among =
+        term.selector.match_expressions.iter().filter(|requirement| requirement.operator == Operator::In);
+    let among = among
+        .map(|requirement| requirement.values.iter().map(|value| with(&requirement.key, value)).collect());
+    let mut groups =
+        equal.chain(among).min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>())?.concat();
+    groups.sort_unstable();
+    groups.dedup();
+    Some(groups)
+}
+
+fn number_values(model: &Model, key: &str) -> std::rc::Rc<[Option<usize>]> {
+    let mut numbers = HashMap::new();
+    let number = |kind: &super::model::Kind| {
+        let next = numbers.len();
+        Some(*numbers.entry(kind.node.labels.get(key)?.clone()).or_insert(next))
+    };
+    model.kinds.iter().map(number).collect()
+}

@@ -1,0 +1,231 @@
+//! A cluster's node pools and limits, whichever dialect they were read from.
+
+use std::collections::BTreeMap;
+
+use plimsoll_core::{Labels, ObjectRef, Quantity, Span, Spanned, Taint};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{AutoProvisioning, Machine};
+
+pub const KIND: &str = "ClusterCapacity";
+/// What the cluster autoscaler takes for `--cores-total` when it is given no maximum.
+pub const UNBOUNDED_CORES: u64 = 320_000;
+/// The same for `--memory-total`, in GiB.
+pub const UNBOUNDED_MEMORY_GIB: u64 = 6_400_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Capacity {
+    pub name: String,
+    pub span: Span,
+    pub dialect: Dialect,
+    /// The ClusterCapacity that it was read from, if it was.
+    pub object: Option<ObjectRef>,
+    /// `None` for the user's own machines.
+    pub cloud: Option<Cloud>,
+    pub limits: Limits,
+    pub auto_provisioning: Option<AutoProvisioning>,
+    pub pools: Vec<Pool>,
+}
+
+/// Where a capacity was read from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Dialect {
+    #[default]
+    ClusterCapacity,
+    /// `.tf` and tfvars files.
+    Configuration,
+    Plan,
+    ClusterApi,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Cloud {
+    Gke,
+    Eks,
+    Aks,
+    Oke,
+}
+
+impl Cloud {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gke => "gke",
+            Self::Eks => "eks",
+            Self::Aks => "aks",
+            Self::Oke => "oke",
+        }
+    }
+}
+
+/// A value that may be left out, or be written in a way that cannot be worked out.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Given<T> {
+    #[default]
+    Unset,
+    Unknown,
+    Is(Spanned<T>),
+}
+
+impl<T> Given<T> {
+    pub fn at(value: T, span: Span) -> Self {
+        Self::Is(Spanned { value, span })
+    }
+
+    /// The value, if it is both set and known.
+    pub fn get(self) -> Option<T> {
+        match self {
+            Self::Is(given) => Some(given.value),
+            _ => None,
+        }
+    }
+
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Is(given) => given.span,
+            _ => Span::NONE,
+        }
+    }
+
+    pub fn is_unset(&self) -> bool {
+        matches!(self, Self::Unset)
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self, Self::Unknown)
+    }
+
+    /// `fallback` stands in for an unset value, and not for an unknown one.
+    pub fn or(self, fallback: Self) -> Self {
+        if self.is_unset() { fallback } else { self }
+    }
+
+    pub fn or_value(self, default: T) -> Self {
+        self.or(Self::Is(default.into()))
+    }
+
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Given<U> {
+        self.and_then(|value| Some(convert(value)))
+    }
+
+    /// Unknown where `convert` gives nothing.
+    pub fn and_then<U>(self, convert: impl FnOnce(T) -> Option<U>) -> Given<U> {
+        match self {
+            Self::Unset => Given::Unset,
+            Self::Unknown => Given::Unknown,
+            Self::Is(Spanned { value, span }) => {
+                convert(value).map_or(Given::Unknown, |new| Given::at(new, span))
+            }
+        }
+    }
+
+    pub fn unset_if(self, is_void: impl FnOnce(&T) -> bool) -> Self {
+        match &self {
+            Self::Is(given) if is_void(given) => Self::Unset,
+            _ => self,
+        }
+    }
+}
+
+impl<T> From<Option<Spanned<T>>> for Given<T> {
+    fn from(value: Option<Spanned<T>>) -> Self {
+        value.map_or(Self::Unset, Self::Is)
+    }
+}
+
+/// Null if unknown. A field that may be unset is skipped with [`Given::is_unset`].
+impl<T: Serialize> Serialize for Given<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Is(given) => given.value.serialize(serializer),
+            _ => serializer.serialize_none(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Bounds<T> {
+    #[serde(skip_serializing_if = "Given::is_unset")]
+    pub min: Given<T>,
+    #[serde(skip_serializing_if = "Given::is_unset")]
+    pub max: Given<T>,
+}
+
+impl<T> Bounds<T> {
+    pub const UNKNOWN: Self = Self { min: Given::Unknown, max: Given::Unknown };
+
+    pub fn is_unset(&self) -> bool {
+        self.min.is_unset() && self.max.is_unset()
+    }
+
+    pub fn and_then<U>(self, convert: impl Fn(T) -> Option<U>) -> Bounds<U> {
+        Bounds { min: self.min.and_then(&convert), max: self.max.and_then(&convert) }
+    }
+}
+
+impl Bounds<u64> {
+    pub fn clamp(self, size: u64) -> u64 {
+        size.min(self.max.get().unwrap_or(u64::MAX)).max(self.min.get().unwrap_or(0))
+    }
+}
+
+/// For the whole cluster. A maximum is never 0: readers take that to mean that there is none.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Limits {
+    #[serde(skip_serializing_if = "Bounds::is_unset")]
+    pub cpu: Bounds<Quantity>,
+    #[serde(skip_serializing_if = "Bounds::is_unset")]
+    pub memory: Bounds<Quantity>,
+    /// By the cloud's name for the type, such as `nvidia-l4`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub gpus: BTreeMap<String, Bounds<Quantity>>,
+}
+
+impl Limits {
+    /// `cpu`, `memory`, and each type of GPU.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Bounds<Quantity>)> {
+        let gpus = self.gpus.iter().map(|(name, bounds)| (name.as_str(), *bounds));
+        [("cpu", self.cpu), ("memory", self.memory)].into_iter().chain(gpus)
+    }
+}
+
+/// Who decides how many nodes a pool has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Owner {
+    Autoscaler,
+    User,
+    #[default]
+    Unknown,
+}
+
+/// Every count is a total over all zones.
+#[derive(Clone, Debug, Default)]
+pub struct Pool {
+    pub name: String,
+    pub span: Span,
+    /// Its resource in a plan or a configuration.
+    pub address: Option<String>,
+    pub machine: Machine,
+    pub owner: Owner,
+    /// Under an autoscaler this is only the size at present or at creation.
+    pub size: Given<u64>,
+    pub bounds: Bounds<u64>,
+    pub zones: Vec<String>,
+    pub labels: Labels,
+    pub taints: Vec<Taint>,
+    pub max_pods: Option<u64>,
+}
+
+impl Pool {
+    /// The fewest and the most nodes that it can have.
+    pub fn range(&self) -> Bounds<u64> {
+        match self.owner {
+            Owner::Unknown if !self.bounds.is_unset() => self.bounds,
+            Owner::Autoscaler => self.bounds,
+            _ => Bounds { min: self.size, max: self.size },
+        }
+    }
+}

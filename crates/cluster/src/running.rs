@@ -1,0 +1,101 @@
+//! Reads a pod that exists.
+
+use plimsoll_core::Resource;
+use plimsoll_core::drift::RunningPod;
+use plimsoll_yaml::Node;
+
+use crate::text;
+
+pub(crate) fn read(text: &str) -> Result<RunningPod, String> {
+    let restarts_for = |container: Node| {
+        let policies = container.items_at("resizePolicy");
+        let restarting =
+            policies.filter(|policy| policy.text_at("restartPolicy") == Some("RestartContainer"));
+        restarting.filter_map(|policy| policy.text_at("resourceName").map(Resource::new)).collect()
+    };
+    text::read_pod(text, |object, site| {
+        let containers =
+            object.node.items_at("spec.initContainers").chain(object.node.items_at("spec.containers"));
+        RunningPod {
+            workload: site.workload,
+            restarts_for: containers.map(restarts_for).collect(),
+            is_windows: object.node.text_at("spec.os.name") == Some("windows"),
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::operator::testing::{limit_range, pod, rule, snapshot};
+
+    /// Each drifted field, with whether it can change in place.
+    fn drift(spec: &Value, set: &Value, more: &[Value]) -> Vec<(String, bool)> {
+        let snapshot = snapshot(&[&[rule("r", &json!({"containers": [{"set": set}]}))], more].concat());
+        let running = read(&pod(spec).to_string()).unwrap();
+        let surroundings = snapshot.surroundings(&running.workload);
+        let steps = running.drift(&surroundings, &surroundings.size(&running.workload));
+        steps.iter().map(|step| (step.field.to_string(), step.is_in_place)).collect()
+    }
+
+    fn app(resources: &Value) -> Value {
+        json!({"containers": [{"name": "app", "image": "app", "resources": resources}]})
+    }
+
+    #[test]
+    fn only_what_kubernetes_allows_is_in_place() {
+        let burstable = app(&json!({"requests": {"cpu": "100m"}, "limits": {"cpu": "1"}}));
+        let both = json!({"cpu": "1", "memory": "1Gi"});
+        let guaranteed = app(&json!({"requests": both, "limits": both}));
+        let raise = json!({"requests": {"cpu": "200m"}});
+        let mut restarting = burstable.clone();
+        restarting["containers"][0]["resizePolicy"] =
+            json!([{"resourceName": "cpu", "restartPolicy": "RestartContainer"}]);
+        let mut windows = burstable.clone();
+        windows["os"] = json!({"name": "windows"});
+        let cases: [(_, _, &[_]); 10] = [
+            (&burstable, raise.clone(), &[("requests.cpu", true)]),
+            (
+                &burstable,
+                json!({"requests": {"cpu": "200m"}, "limits": {"cpu": "none"}}),
+                &[("requests.cpu", true), ("limits.cpu", false)],
+            ),
+            (
+                &burstable,
+                json!({"requests": {"cpu": "2"}, "limits": {"cpu": "none"}}),
+                &[("requests.cpu", false), ("limits.cpu", false)],
+            ),
+            (&burstable, json!({"requests": {"cpu": "0"}}), &[("requests.cpu", false)]),
+            (
+                &burstable,
+                json!({"requests": {"ephemeral-storage": "1Gi"}}),
+                &[("requests.ephemeral-storage", false)],
+            ),
+            (&restarting, raise.clone(), &[("requests.cpu", false)]),
+            (&windows, raise.clone(), &[("requests.cpu", false)]),
+            (&app(&json!({})), raise.clone(), &[("requests.cpu", false)]),
+            (&guaranteed, raise, &[("requests.cpu", false)]),
+            (
+                &guaranteed,
+                json!({"requests": {"cpu": "200m", "memory": "2Gi"}, "limits": {"memory": "2Gi"}}),
+                &[("requests.cpu", false), ("requests.memory", true), ("limits.memory", true)],
+            ),
+        ];
+        for (spec, set, expected) in cases {
+            let expected: Vec<_> =
+                expected.iter().map(|(field, is_in_place)| (field.to_string(), *is_in_place)).collect();
+            assert_eq!(drift(spec, &set, &[]), expected, "{set} on {spec}");
+        }
+    }
+
+    #[test]
+    fn a_resize_never_lets_a_limit_range_refill_a_removed_limit() {
+        let running = app(&json!({"requests": {"cpu": "100m"}}));
+        let range = [limit_range(&json!({"default": {"cpu": "500m"}}))];
+        assert_eq!(drift(&running, &json!({"limits": {"cpu": "none"}}), &range), []);
+        let set = json!({"requests": {"cpu": "200m"}, "limits": {"cpu": "none"}});
+        assert_eq!(drift(&running, &set, &range), [("requests.cpu".into(), false)]);
+    }
+}

@@ -1,0 +1,91 @@
+//! From a chunk's text to its documents.
+
+use granit_parser::{Event, Parser, ScalarStyle, StructureStyle};
+use plimsoll_base::Span;
+
+use super::build::Builder;
+use super::tree::{Document, Kind, Style};
+use super::{Chunk, MAX_DEPTH, quick};
+use crate::hints;
+
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    pub span: Span,
+    pub message: String,
+    pub help: &'static str,
+}
+
+/// The documents in a chunk: one, or none if it holds only comments.
+pub fn parse(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, SyntaxError> {
+    quick::parse(chunk).map_or_else(|| parse_in_full(chunk), |document| Ok(vec![document]))
+}
+
+/// The first document that is a map, of a file that is meant to hold one.
+pub fn first_map(text: &str) -> Option<Document<'_>> {
+    super::split(text, 0).into_iter().flat_map(parse).flatten().find(|document| document.root().is_map())
+}
+
+/// All of YAML, and every error.
+pub(crate) fn parse_in_full(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, SyntaxError> {
+    let mut builder = Builder::new(chunk);
+    let mut documents = Vec::new();
+    for event in Parser::new_from_str(chunk.text) {
+        let (event, span) = event.map_err(|error| {
+            let at = error.marker().byte_offset().unwrap_or_default();
+            let message = error.kind().to_string();
+            match hints::near_in_yaml(chunk.text, at) {
+                Some(slip) => builder.error(at..at, slip.message, slip.help),
+                // The parser looks ahead, so in brackets it meets its own limit before the builder meets ours.
+                None if message.starts_with("recursion limit") => builder.error(
+                    at..at,
+                    format!("it nests deeper than {MAX_DEPTH} levels"),
+                    "flatten the document",
+                ),
+                None => builder.error(
+                    at..at,
+                    message,
+                    "check the indentation, quotes and brackets here and just above",
+                ),
+            }
+        })?;
+        let range = span.byte_range().unwrap_or_default();
+        match event {
+            Event::DocumentEnd { .. } => documents.push(builder.document(documents.len())),
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let style = match style {
+                    ScalarStyle::Plain { .. } => Style::Plain,
+                    ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
+                    ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
+                    _ => Style::Block,
+                };
+                // To YAML these are letters, so what they indent would silently land at another level.
+                if style == Style::Plain
+                    && value.starts_with('\u{a0}')
+                    && chunk.text[..range.start].trim_end_matches(' ').ends_with('\n')
+                {
+                    let slip = hints::NO_BREAK_SPACE;
+                    return Err(builder.error(range.start..range.start, slip.message, slip.help));
+                }
+                let is_typed = |tag: &granit_parser::Tag| {
+                    matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null"))
+                };
+                let is_text = tag.map_or(style != Style::Plain, |tag| !is_typed(&tag));
+                builder.scalar(Kind::Scalar { value, style, is_text }, range, anchor_id);
+            }
+            Event::Alias { anchor_id, .. } => builder.alias(anchor_id, range)?,
+            Event::MappingStart { style, anchor_id, .. } => {
+                builder.open(
+                    Kind::Map { is_flow: style == StructureStyle::Flow, has_merge: false },
+                    range,
+                    anchor_id,
+                )?;
+            }
+            Event::SequenceStart { style, anchor_id, .. } => {
+                builder.open(Kind::List { is_flow: style == StructureStyle::Flow }, range, anchor_id)?;
+            }
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => builder.close(range.end),
+            _ => {}
+        }
+    }
+    Ok(documents)
+}

@@ -1,0 +1,101 @@
+//! Cuts a file into documents without parsing it, so that they can be read in parallel and fail alone.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use plimsoll_base::Span;
+
+/// The text of one document, from its `---` to the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Chunk<'t> {
+    pub text: &'t str,
+    pub source: u32,
+    /// Where it starts in its file.
+    pub offset: usize,
+    pub is_json: bool,
+    /// The place of all of it, if the file holds it only in escaped form.
+    pub(crate) pin: Option<Span>,
+}
+
+impl<'t> Chunk<'t> {
+    /// Text that is known to be one JSON value.
+    pub fn of_json(text: &'t str, source: u32) -> Self {
+        Self { text, source, offset: 0, is_json: true, pin: None }
+    }
+
+    pub fn pinned(text: &'t str, span: Span) -> Self {
+        Self {
+            text,
+            source: span.source,
+            offset: 0,
+            is_json: json_boundaries(text).is_some(),
+            pin: Some(span),
+        }
+    }
+
+    /// The place in the file of a range in this chunk.
+    pub fn span(&self, range: Range<usize>) -> Span {
+        self.pin.unwrap_or(Span::new(self.source, self.offset + range.start..self.offset + range.end))
+    }
+
+    /// Judged from the text alone, for a chunk that may not parse.
+    pub fn may_hold_secret(&self) -> bool {
+        static SECRET: LazyLock<Finder> = LazyLock::new(|| Finder::new("Secret"));
+        SECRET.find_iter(self.text.as_bytes()).any(|at| {
+            self.text[..at].trim_end_matches([' ', '\t', '\r', '\n', ':', '"', '\'']).ends_with("kind")
+        })
+    }
+
+    pub fn whole(&self) -> Span {
+        self.span(0..self.text.len())
+    }
+}
+
+/// The chunks cover all of `text` but a byte-order mark.
+pub fn split(text: &str, source: u32) -> Vec<Chunk<'_>> {
+    let start = text.len() - text.trim_start_matches('\u{feff}').len();
+    let json = json_boundaries(&text[start..]);
+    let is_json = json.is_some();
+    let mut starts = vec![start];
+    starts.extend(
+        json.unwrap_or_else(|| yaml_boundaries(&text[start..])).into_iter().map(|offset| start + offset),
+    );
+    let ends = starts.iter().skip(1).copied().chain([text.len()]);
+    starts
+        .iter()
+        .zip(ends)
+        .map(|(&offset, end)| Chunk { text: &text[offset..end], source, offset, is_json, pin: None })
+        .collect()
+}
+
+/// Where the second and later values start, if the text is a stream of JSON objects, as `jq` prints.
+fn json_boundaries(text: &str) -> Option<Vec<usize>> {
+    if !text.trim_start().starts_with('{') {
+        return None;
+    }
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    let mut ends = Vec::new();
+    while let Some(value) = values.next() {
+        value.ok()?;
+        ends.push(values.byte_offset());
+    }
+    ends.pop();
+    Some(ends)
+}
+
+/// A line that starts with `---` and a space ends any scalar, so it always starts a document.
+fn yaml_boundaries(text: &str) -> Vec<usize> {
+    let markers = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|newline| newline + 1);
+    let follows_directive = |at: usize| {
+        text[..at]
+            .lines()
+            .next_back()
+            .is_some_and(|line| line.starts_with("%YAML") || line.starts_with("%TAG"))
+    };
+    markers
+        .filter(|&at| {
+            text.as_bytes().get(at + 3).is_none_or(u8::is_ascii_whitespace) && !follows_directive(at)
+        })
+        .collect()
+}
