@@ -35,8 +35,8 @@ mod tests {
     fn drift(spec: &Value, set: &Value, more: &[Value]) -> Vec<(String, bool)> {
         let snapshot = snapshot(&[&[rule("r", &json!({"containers": [{"set": set}]}))], more].concat());
         let running = read(&pod(spec).to_string()).unwrap();
-        let surroundings = snapshot.surroundings(&running.workload);
-        let steps = running.drift(&surroundings, &surroundings.size(&running.workload));
+        let workload_context = snapshot.for_workload(&running.workload);
+        let steps = running.drift(&workload_context, &workload_context.size(&running.workload));
         steps.iter().map(|step| (step.field.to_string(), step.is_in_place)).collect()
     }
 

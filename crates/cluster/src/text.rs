@@ -3,7 +3,7 @@
 use kube::api::DynamicObject;
 use plimsoll_core::{Code, Finding};
 use plimsoll_manifest::context::Context;
-use plimsoll_manifest::read::{Object, Site, discover, objects};
+use plimsoll_manifest::read::{Object, PodSite, discover, objects};
 use plimsoll_yaml::{self as yaml, Chunk};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -43,7 +43,7 @@ pub(crate) fn read<T>(text: &str, source: u32, take: impl FnOnce(&Object) -> T) 
 }
 
 /// Reads the pod or the pod template of a built-in workload.
-pub(crate) fn read_pod<T>(text: &str, take: impl FnOnce(&Object, Site) -> T) -> Result<T, String> {
+pub(crate) fn read_pod<T>(text: &str, take: impl FnOnce(&Object, PodSite) -> T) -> Result<T, String> {
     let with_site = |object: &Object| Some(take(object, discover(object, false).sites.pop()?));
     read(text, PASSING, with_site)?.ok_or_else(|| "it has no containers".into())
 }

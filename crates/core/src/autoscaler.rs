@@ -41,7 +41,7 @@ impl Utilisation {
 
     /// The pod-level request, which stands in for the containers' when the whole pod is measured.
     pub fn pod_level_request<'a>(&self, pod: &'a Pod) -> Option<&'a crate::Value> {
-        pod.budget.as_ref().filter(|_| self.container.is_none())?.requests.get(&self.resource)
+        pod.pod_resources.as_ref().filter(|_| self.container.is_none())?.requests.get(&self.resource)
     }
 
     /// The use per pod above which the autoscaler adds pods. `None` if it cannot be worked out.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::engine::{Sizing, Surroundings, changes};
+use crate::engine::{Sizing, WorkloadContext, changes};
 use crate::rules::{ExistingPods, Mode};
 use crate::{Cause, Field, Pod, Quantity, Resource, Value, Workload};
 
@@ -27,14 +27,14 @@ pub struct RunningPod {
 }
 
 /// Whether the highest rule that says anything about existing pods has them resized.
-pub fn is_resize_wanted(surroundings: &Surroundings) -> bool {
-    let mut enforced = surroundings.rules.iter().filter(|rule| rule.spec.mode == Mode::Enforce);
+pub fn is_resize_wanted(context: &WorkloadContext) -> bool {
+    let mut enforced = context.rules.iter().filter(|rule| rule.spec.mode == Mode::Enforce);
     enforced.find_map(|rule| rule.spec.existing_pods) == Some(ExistingPods::Resize)
 }
 
 impl RunningPod {
-    /// `sizing` is this pod's, in `surroundings`.
-    pub fn drift(&self, surroundings: &Surroundings, sizing: &Sizing) -> Vec<Step> {
+    /// `sizing` is this pod's, in `context`.
+    pub fn drift(&self, context: &WorkloadContext, sizing: &Sizing) -> Vec<Step> {
         let pod = &self.workload.pod;
         // A change without a cause comes from a LimitRange that is newer than the pod.
         let caused = changes(pod, &sizing.after).into_iter().filter_map(|change| {
@@ -56,7 +56,7 @@ impl RunningPod {
                     only.is_none_or(|only| *only == step.field.resource) && self.can_take(step);
             }
             let is_new = attempt.iter().zip(&steps).any(|(new, old)| new.is_in_place != old.is_in_place);
-            if is_new && self.is_accepted(&attempt, surroundings) {
+            if is_new && self.is_accepted(&attempt, context) {
                 steps = attempt;
             }
         }
@@ -73,8 +73,8 @@ impl RunningPod {
             && self.restarts_for.get(step.container).is_none_or(|restarts| !restarts.contains(resource))
     }
 
-    fn is_accepted(&self, steps: &[Step], surroundings: &Surroundings) -> bool {
-        let (admission, pod) = (&surroundings.admission, &self.workload.pod);
+    fn is_accepted(&self, steps: &[Step], context: &WorkloadContext) -> bool {
+        let (admission, pod) = (&context.admission, &self.workload.pod);
         let mut resized: Pod = pod.clone();
         for step in steps.iter().filter(|step| step.is_in_place) {
             resized.containers[step.container].sizes.put(

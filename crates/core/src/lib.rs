@@ -16,6 +16,7 @@ pub mod placement;
 mod pod;
 pub mod profile;
 pub mod quantity;
+pub mod quota_use;
 mod resource;
 pub mod rules;
 pub mod scenario;
@@ -23,7 +24,6 @@ pub mod selector;
 mod sizes;
 pub mod stackgres;
 mod taint;
-pub mod usage;
 mod workload;
 
 pub use codes::Code;

@@ -102,13 +102,13 @@ pub struct Pod {
     /// In starting order: init containers and sidecars, then the others.
     pub containers: Vec<Container>,
     /// `spec.resources`. An empty block differs from none: see [`Pod::qos`].
-    pub budget: Option<Spanned<Sizes>>,
+    pub pod_resources: Option<Spanned<Sizes>>,
     pub overhead: ResourceList,
 }
 
 impl Pod {
-    pub fn has_budget(&self) -> bool {
-        self.budget.as_ref().is_some_and(|budget| !budget.is_empty())
+    pub fn has_pod_resources(&self) -> bool {
+        self.pod_resources.as_ref().is_some_and(|pod_resources| !pod_resources.is_empty())
     }
 
     pub fn has_same_sizes(&self, other: &Self) -> bool {
@@ -164,9 +164,9 @@ impl Pod {
     /// The containers' totals, with pod-level values in their place.
     pub fn totals(&self, side: Side) -> Totals {
         let mut totals = self.container_totals(side);
-        let budget = self.budget.iter().flat_map(|budget| budget.side(side));
-        let budget = budget.filter(|(resource, _)| resource.is_allowed_at_pod_level());
-        totals.extend(budget.map(|(resource, value)| (resource.clone(), value.amount.clone())));
+        let pod_resources = self.pod_resources.iter().flat_map(|pod_resources| pod_resources.side(side));
+        let pod_resources = pod_resources.filter(|(resource, _)| resource.is_allowed_at_pod_level());
+        totals.extend(pod_resources.map(|(resource, value)| (resource.clone(), value.amount.clone())));
         totals
     }
 
@@ -186,7 +186,7 @@ impl Pod {
             let caps =
                 |sizes: &Sizes| sizes.limits.get(resource).is_some_and(|v| v.known() != Some(Quantity::ZERO));
             resource.is_exclusive()
-                || self.budget.as_ref().is_some_and(|budget| caps(budget))
+                || self.pod_resources.as_ref().is_some_and(|pod_resources| caps(pod_resources))
                 || self.containers.iter().filter(|c| c.role.keeps_running()).all(|c| caps(&c.sizes))
         });
         for (resource, amount) in &mut totals {
@@ -199,8 +199,8 @@ impl Pod {
 
     /// Why the pod has its QoS class.
     pub fn qos_reason(&self) -> String {
-        let blocks: Vec<(&str, &Sizes)> = match &self.budget {
-            Some(budget) => vec![("the pod-level block", budget)],
+        let blocks: Vec<(&str, &Sizes)> = match &self.pod_resources {
+            Some(pod_resources) => vec![("the pod-level block", pod_resources)],
             None => {
                 self.containers.iter().map(|container| (container.name.as_str(), &container.sizes)).collect()
             }
@@ -220,7 +220,7 @@ impl Pod {
         };
         match self.qos() {
             None => "the QoS class depends on a value that is not known".into(),
-            Some(Qos::BestEffort) if self.budget.is_some() => {
+            Some(Qos::BestEffort) if self.pod_resources.is_some() => {
                 "the pod-level block sets no cpu or memory".into()
             }
             Some(Qos::BestEffort) => "no container has a cpu or memory size above 0".into(),
@@ -232,8 +232,8 @@ impl Pod {
     /// `None` if it turns on an unknown amount.
     pub fn qos(&self) -> Option<Qos> {
         // Kubernetes 1.34 looks only at `spec.resources` once that key exists, even if it is empty.
-        let blocks: Vec<&Sizes> = match &self.budget {
-            Some(budget) => vec![budget],
+        let blocks: Vec<&Sizes> = match &self.pod_resources {
+            Some(pod_resources) => vec![pod_resources],
             None => self.containers.iter().map(|container| &container.sizes).collect(),
         };
         let (mut any_set, mut all_equal, mut any_unknown) = (false, true, false);

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::autoscaler::HorizontalScaler;
-use crate::engine::Surroundings;
+use crate::engine::WorkloadContext;
 use crate::{Replicas, Workload};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -37,7 +37,7 @@ pub enum Surge {
     Percent(u64),
 }
 
-impl Surroundings<'_> {
+impl WorkloadContext<'_> {
     /// At steady state, the written number brought within its autoscaler's bounds.
     pub fn replicas(&self, workload: &Workload, scenario: Scenario) -> Replicas {
         let Some(written) = workload.replicas.count() else { return workload.replicas.value };

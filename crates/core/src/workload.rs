@@ -69,7 +69,7 @@ pub enum Form {
     /// Worked out from other objects, as an SGCluster's pod is. No file holds its sizes.
     Derived,
     /// A kustomize patch. What it lacks may be in its base.
-    Fragment,
+    Patch,
 }
 
 #[derive(Clone, Debug)]
@@ -105,7 +105,7 @@ pub struct Workload {
 pub struct Identity {
     pub object: ObjectRef,
     path: CompactString,
-    is_fragment: bool,
+    is_patch: bool,
     /// It has a `generateName` or no name, so two such are not the same one.
     is_anonymous: bool,
     /// The kinds and names of its owners.
@@ -122,7 +122,7 @@ impl Identity {
             .map(|Self { object, .. }| (&object.namespace, &object.kind, &object.name))
             .collect();
         let mut seen = HashSet::new();
-        identities.find_map(|Self { object, path, is_fragment, is_anonymous, owners }| {
+        identities.find_map(|Self { object, path, is_patch, is_anonymous, owners }| {
             if let Some((kind, name)) =
                 owners.iter().find(|(kind, name)| all.contains(&(&object.namespace, kind, name)))
             {
@@ -132,7 +132,7 @@ impl Identity {
             } else if !is_anonymous && !seen.insert((object, path)) {
                 Some(format!("{object} appears twice. {ONE_BUILD}"))
             } else {
-                is_fragment.then(|| format!("{object} is a patch. {ONE_BUILD}"))
+                is_patch.then(|| format!("{object} is a patch. {ONE_BUILD}"))
             }
         })
     }
@@ -143,7 +143,7 @@ impl Workload {
         Identity {
             object: self.object.clone(),
             path: self.path.clone(),
-            is_fragment: self.form == Form::Fragment,
+            is_patch: self.form == Form::Patch,
             owners: self
                 .lineage
                 .iter()

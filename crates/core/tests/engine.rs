@@ -5,7 +5,7 @@
 use compact_str::CompactString;
 use plimsoll_core::Spanned;
 use plimsoll_core::admission::{Admission, LimitItem, LimitRange, LimitScope, Quota, QuotaScope};
-use plimsoll_core::engine::{Hindrance, Surroundings};
+use plimsoll_core::engine::{RuleIssue, WorkloadContext};
 use plimsoll_core::profile::{Profile, ProfileKind};
 use plimsoll_core::rules::{ContainerRule, Rule, RuleSpec, Scope, Setting, Settings, ZeroLimits};
 use plimsoll_core::selector::Pattern;
@@ -35,8 +35,8 @@ fn list(most: usize, amounts: std::ops::Range<i64>) -> impl Strategy<Value = Res
 
 fn workload() -> impl Strategy<Value = Workload> {
     let container = (list(2, 0..4), list(2, 0..9), select(&[Role::Init, Role::Sidecar, Role::App][..]));
-    (vec(container, 1..=3), select(&[Form::Pod, Form::Template, Form::Template, Form::Fragment][..]))
-        .prop_map(|(parts, form)| {
+    (vec(container, 1..=3), select(&[Form::Pod, Form::Template, Form::Template, Form::Patch][..])).prop_map(
+        |(parts, form)| {
             let containers = parts.into_iter().enumerate().map(|(index, (mut requests, limits, role))| {
                 requests.retain(|resource, _| !resource.is_exclusive());
                 Container {
@@ -53,7 +53,8 @@ fn workload() -> impl Strategy<Value = Workload> {
                     Pod { containers: containers.collect(), ..Pod::default() },
                 )
             }
-        })
+        },
+    )
 }
 
 fn limit_range() -> impl Strategy<Value = LimitRange> {
@@ -199,35 +200,35 @@ fn world() -> impl Strategy<Value = World> {
 }
 
 impl World {
-    fn surroundings(&self) -> Surroundings<'_> {
+    fn context(&self) -> WorkloadContext<'_> {
         let admission = Admission {
             limit_ranges: self.range.iter().collect(),
             quotas: self.quota.iter().collect(),
             runtime_class: None,
         };
-        Surroundings {
+        WorkloadContext {
             rules: self.rules.iter().collect(),
             profiles: self.profile.iter().collect(),
             admission,
-            ..Surroundings::default()
+            ..WorkloadContext::default()
         }
     }
 
     fn is_valid(&self, workload: &Workload) -> bool {
-        let bare = Surroundings { rules: Vec::new(), profiles: Vec::new(), ..self.surroundings() };
+        let bare = WorkloadContext { rules: Vec::new(), profiles: Vec::new(), ..self.context() };
         bare.refusals(workload, &bare.size(workload)).is_empty()
     }
 
     /// The workload as `render` writes it, and whether that can say all that the rules do.
     fn rendered(&self, workload: &Workload) -> (Workload, bool) {
-        let surroundings = self.surroundings();
-        let rewrite = surroundings.rewrite(workload, &surroundings.size(workload));
+        let context = self.context();
+        let rewrite = context.rewrite(workload, &context.size(workload));
         let mut rendered = workload.clone();
         for edit in rewrite.edits {
             let value = edit.value.map(|amount| Value { amount, origin: Origin::Written(Span::NONE) });
             rendered.pod.containers[edit.container].sizes.put(edit.field.side, &edit.field.resource, value);
         }
-        (rendered, rewrite.hindrances.is_empty() && rewrite.refilled.is_empty())
+        (rendered, rewrite.issues.is_empty() && rewrite.refilled.is_empty())
     }
 }
 
@@ -249,9 +250,9 @@ proptest! {
 
     #[test]
     fn admitting_twice_equals_once(world in world()) {
-        let once = world.surroundings().size(&world.workload).after;
-        if world.workload.form != Form::Fragment {
-            let twice = world.surroundings().size(&Workload { pod: once.clone(), ..world.workload.clone() }).after;
+        let once = world.context().size(&world.workload).after;
+        if world.workload.form != Form::Patch {
+            let twice = world.context().size(&Workload { pod: once.clone(), ..world.workload.clone() }).after;
             prop_assert_eq!(numbers(&twice), numbers(&once));
         }
     }
@@ -259,8 +260,8 @@ proptest! {
     #[test]
     fn a_valid_pod_stays_valid(world in world()) {
         if world.is_valid(&world.workload) {
-            let surroundings = world.surroundings();
-            prop_assert!(surroundings.refusals(&world.workload, &surroundings.size(&world.workload)).is_empty());
+            let context = world.context();
+            prop_assert!(context.refusals(&world.workload, &context.size(&world.workload)).is_empty());
             prop_assert!(world.is_valid(&world.rendered(&world.workload).0));
         }
     }
@@ -269,14 +270,14 @@ proptest! {
     fn a_file_gives_the_pod_that_admission_gives(world in world()) {
         let (rendered, is_complete) = world.rendered(&world.workload);
         if is_complete {
-            let surroundings = world.surroundings();
-            prop_assert_eq!(numbers(&surroundings.size(&rendered).before), numbers(&surroundings.size(&world.workload).after));
+            let context = world.context();
+            prop_assert_eq!(numbers(&context.size(&rendered).before), numbers(&context.size(&world.workload).after));
         }
     }
 
     #[test]
     fn a_patch_is_given_nothing_that_it_lacks(world in world()) {
-        let patch = Workload { form: Form::Fragment, ..world.workload.clone() };
+        let patch = Workload { form: Form::Patch, ..world.workload.clone() };
         for (old, new) in patch.pod.containers.iter().zip(world.rendered(&patch).0.pod.containers) {
             prop_assert!(new.sizes.values().all(|(side, resource, _)| old.sizes.get(side, resource).is_some()));
         }
@@ -285,10 +286,10 @@ proptest! {
     #[test]
     fn a_cluster_rules_bounds_hold(world in world()) {
         let workload = Workload { form: Form::Pod, ..world.workload.clone() };
-        let sizing = world.surroundings().size(&workload);
-        let was_put_back = sizing.hindrances.iter().any(|hindrance| match hindrance {
-            Hindrance::Profile(finding) => finding.severity() == Severity::Error,
-            other => matches!(other, Hindrance::PutBack(_)),
+        let sizing = world.context().size(&workload);
+        let was_put_back = sizing.issues.iter().any(|issue| match issue {
+            RuleIssue::Profile(finding) => finding.severity() == Severity::Error,
+            other => matches!(other, RuleIssue::Reverted(_)),
         });
         for container in sizing.after.containers.iter().filter(|_| !was_put_back) {
             let of_cluster = world.rules.iter().filter(|rule| rule.scope == Scope::Cluster);

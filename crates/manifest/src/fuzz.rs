@@ -4,7 +4,7 @@ use plimsoll_core::{Code, Finding, checks};
 use plimsoll_yaml::edit::{self, Edit, Patch};
 use plimsoll_yaml::{self as yaml, Document};
 
-use crate::context::{Context, Setting};
+use crate::context::{Context, FileInfo};
 use crate::read::objects;
 
 /// It changes a value, adds one and removes one.
@@ -41,13 +41,13 @@ fn render(text: &str) -> Option<Vec<Edit>> {
     for document in &documents {
         let mut patch = Patch::default();
         for object in objects(document, "default") {
-            let found = context.discover(&object, Setting::default());
+            let found = context.discover(&object, FileInfo::default());
             findings.extend(found.findings);
             for site in &found.sites {
-                let surroundings = context.surroundings(&site.workload, None, &mut findings);
-                let sizing = surroundings.size(&site.workload);
-                findings.extend(checks::check(&site.workload, &surroundings, &sizing));
-                findings.extend(site.write(&surroundings, &sizing, &mut patch));
+                let workload_context = context.for_workload(&site.workload, None, &mut findings);
+                let sizing = workload_context.size(&site.workload);
+                findings.extend(checks::check(&site.workload, &workload_context, &sizing));
+                findings.extend(site.write(&workload_context, &sizing, &mut patch));
             }
         }
         if !patch.is_empty() {

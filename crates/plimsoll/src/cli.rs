@@ -106,7 +106,7 @@ pub(crate) enum Command {
 
 /// What every command that reads manifests takes.
 #[derive(Args)]
-pub(crate) struct Shared {
+pub(crate) struct InputArgs {
     /// Files, folders (honouring .gitignore), or - for standard input
     #[arg(value_name = "PATH", required_unless_present_any = ["live", "kustomize"])]
     pub paths: Vec<PathBuf>,
@@ -151,7 +151,7 @@ pub(crate) struct Shared {
     pub all_warnings: bool,
 }
 
-impl Shared {
+impl InputArgs {
     pub(crate) fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
     }

@@ -34,7 +34,7 @@ pub(crate) fn parse_in_full(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, Synta
             let at = error.marker().byte_offset().unwrap_or_default();
             let message = error.kind().to_string();
             match hints::near_in_yaml(chunk.text, at) {
-                Some(slip) => builder.error(at..at, slip.message, slip.help),
+                Some(hint) => builder.error(at..at, hint.message, hint.help),
                 // The parser looks ahead, so in brackets it meets its own limit before the builder meets ours.
                 None if message.starts_with("recursion limit") => builder.error(
                     at..at,
@@ -63,8 +63,8 @@ pub(crate) fn parse_in_full(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, Synta
                     && value.starts_with('\u{a0}')
                     && chunk.text[..range.start].trim_end_matches(' ').ends_with('\n')
                 {
-                    let slip = hints::NO_BREAK_SPACE;
-                    return Err(builder.error(range.start..range.start, slip.message, slip.help));
+                    let hint = hints::NO_BREAK_SPACE;
+                    return Err(builder.error(range.start..range.start, hint.message, hint.help));
                 }
                 let is_typed = |tag: &granit_parser::Tag| {
                     matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null"))

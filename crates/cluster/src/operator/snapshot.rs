@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use kube::api::DynamicObject;
-use plimsoll_core::engine::Surroundings;
+use plimsoll_core::engine::WorkloadContext;
 use plimsoll_core::rules::{Rule, Scope};
 use plimsoll_core::{Cause, Workload};
 use plimsoll_manifest::context::Context;
@@ -74,8 +74,8 @@ impl Snapshot {
         Self { context, own }
     }
 
-    pub(crate) fn surroundings(&self, workload: &Workload) -> Surroundings<'_> {
-        self.context.surroundings(workload, None, &mut Vec::new())
+    pub(crate) fn for_workload(&self, workload: &Workload) -> WorkloadContext<'_> {
+        self.context.for_workload(workload, None, &mut Vec::new())
     }
 
     /// The valid rules.
@@ -90,14 +90,14 @@ impl Snapshot {
 }
 
 /// The rule behind a cause. A SizeRule and a ClusterSizeRule may share a name.
-pub(super) fn author<'a>(cause: &Cause, surroundings: &Surroundings<'a>) -> Option<&'a Rule> {
-    let namesakes = surroundings.rules.iter().copied().filter(|rule| rule.name == cause.rule);
+pub(super) fn author<'a>(cause: &Cause, workload_context: &WorkloadContext<'a>) -> Option<&'a Rule> {
+    let namesakes = workload_context.rules.iter().copied().filter(|rule| rule.name == cause.rule);
     namesakes.min_by_key(|rule| rule.span.source != cause.span.source)
 }
 
 /// `ClusterSizeRule/house-style`, as kubectl takes it.
-pub(super) fn author_name(cause: &Cause, surroundings: &Surroundings) -> String {
-    match author(cause, surroundings).map(|rule| &rule.scope) {
+pub(super) fn author_name(cause: &Cause, workload_context: &WorkloadContext) -> String {
+    match author(cause, workload_context).map(|rule| &rule.scope) {
         Some(Scope::Cluster) => format!("ClusterSizeRule/{}", cause.rule),
         Some(Scope::Namespace(_)) => format!("SizeRule/{}", cause.rule),
         _ => cause.rule.to_string(),

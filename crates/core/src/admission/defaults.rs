@@ -6,22 +6,24 @@ pub(super) fn apply(pod: &mut Pod) {
     for container in &mut pod.containers {
         copy_limits(&mut container.sizes, |_| true);
     }
-    if !pod.has_budget() {
+    if !pod.has_pod_resources() {
         return;
     }
     let [requests, limits] = Side::BOTH.map(|side| pod.container_totals(side));
-    let Some(budget) = pod.budget.as_mut().map(|budget| &mut budget.value) else { return };
+    let Some(pod_resources) = pod.pod_resources.as_mut().map(|pod_resources| &mut pod_resources.value) else {
+        return;
+    };
     let summed = |amount| Value { amount, origin: Origin::Containers };
     for (resource, amount) in limits {
-        if resource.is_huge_pages() && !budget.requests.contains_key(&resource) {
-            budget.limits.entry(resource).or_insert(summed(amount));
+        if resource.is_huge_pages() && !pod_resources.requests.contains_key(&resource) {
+            pod_resources.limits.entry(resource).or_insert(summed(amount));
         }
     }
-    if !budget.limits.is_empty() {
+    if !pod_resources.limits.is_empty() {
         for (resource, amount) in requests.into_iter().filter(|(resource, _)| resource.is_compute()) {
-            budget.requests.entry(resource).or_insert(summed(amount));
+            pod_resources.requests.entry(resource).or_insert(summed(amount));
         }
-        copy_limits(budget, Resource::is_allowed_at_pod_level);
+        copy_limits(pod_resources, Resource::is_allowed_at_pod_level);
     }
 }
 

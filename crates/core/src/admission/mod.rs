@@ -35,7 +35,7 @@ pub enum Reason {
     NotEqualToLimit,
     LimitRequired,
     /// The containers together have this much, which is more than the pod-level value.
-    BudgetBelowContainers(Quantity),
+    PodLevelBelowContainers(Quantity),
     AbovePodLimit,
     OverheadMismatch,
     LimitRange {
@@ -85,7 +85,7 @@ impl Admission<'_> {
         for range in &self.limit_ranges {
             pod.containers.iter_mut().for_each(|container| range.fill(&mut container.sizes));
         }
-        if pod.has_budget() {
+        if pod.has_pod_resources() {
             // The stored pod is defaulted once more, so pod-level requests take in the LimitRanges' defaults.
             defaults::apply(&mut pod);
         }
@@ -108,7 +108,7 @@ impl Admission<'_> {
     /// Every reason to refuse `pod`, which is `workload`'s pod after defaults and any rules.
     pub fn refusals(&self, workload: &Workload, pod: &Pod) -> Vec<Refusal> {
         let mut refusals = validate::validate_pod(pod);
-        if workload.form == Form::Fragment {
+        if workload.form == Form::Patch {
             refusals
                 .retain(|refusal| !matches!(refusal.reason, Reason::LimitRequired | Reason::HugePagesAlone));
             return refusals;
@@ -152,7 +152,8 @@ impl Admission<'_> {
 
 /// The faults in a template that defaults would cure in a pod. The server refuses the template before that.
 pub fn template_refusals(workload: &Workload, written: &Pod) -> Vec<Refusal> {
-    let blocks = written.containers.iter().map(|container| &container.sizes).chain(written.budget.as_deref());
+    let blocks =
+        written.containers.iter().map(|container| &container.sizes).chain(written.pod_resources.as_deref());
     let is_affected = blocks.flat_map(Sizes::values).any(|(_, resource, _)| resource.is_exclusive());
     if workload.form != Form::Template || !is_affected {
         return Vec::new();

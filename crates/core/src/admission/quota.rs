@@ -39,7 +39,7 @@ impl Quota {
     }
 
     pub(super) fn validate(&self, workload: &Workload, pod: &Pod, refusals: &mut Vec<Refusal>) {
-        if pod.has_budget() || !self.covers(workload, pod) {
+        if pod.has_pod_resources() || !self.covers(workload, pod) {
             return;
         }
         for (key, value) in &self.hard {

@@ -8,9 +8,9 @@ pub(super) fn validate_pod(pod: &Pod) -> Vec<Refusal> {
     for (index, container) in pod.containers.iter().enumerate() {
         refusals.extend(validate_block(&container.sizes, Some(index)));
     }
-    if let Some(budget) = &pod.budget {
-        refusals.extend(validate_block(budget, None));
-        validate_budget(pod, budget, &mut refusals);
+    if let Some(pod_resources) = &pod.pod_resources {
+        refusals.extend(validate_block(pod_resources, None));
+        validate_pod_resources(pod, pod_resources, &mut refusals);
     }
     refusals
 }
@@ -75,10 +75,10 @@ impl Reason {
     }
 }
 
-fn validate_budget(pod: &Pod, budget: &Sizes, refusals: &mut Vec<Refusal>) {
+fn validate_pod_resources(pod: &Pod, pod_resources: &Sizes, refusals: &mut Vec<Refusal>) {
     for side in Side::BOTH {
         for (resource, total) in pod.container_totals(side) {
-            if let Some((total, allowed)) = total.known().zip(budget.known(side, &resource))
+            if let Some((total, allowed)) = total.known().zip(pod_resources.known(side, &resource))
                 && total > allowed
                 && (side == Side::Request || resource.is_huge_pages())
             {
@@ -86,7 +86,7 @@ fn validate_budget(pod: &Pod, budget: &Sizes, refusals: &mut Vec<Refusal>) {
                     container: None,
                     resource,
                     side,
-                    reason: Reason::BudgetBelowContainers(total),
+                    reason: Reason::PodLevelBelowContainers(total),
                 });
             }
         }
@@ -96,7 +96,7 @@ fn validate_budget(pod: &Pod, budget: &Sizes, refusals: &mut Vec<Refusal>) {
         for (resource, limit) in &container.sizes.limits {
             if limit
                 .known()
-                .zip(budget.known(Side::Limit, resource))
+                .zip(pod_resources.known(Side::Limit, resource))
                 .is_some_and(|(limit, allowed)| limit > allowed)
             {
                 let (resource, reason) = (resource.clone(), Reason::AbovePodLimit);

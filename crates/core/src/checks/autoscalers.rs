@@ -1,16 +1,11 @@
 //! Workloads that work against their horizontal autoscaler.
 
 use super::named;
-use crate::engine::Surroundings;
+use crate::engine::WorkloadContext;
 use crate::{Code, Finding, Form, Pod, Replicas, Side, Workload};
 
-pub(super) fn check(
-    workload: &Workload,
-    surroundings: &Surroundings,
-    pod: &Pod,
-    findings: &mut Vec<Finding>,
-) {
-    for scaler in &surroundings.horizontal {
+pub(super) fn check(workload: &Workload, context: &WorkloadContext, pod: &Pod, findings: &mut Vec<Finding>) {
+    for scaler in &context.horizontal {
         let scaler_name = format!("{} {}", scaler.object.kind, scaler.object.name);
         if let Replicas::Count(count) = workload.replicas.value
             && !workload.replicas.span.is_none()
@@ -27,7 +22,7 @@ pub(super) fn check(
             );
         }
         let targets = scaler.targets.iter().filter(|target| target.pod_level_request(pod).is_none());
-        for target in targets.filter(|_| workload.form != Form::Fragment) {
+        for target in targets.filter(|_| workload.form != Form::Patch) {
             let resource = &target.resource;
             for container in
                 target.measured(pod).filter(|container| !container.sizes.requests.contains_key(resource))

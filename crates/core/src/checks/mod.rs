@@ -1,41 +1,40 @@
 //! Turns a sized workload into findings. Each file here covers one family of codes.
 
 mod autoscalers;
-mod hindrances;
 mod refusals;
+mod rule_issues;
 mod runtime;
 mod units;
 
-pub use hindrances::{rewrite_findings, sizing_findings};
+pub use rule_issues::{rewrite_findings, sizing_findings};
 pub use units::unit_mistake;
 
 use crate::admission::{Reason, validate_block};
-use crate::engine::{Sizing, Surroundings};
+use crate::engine::{Sizing, WorkloadContext};
 use crate::{Container, Finding, Form, Pod, Route, Sizes, Span, Workload};
 
 /// Everything that `check` reports about one workload.
-pub fn check(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -> Vec<Finding> {
-    let mut findings =
-        refusals::describe_all(workload, &sizing.after, &surroundings.refusals(workload, sizing));
+pub fn check(workload: &Workload, context: &WorkloadContext, sizing: &Sizing) -> Vec<Finding> {
+    let mut findings = refusals::describe_all(workload, &sizing.after, &context.refusals(workload, sizing));
     let blocks = sizing
         .after
         .containers
         .iter()
         .map(|container| &container.sizes)
-        .chain(sizing.after.budget.as_deref());
+        .chain(sizing.after.pod_resources.as_deref());
     findings.extend(blocks.flat_map(units::block_mistakes));
     runtime::check(workload, &sizing.after, &mut findings);
-    autoscalers::check(workload, surroundings, &sizing.after, &mut findings);
+    autoscalers::check(workload, context, &sizing.after, &mut findings);
     for finding in &mut findings {
         finding.object = Some(workload.object.clone());
         // Rules leave such pods alone.
-        finding.remedy.take_if(|_| workload.pod.has_budget());
+        finding.remedy.take_if(|_| workload.pod.has_pod_resources());
         if workload.form == Form::Derived {
             finding.fix = None;
             finding.remedy.iter_mut().for_each(|remedy| remedy.route = Route::Admission);
         }
     }
-    findings.extend(sizing_findings(workload, surroundings, sizing));
+    findings.extend(sizing_findings(workload, context, sizing));
     findings
 }
 

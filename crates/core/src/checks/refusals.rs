@@ -30,9 +30,12 @@ struct Case<'a> {
 pub(super) fn describe(workload: &Workload, pod: &Pod, refusal: &Refusal) -> Finding {
     let container = refusal.container.map(|index| &pod.containers[index]);
     let no_sizes = Sizes::default();
-    let sizes = container.map(|container| &container.sizes).or(pod.budget.as_deref()).unwrap_or(&no_sizes);
-    let home =
-        container.map(|c| c.span).or(pod.budget.as_ref().map(|budget| budget.span)).unwrap_or(workload.span);
+    let sizes =
+        container.map(|container| &container.sizes).or(pod.pod_resources.as_deref()).unwrap_or(&no_sizes);
+    let home = container
+        .map(|c| c.span)
+        .or(pod.pod_resources.as_ref().map(|pod_resources| pod_resources.span))
+        .unwrap_or(workload.span);
     let case = Case { refusal, resource: &refusal.resource, container, sizes, home };
     let (resource, side, owner, amount) =
         (case.resource, refusal.side, case.owner(), case.amount(refusal.side));
@@ -62,7 +65,7 @@ pub(super) fn describe(workload: &Workload, pod: &Pod, refusal: &Refusal) -> Fin
         }
         Reason::AboveLimit => case.above_limit(),
         Reason::NotEqualToLimit | Reason::LimitRequired => case.unequal(),
-        Reason::BudgetBelowContainers(total) => {
+        Reason::PodLevelBelowContainers(total) => {
             let total = resource.brief(*total);
             let message = format!(
                 "the pod-level {resource} {side} {amount} is below the {total} that its containers add up to"
@@ -71,7 +74,8 @@ pub(super) fn describe(workload: &Workload, pod: &Pod, refusal: &Refusal) -> Fin
                 .help(format!("raise it to {total}, or shrink the containers"))
         }
         Reason::AbovePodLimit => {
-            let most = pod.budget.as_ref().and_then(|budget| budget.limits.get(resource));
+            let most =
+                pod.pod_resources.as_ref().and_then(|pod_resources| pod_resources.limits.get(resource));
             let message = format!("the {resource} limit {amount}{owner} is above the pod's own limit");
             at_value(Code::PodBudgetExceeded, message)
                 .related(most.map_or(Span::NONE, Value::span), "the pod's limit")

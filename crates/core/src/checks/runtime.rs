@@ -5,16 +5,17 @@ use crate::{Code, Container, Finding, Form, Pod, Resource, Side, Sizes, Workload
 
 pub(super) fn check(workload: &Workload, pod: &Pod, findings: &mut Vec<Finding>) {
     for container in &pod.containers {
-        if workload.form != Form::Fragment {
+        if workload.form != Form::Patch {
             findings.extend(no_request(pod, container));
         }
         heaps(pod, container, false, findings);
     }
-    if let Some(budget) = pod.budget.as_ref().filter(|budget| budget.is_empty())
+    if let Some(pod_resources) = pod.pod_resources.as_ref().filter(|pod_resources| pod_resources.is_empty())
         && pod.containers.iter().any(|container| has_compute_request(&container.sizes))
     {
         let message = "an empty pod-level `resources` makes the pod BestEffort on Kubernetes 1.34";
-        findings.push(Finding::new(Code::EmptyPodResources, budget.span, message).help("remove the key"));
+        findings
+            .push(Finding::new(Code::EmptyPodResources, pod_resources.span, message).help("remove the key"));
     }
 }
 
@@ -23,8 +24,8 @@ fn has_compute_request(sizes: &Sizes) -> bool {
 }
 
 fn no_request(pod: &Pod, container: &Container) -> Option<Finding> {
-    let is_covered =
-        has_compute_request(&container.sizes) || pod.budget.as_deref().is_some_and(has_compute_request);
+    let is_covered = has_compute_request(&container.sizes)
+        || pod.pod_resources.as_deref().is_some_and(has_compute_request);
     (container.role.keeps_running() && !is_covered).then(|| {
         let starting_point = [(Resource::CPU, "100m"), (Resource::MEMORY, "128Mi")];
         let values = starting_point.map(|(resource, value)| (Side::Request.of(&resource), value.to_owned()));
@@ -37,7 +38,7 @@ fn no_request(pod: &Pod, container: &Container) -> Option<Finding> {
 
 /// Only where a rule gave the limit, or only where none did: every command reports what a rule causes.
 pub(super) fn heaps(pod: &Pod, container: &Container, by_rule: bool, findings: &mut Vec<Finding>) {
-    let blocks = [Some(&container.sizes), pod.budget.as_deref()];
+    let blocks = [Some(&container.sizes), pod.pod_resources.as_deref()];
     let Some(limit) = blocks.into_iter().flatten().find_map(|sizes| sizes.limits.get(&Resource::MEMORY))
     else {
         return;

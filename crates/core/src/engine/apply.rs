@@ -2,45 +2,43 @@
 
 use std::collections::BTreeSet;
 
-use super::budget::Budget;
-use super::{Hindrance, Surroundings};
+use super::profile_split::ProfileSplit;
+use super::{RuleIssue, WorkloadContext};
 use crate::autoscaler::VerticalScaler;
 use crate::rules::{Directive, Rank, Rule, Setting, Verb, ZeroLimits, resolve};
 use crate::{Action, Container, Finding, Form, Pod, Quantity, Resource, Side, Sizes, Span, Workload};
 
 /// `pod` with `rules` applied, whether or not the server would take the result.
 pub(super) fn apply(
-    surroundings: &Surroundings,
+    context: &WorkloadContext,
     workload: &Workload,
     pod: &Pod,
     rules: &[&Rule],
-    hindrances: &mut Vec<Hindrance>,
+    issues: &mut Vec<RuleIssue>,
 ) -> Pod {
     let mut findings = Vec::new();
-    let budget = Budget::choose(workload, pod, rules, &surroundings.profiles).unwrap_or_else(|unfit| {
+    let split = ProfileSplit::choose(workload, pod, rules, &context.profiles).unwrap_or_else(|unfit| {
         findings.push(*unfit);
         None
     });
-    if pod.has_budget() {
+    if pod.has_pod_resources() {
         let by_entry =
             pod.containers.iter().find_map(|container| directives_for(container, rules).into_iter().next());
         let cause =
-            by_entry.map(|directive| directive.cause).or(budget.map(|budget| budget.cause(Span::NONE, "")));
-        hindrances.extend(cause.map(Hindrance::PodLevel));
+            by_entry.map(|directive| directive.cause).or(split.map(|split| split.cause(Span::NONE, "")));
+        issues.extend(cause.map(RuleIssue::PodLevel));
         return pod.clone();
     }
-    let mut sizer = Sizer { rules, vertical: &surroundings.vertical, budget, hindrances: Vec::new() };
+    let mut sizer = Sizer { rules, vertical: &context.vertical, split, issues: Vec::new() };
     let mut sized = match sizer.pod(pod, &mut findings) {
         Ok(sized) => sized,
         Err(exhausted) => {
-            hindrances.push(Hindrance::Profile(exhausted));
+            issues.push(RuleIssue::Profile(exhausted));
             return pod.clone();
         }
     };
-    hindrances.extend(
-        sizer.hindrances.into_iter().chain(findings.into_iter().map(Box::new).map(Hindrance::Profile)),
-    );
-    if workload.form == Form::Fragment {
+    issues.extend(sizer.issues.into_iter().chain(findings.into_iter().map(Box::new).map(RuleIssue::Profile)));
+    if workload.form == Form::Patch {
         for ((container, held), before) in
             sized.containers.iter_mut().zip(&workload.pod.containers).zip(&pod.containers)
         {
@@ -53,27 +51,27 @@ pub(super) fn apply(
 struct Sizer<'a> {
     rules: &'a [&'a Rule],
     vertical: &'a [&'a VerticalScaler],
-    budget: Option<Budget<'a>>,
-    hindrances: Vec<Hindrance>,
+    split: Option<ProfileSplit<'a>>,
+    issues: Vec<RuleIssue>,
 }
 
 impl<'a> Sizer<'a> {
     /// A profile's main container comes last, as it gets what the others leave.
     fn pod(&mut self, pod: &Pod, findings: &mut Vec<Finding>) -> Result<Pod, Box<Finding>> {
         let mut pod = pod.clone();
-        let main = self.budget.as_ref().map(|budget| budget.main);
+        let main = self.split.as_ref().map(|split| split.main);
         for index in (0..pod.containers.len()).filter(|index| Some(*index) != main) {
             let allotted = self
-                .budget
+                .split
                 .as_ref()
-                .map(|budget| budget.allotted(&pod.containers[index], &pod.containers[..index]));
+                .map(|split| split.allotted(&pod.containers[index], &pod.containers[..index]));
             self.container(&mut pod.containers[index], index, allotted.unwrap_or_default());
         }
         if let Some((main, remainder)) =
-            main.zip(self.budget.as_ref().map(|budget| budget.remainder(&pod, findings)).transpose()?)
+            main.zip(self.split.as_ref().map(|split| split.remainder(&pod, findings)).transpose()?)
         {
             self.container(&mut pod.containers[main], main, remainder.clone());
-            self.budget.iter().for_each(|budget| budget.shortfalls(&pod, &remainder, findings));
+            self.split.iter().for_each(|split| split.shortfalls(&pod, &remainder, findings));
         }
         Ok(pod)
     }
@@ -81,18 +79,18 @@ impl<'a> Sizer<'a> {
     fn container(&mut self, container: &mut Container, index: usize, mut directives: Vec<Directive<'a>>) {
         remove_zero_limits(container, self.rules);
         directives.extend(directives_for(container, self.rules));
-        if let Some(budget) = self.budget.as_ref().filter(|budget| budget.is_guaranteed()) {
+        if let Some(split) = self.split.as_ref().filter(|split| split.is_guaranteed()) {
             // The limits follow from the requests, so those are first resolved with no limit in their way.
-            let (mut trial, mut unlimited) = (container.clone(), budget.guaranteed_limits(None));
+            let (mut trial, mut unlimited) = (container.clone(), split.guaranteed_limits(None));
             unlimited.extend(directives.iter().cloned());
             size_container(&mut trial, index, unlimited, self.vertical, &mut Vec::new());
             // A container without a request may still get one, copied from another rule's limit.
             let mut plain = container.clone();
             size_container(&mut plain, index, directives.clone(), self.vertical, &mut Vec::new());
             plain.sizes.requests.append(&mut trial.sizes.requests);
-            directives.extend(budget.guaranteed_limits(Some(&plain)));
+            directives.extend(split.guaranteed_limits(Some(&plain)));
         }
-        size_container(container, index, directives, self.vertical, &mut self.hindrances);
+        size_container(container, index, directives, self.vertical, &mut self.issues);
     }
 }
 
@@ -124,7 +122,7 @@ fn size_container(
     index: usize,
     mut directives: Vec<Directive>,
     vertical: &[&VerticalScaler],
-    hindrances: &mut Vec<Hindrance>,
+    issues: &mut Vec<RuleIssue>,
 ) {
     directives.sort_by_key(|directive| (directive.resource, directive.rank));
     for directives in directives.chunk_by(|a, b| a.resource == b.resource) {
@@ -140,7 +138,7 @@ fn size_container(
         };
         let cause = wish.cause.clone();
         if let Some(scaler) = owner {
-            hindrances.push(Hindrance::Autoscaled { container: index, field, scaler, cause });
+            issues.push(RuleIssue::Autoscaled { container: index, field, scaler, cause });
         } else if wish.verb == Verb::Set
             && wish.setting == Setting::None
             && container
@@ -149,7 +147,7 @@ fn size_container(
                 .get(resource)
                 .is_some_and(|limit| container.sizes.requests.get(resource) == Some(limit))
         {
-            hindrances.push(Hindrance::RequestCopied { container: index, field, cause });
+            issues.push(RuleIssue::RequestCopied { container: index, field, cause });
         }
     }
 }

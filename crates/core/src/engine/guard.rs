@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Hindrance;
+use super::RuleIssue;
 use crate::admission::Refusal;
 use crate::{Cause, Container, Pod, Resource, Side};
 
 /// A resource that was left as it was.
 #[derive(Clone, Debug)]
-pub struct PutBack {
+pub struct Reverted {
     pub container: usize,
     pub resource: Resource,
     pub cause: Option<Cause>,
@@ -18,11 +18,11 @@ pub struct PutBack {
 }
 
 /// `sized`, with as much of `original` put back as it takes to bring on no refusal that `original` lacks.
-pub(super) fn harmless(
+pub(super) fn revert_refused(
     original: &Pod,
     mut sized: Pod,
     refusals: impl Fn(&Pod) -> Vec<Refusal>,
-    hindrances: &mut Vec<Hindrance>,
+    issues: &mut Vec<RuleIssue>,
 ) -> Pod {
     let mut own_faults = None;
     // Each round restores at least one resource, and `original` itself has no new refusal.
@@ -44,7 +44,7 @@ pub(super) fn harmless(
                     let cause = causes.find_map(|field| attempt.containers[container].cause(&field)).cloned();
                     let attempt = attempt.clone();
                     let refusal = refusal.clone();
-                    hindrances.push(Hindrance::PutBack(PutBack {
+                    issues.push(RuleIssue::Reverted(Reverted {
                         container,
                         resource,
                         cause,

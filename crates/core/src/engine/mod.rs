@@ -1,11 +1,11 @@
-//! The one engine behind every command: a workload and its surroundings in, its sized pod out.
+//! The one engine behind every command: a workload and its context in, its sized pod out.
 
 mod apply;
-mod budget;
 mod guard;
+mod profile_split;
 mod rewrite;
 
-pub use guard::PutBack;
+pub use guard::Reverted;
 pub use rewrite::{Rewrite, SizeEdit};
 
 use crate::admission::{Admission, Refusal};
@@ -16,7 +16,7 @@ use crate::{Cause, Field, Form, Pod, Value, Workload};
 
 /// Everything outside a workload that bears on its sizes.
 #[derive(Clone, Debug, Default)]
-pub struct Surroundings<'a> {
+pub struct WorkloadContext<'a> {
     /// The rules that match it, highest first.
     pub rules: Vec<&'a Rule>,
     /// The profiles that those rules or its annotation name.
@@ -28,7 +28,7 @@ pub struct Surroundings<'a> {
 
 /// Why a rule did not get its way.
 #[derive(Clone, Debug)]
-pub enum Hindrance {
+pub enum RuleIssue {
     /// The pod has pod-level `resources`.
     PodLevel(Cause),
     /// The vertical autoscaler with this index controls the request.
@@ -44,7 +44,7 @@ pub enum Hindrance {
         field: Field,
         cause: Cause,
     },
-    PutBack(PutBack),
+    Reverted(Reverted),
     /// A profile could not be applied, or did not give the pod that it describes.
     Profile(Box<crate::Finding>),
 }
@@ -54,7 +54,7 @@ pub struct Sizing {
     /// The pod that the server would store without any rule.
     pub before: Pod,
     pub after: Pod,
-    pub hindrances: Vec<Hindrance>,
+    pub issues: Vec<RuleIssue>,
 }
 
 /// One number that differs between two sizings of a pod.
@@ -81,7 +81,7 @@ pub fn changes<'a>(before: &'a Pod, after: &'a Pod) -> Vec<Change<'a>> {
     changes
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> WorkloadContext<'a> {
     /// Sizes a workload's pod with the enforced rules.
     pub fn size(&self, workload: &Workload) -> Sizing {
         self.size_with(workload, &self.enforced())
@@ -94,7 +94,7 @@ impl<'a> Surroundings<'a> {
     /// A template's pod after `zeroLimits: Remove` and nothing else.
     pub fn without_zero_limits(&self, written: &Pod) -> Pod {
         let mut pod = written.clone();
-        if !pod.has_budget() {
+        if !pod.has_pod_resources() {
             let rules = self.enforced();
             pod.containers.iter_mut().for_each(|container| apply::remove_zero_limits(container, &rules));
         }
@@ -111,44 +111,37 @@ impl<'a> Surroundings<'a> {
     fn size_with(&self, workload: &Workload, rules: &[&Rule]) -> Sizing {
         let admission = self.admission_for(workload);
         let before = admission.defaulted(workload.pod.clone());
-        let mut hindrances = Vec::new();
-        let mut after = self.review(workload, &before, rules, &mut hindrances);
+        let mut issues = Vec::new();
+        let mut after = self.review(workload, &before, rules, &mut issues);
         if !admission.limit_ranges.is_empty() && !after.has_same_sizes(&before) {
             let refilled = admission.defaulted(after.clone());
             if !refilled.has_same_sizes(&after) {
                 let mut repeated = Vec::new();
                 let second = self.review(workload, &refilled, rules, &mut repeated);
                 // Only a put-back can be new in the second pass.
-                hindrances
-                    .extend(repeated.into_iter().filter(|again| matches!(again, Hindrance::PutBack(_))));
-                after = guard::harmless(
+                issues.extend(repeated.into_iter().filter(|again| matches!(again, RuleIssue::Reverted(_))));
+                after = guard::revert_refused(
                     &before,
                     second,
                     |pod| admission.refusals(workload, pod),
-                    &mut hindrances,
+                    &mut issues,
                 );
             }
         }
-        Sizing { before, after, hindrances }
+        Sizing { before, after, issues }
     }
 
     /// One pass of the rules over a pod that already has its defaults.
-    fn review(
-        &self,
-        workload: &Workload,
-        pod: &Pod,
-        rules: &[&Rule],
-        hindrances: &mut Vec<Hindrance>,
-    ) -> Pod {
-        let sized = apply::apply(self, workload, pod, rules, hindrances);
-        guard::harmless(pod, sized, |pod| self.admission.refusals(workload, pod), hindrances)
+    fn review(&self, workload: &Workload, pod: &Pod, rules: &[&Rule], issues: &mut Vec<RuleIssue>) -> Pod {
+        let sized = apply::apply(self, workload, pod, rules, issues);
+        guard::revert_refused(pod, sized, |pod| self.admission.refusals(workload, pod), issues)
     }
 
     /// A patch's base may hold the values that a LimitRange would give, so none are filled in.
     fn admission_for(&self, workload: &Workload) -> &Admission<'a> {
         static NONE: Admission =
             Admission { limit_ranges: Vec::new(), quotas: Vec::new(), runtime_class: None };
-        if workload.form == Form::Fragment { &NONE } else { &self.admission }
+        if workload.form == Form::Patch { &NONE } else { &self.admission }
     }
 
     /// Why the server would refuse the workload or its pods, once the rules have had their say.

@@ -1,6 +1,6 @@
 //! The fewest edits after which a file gives the same pod as the rules do at admission.
 
-use super::{Hindrance, Sizing, Surroundings, guard};
+use super::{RuleIssue, Sizing, WorkloadContext, guard};
 use crate::admission::Admission;
 use crate::{Action, Amount, Container, Field, Form, Origin, Pod, Resource, Side, Sizes, Value, Workload};
 
@@ -23,13 +23,13 @@ impl SizeEdit {
 #[derive(Clone, Debug, Default)]
 pub struct Rewrite {
     pub edits: Vec<SizeEdit>,
-    /// What only a file cannot have, beyond the sizing's own hindrances.
-    pub hindrances: Vec<Hindrance>,
+    /// What only a file cannot have, beyond the sizing's own issues.
+    pub issues: Vec<RuleIssue>,
     /// Numbers that a rule removes and a LimitRange then fills in: the container, and the LimitRange's value.
     pub refilled: Vec<(usize, Field, Value)>,
 }
 
-impl Surroundings<'_> {
+impl WorkloadContext<'_> {
     pub fn rewrite(&self, workload: &Workload, sizing: &Sizing) -> Rewrite {
         let mut rewrite = Rewrite::default();
         if sizing.after.has_same_sizes(&sizing.before) {
@@ -39,14 +39,14 @@ impl Surroundings<'_> {
         let mut written = workload.pod.clone();
         for (container, target) in written.containers.iter_mut().zip(&sizing.after.containers) {
             if !container.is_injected {
-                spell_out(container, target, admission, workload.form == Form::Fragment);
+                spell_out(container, target, admission, workload.form == Form::Patch);
             }
         }
         // Only these can make a file's pod differ from the one that the engine has already validated.
         let has_exclusive = |c: &Container| c.sizes.values().any(|(_, resource, _)| resource.is_exclusive());
         if !admission.limit_ranges.is_empty() || written.containers.iter().any(has_exclusive) {
             let refusals = |pod: &Pod| admission.refusals_as_written(workload, pod);
-            written = guard::harmless(&workload.pod, written, refusals, &mut rewrite.hindrances);
+            written = guard::revert_refused(&workload.pod, written, refusals, &mut rewrite.issues);
             rewrite.refilled = refilled(&admission.defaulted(written.clone()), &sizing.after);
         }
         for (container, (old, new)) in workload.pod.containers.iter().zip(&written.containers).enumerate() {
@@ -60,7 +60,7 @@ impl Surroundings<'_> {
 }
 
 /// Changes a written container so that the server's defaults turn it into `target`.
-fn spell_out(container: &mut Container, target: &Container, admission: &Admission, is_fragment: bool) {
+fn spell_out(container: &mut Container, target: &Container, admission: &Admission, is_patch: bool) {
     let from_ranges = admission.range_defaults();
     let resources: Vec<Resource> = container
         .sizes
@@ -80,7 +80,7 @@ fn spell_out(container: &mut Container, target: &Container, admission: &Admissio
                 && resource.is_exclusive()
                 && container.sizes.requests.contains_key(resource);
             let value = match written {
-                None if is_fragment || (implied == wanted && !must_be_stated) => None,
+                None if is_patch || (implied == wanted && !must_be_stated) => None,
                 Some(_) if is_copy && implied == wanted => None,
                 _ => wanted.cloned(),
             };

@@ -35,7 +35,7 @@ impl Rule {
         let excluded = any(self.spec.exclude.iter().map(|entry| entry.verdict(workload, namespace_labels)));
         let is_open = excluded != Some(true);
         // Editing the patch of a base that is excluded would undo the exclusion.
-        let is_spared = workload.form == Form::Fragment && excluded.is_none();
+        let is_spared = workload.form == Form::Patch && excluded.is_none();
         Verdict {
             applies: is_open && matched.is_some() && !is_spared,
             is_guess: is_open && matched.and(excluded).is_none(),
@@ -49,7 +49,7 @@ impl Match {
         // A label that a patch lacks may be in its base.
         let label = |key: &str| {
             Some(workload.labels.get(key).map(AsRef::as_ref))
-                .filter(|value| value.is_some() || workload.form != Form::Fragment)
+                .filter(|value| value.is_some() || workload.form != Form::Patch)
         };
         let by_labels = self.selector.as_ref().map(|selector| selector.verdict(label));
         if !is_among(self.namespaces.as_ref(), namespace) || by_labels == Some(Some(false)) {

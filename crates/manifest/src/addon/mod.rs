@@ -7,7 +7,7 @@ mod write;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use plimsoll_core::engine::Surroundings;
+use plimsoll_core::engine::WorkloadContext;
 use plimsoll_core::rules::Settings;
 use plimsoll_core::{Code, Finding, Role, Span, checks, text};
 pub(crate) use read::Slot;
@@ -82,9 +82,9 @@ impl Addon {
     pub fn check_text(&self, text: &str, span: Span) -> Vec<Finding> {
         let mut found = Found::default();
         self.read_text(Chunk::pinned(text, span), &Path::default(), &mut found);
-        let surroundings = Surroundings::default();
+        let workload_context = WorkloadContext::default();
         let sized = found.sites.iter().flat_map(|site| {
-            checks::check(&site.workload, &surroundings, &surroundings.size(&site.workload))
+            checks::check(&site.workload, &workload_context, &workload_context.size(&site.workload))
         });
         // `render` does not edit such a file.
         let (mend, way_round) = (

@@ -9,7 +9,7 @@ use plimsoll_yaml::{Entry, Node, Scalar};
 
 use super::{Addon, AddonContainer, AddonWorkload, NAMESPACE, ReplicaKey};
 use crate::read::sizes::{Dialect, SizeReader};
-use crate::read::{Found, Site, Target, workloads};
+use crate::read::{Found, PodSite, Target, workloads};
 
 /// What the document and the add-on say about one container.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +41,7 @@ impl Addon {
         }
     }
 
-    fn site(&self, known: &AddonWorkload, root: Node, path: &Path, findings: &mut Vec<Finding>) -> Site {
+    fn site(&self, known: &AddonWorkload, root: Node, path: &Path, findings: &mut Vec<Finding>) -> PodSite {
         let is = |path: &Option<String>| root.at(path.as_deref()?)?.as_bool();
         let runs = |c: &&AddonContainer| {
             (c.r#if.is_none() || is(&c.r#if) == Some(true)) && is(&c.unless) != Some(false)
@@ -85,7 +85,7 @@ impl Addon {
         workload.replicas =
             known.replicas.as_ref().map_or(Replicas::PerNode.into(), |key| replicas(key, root, findings));
         workload.lineage = workloads::named_lineage(&known.kind, &known.name);
-        Site {
+        PodSite {
             workload,
             blocks: running.iter().map(|container| path.join(&container.path)).collect(),
             target: Target::Addon(slots),

@@ -8,10 +8,10 @@ use plimsoll_yaml::edit::{Patch, Path};
 
 use super::Slot;
 use crate::patch::put_text;
-use crate::read::Site;
+use crate::read::PodSite;
 
 /// Returns an error for each container that keeps a default which it should lose.
-pub(crate) fn write(site: &Site, slots: &[Slot], edits: Vec<SizeEdit>, patch: &mut Patch) -> Vec<Finding> {
+pub(crate) fn write(site: &PodSite, slots: &[Slot], edits: Vec<SizeEdit>, patch: &mut Patch) -> Vec<Finding> {
     let containers = &site.workload.pod.containers;
     let mut wanted: Vec<Sizes> = containers.iter().map(|container| container.sizes.clone()).collect();
     for edit in edits {
@@ -92,7 +92,7 @@ fn kept_defaults(container: &Container, stored: &Sizes, kept: Vec<Field>) -> Fin
 }
 
 /// One block can size containers in two workloads, and rules can ask for different sizes for them.
-pub fn shared_block_conflict(sized: &[(&Site, Pod)]) -> Option<Finding> {
+pub fn shared_block_conflict(sized: &[(&PodSite, Pod)]) -> Option<Finding> {
     let all: Vec<_> = sized.iter().flat_map(|(site, pod)| site.blocks.iter().zip(&pod.containers)).collect();
     let (_, container) = all.iter().find(|(block, container)| {
         all.iter().any(|other| other.0 == *block && other.1.sizes != container.sizes)

@@ -7,12 +7,12 @@ use plimsoll_core::{Finding, Form, Role};
 use super::{Context, crds};
 use crate::addon::{self, Addon};
 use crate::kinds::WorkloadKind;
-use crate::read::{Found, Object, Site, Target, search};
+use crate::read::{Found, Object, PodSite, Target, search};
 use crate::stackgres;
 
 /// What is known about the file that an object is in.
 #[derive(Clone, Copy, Default)]
-pub struct Setting<'a> {
+pub struct FileInfo<'a> {
     pub folder: Option<&'a Path>,
     /// A kustomization lists it as a patch.
     pub is_patch: bool,
@@ -21,23 +21,22 @@ pub struct Setting<'a> {
 }
 
 impl Context {
-    pub fn discover(&self, object: &Object, setting: Setting) -> Found {
+    pub fn discover(&self, object: &Object, file: FileInfo) -> Found {
         let mut found = Found::default();
-        if let Some(addon) = setting.addon.filter(|_| !object.is_kubernetes()) {
+        if let Some(addon) = file.addon.filter(|_| !object.is_kubernetes()) {
             addon.read(object.node, &object.path, &mut found);
         } else if object.is("eksctl.io", "ClusterConfig") {
             addon::read_cluster_config(object, &mut found);
-        } else if stackgres::is_cluster(object) && !setting.is_patch {
-            stackgres::read_cluster(object, self, setting.folder, &mut found);
+        } else if stackgres::is_cluster(object) && !file.is_patch {
+            stackgres::read_cluster(object, self, file.folder, &mut found);
         } else {
             let kind = WorkloadKind::of(object, &self.kinds);
-            let claimed =
-                kind.map(|kind| kind.read(object, setting.is_patch, &mut found)).unwrap_or_default();
-            search(object, setting.is_patch, &claimed, &mut found);
+            let claimed = kind.map(|kind| kind.read(object, file.is_patch, &mut found)).unwrap_or_default();
+            search(object, file.is_patch, &claimed, &mut found);
             self.hold_to_crd(object, kind, &mut found);
         }
         for site in
-            found.sites.iter_mut().filter(|site| !site.is_addon() && site.workload.form != Form::Fragment)
+            found.sites.iter_mut().filter(|site| !site.is_addon() && site.workload.form != Form::Patch)
         {
             self.inject(site, &mut found.findings);
         }
@@ -45,7 +44,7 @@ impl Context {
     }
 
     /// A pod that has a container of that name already was injected before, as a live one is.
-    fn inject(&self, site: &mut Site, findings: &mut Vec<Finding>) {
+    fn inject(&self, site: &mut PodSite, findings: &mut Vec<Finding>) {
         let labels = self.namespaces.get(&site.workload.object.namespace);
         for injection in &self.injections {
             let verdict = injection.reach.verdict(&site.workload, labels);

@@ -4,6 +4,7 @@ mod autoscalers;
 mod cluster_api;
 mod crds;
 mod find;
+mod folder_scoped;
 mod nodes;
 mod own_kinds;
 mod policies;
@@ -11,7 +12,6 @@ mod profiles;
 mod rule_index;
 mod rulebook;
 mod schema;
-mod shelf;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -19,21 +19,21 @@ use std::sync::LazyLock;
 
 use compact_str::CompactString;
 pub(crate) use crds::Schema;
-pub use find::Setting;
+pub use find::FileInfo;
+use folder_scoped::FolderScoped;
 use memchr::memmem::Finder;
 pub use own_kinds::is_files_only;
 use plimsoll_capacity::Capacity;
 use plimsoll_capacity::fit::NodeKind;
 use plimsoll_core::admission::{Admission, LimitRange, Quota, RuntimeClass};
 use plimsoll_core::autoscaler::{HorizontalScaler, VerticalScaler};
-use plimsoll_core::engine::Surroundings;
+use plimsoll_core::engine::WorkloadContext;
 use plimsoll_core::injection::Injection;
 use plimsoll_core::rules::Rule;
 use plimsoll_core::{Ancestor, Finding, Labels, ObjectRef, Workload};
 pub use profiles::Profiles;
 pub use rulebook::Rulebook;
 pub use schema::json_schema;
-use shelf::Shelf;
 
 use crate::kinds::WorkloadKind;
 use crate::read::{Object, labels};
@@ -82,11 +82,11 @@ pub struct Context {
     pub capacities: Vec<Capacity>,
     cluster_api: cluster_api::ClusterApi,
     /// By namespace.
-    limit_ranges: Shelf<CompactString, LimitRange>,
-    quotas: Shelf<CompactString, Quota>,
+    limit_ranges: FolderScoped<CompactString, LimitRange>,
+    quotas: FolderScoped<CompactString, Quota>,
     /// By the workload that they scale.
-    horizontal: Shelf<ObjectRef, HorizontalScaler>,
-    vertical: Shelf<ObjectRef, VerticalScaler>,
+    horizontal: FolderScoped<ObjectRef, HorizontalScaler>,
+    vertical: FolderScoped<ObjectRef, VerticalScaler>,
     namespaces: HashMap<CompactString, Labels>,
     runtime_classes: HashMap<CompactString, RuntimeClass>,
 }
@@ -165,16 +165,16 @@ impl Context {
     }
 
     /// What applies to a workload from a file in `folder`, with findings about matches that cannot be decided.
-    pub fn surroundings(
+    pub fn for_workload(
         &self,
         workload: &Workload,
         folder: Option<&Path>,
         findings: &mut Vec<Finding>,
-    ) -> Surroundings<'_> {
+    ) -> WorkloadContext<'_> {
         let namespace = &workload.object.namespace;
         let target = ObjectRef { api_group: CompactString::default(), ..workload.object.clone() };
         let rules = self.rules.matching(workload, self.namespaces.get(namespace), folder, findings);
-        Surroundings {
+        WorkloadContext {
             profiles: self.profiles.named(workload, &rules, folder, findings),
             rules,
             admission: Admission {

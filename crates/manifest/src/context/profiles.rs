@@ -9,7 +9,7 @@ use plimsoll_core::rules::Rule;
 use plimsoll_core::stackgres::InstanceProfile;
 use plimsoll_core::{Code, Finding, Spanned, Workload, text};
 
-use super::shelf::Shelf;
+use super::folder_scoped::FolderScoped;
 use crate::read::Object;
 
 /// A kind, a namespace (empty for a SizeProfile) and a name.
@@ -21,7 +21,7 @@ fn key(kind: ProfileKind, namespace: &str, name: &str) -> Key {
 
 #[derive(Default)]
 pub struct Profiles {
-    shelf: Shelf<Key, (Profile, Option<InstanceProfile>)>,
+    shelf: FolderScoped<Key, (Profile, Option<InstanceProfile>)>,
 }
 
 impl Profiles {

@@ -89,7 +89,7 @@ impl RuleIndex {
             }
         }
         for (shelf, labels) in [
-            (by_label, Some(&workload.labels).filter(|_| workload.form != Form::Fragment)),
+            (by_label, Some(&workload.labels).filter(|_| workload.form != Form::Patch)),
             (by_namespace_label, namespace_labels),
         ] {
             match labels {

@@ -151,7 +151,7 @@ impl Rulebook {
 
 pub(super) fn undecided(rule: &Rule, workload: &Workload, knows_labels: bool) -> Finding {
     let mut criteria = rule.spec.exclude.iter().chain([&rule.spec.r#match]);
-    let (unknown, help) = if workload.form == plimsoll_core::Form::Fragment {
+    let (unknown, help) = if workload.form == plimsoll_core::Form::Patch {
         (
             format!("what the base of the patch for {} says", workload.object),
             "the patch is left alone; give it the pod's labels, or read the build with -k",

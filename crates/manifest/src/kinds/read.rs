@@ -8,7 +8,7 @@ use super::{PodEntry, WorkloadKind};
 use crate::read::placement::OPERATORS_RULES;
 use crate::read::sizes::{Dialect, SizeReader};
 use crate::read::workloads::{lineage, replicas};
-use crate::read::{Found, Object, Site, pod};
+use crate::read::{Found, Object, PodSite, pod};
 
 impl WorkloadKind {
     /// Returns the paths that it has read, which need no search by shape.
@@ -32,7 +32,7 @@ impl PodEntry {
         binding: &Binding,
         reader: &mut SizeReader,
         claimed: &mut Vec<Path>,
-    ) -> Option<Site> {
+    ) -> Option<PodSite> {
         let named = |text: &str| text.replace("{name}", &object.id.name);
         let entry_at = |place: &Place| binding.follow(place.split().0).0?.entry(place.split().1);
         let others = self.beside.iter().map(|bare| (&bare.resources, &bare.container, &bare.requires));
@@ -41,8 +41,8 @@ impl PodEntry {
         bare.retain(|(.., requires)| requires.is_none() || binding.get(requires.as_ref()).is_some());
         let (home, _) = bare.first()?.0.split();
 
-        let mut site = Site::new(Workload::new(object.id.clone(), Pod::default()));
-        let mut add_list = |site: &mut Site, place: Option<&Place>, role, reader: &mut SizeReader| {
+        let mut site = PodSite::new(Workload::new(object.id.clone(), Pod::default()));
+        let mut add_list = |site: &mut PodSite, place: Option<&Place>, role, reader: &mut SizeReader| {
             if let Some((Some(list), path)) = place.map(|place| binding.follow(place.as_str())) {
                 pod::add_containers(site, list, &path, role, list, reader);
                 claimed.push(path);
@@ -69,11 +69,11 @@ impl PodEntry {
         if let Some((place, entry)) =
             self.pod_resources.as_ref().and_then(|place| Some((place, entry_at(place)?)))
         {
-            workload.pod.budget = Some(Spanned { value: reader.block(entry), span: entry.key.span() });
+            workload.pod.pod_resources = Some(Spanned { value: reader.block(entry), span: entry.key.span() });
             claimed.push(binding.follow(place.as_str()).1);
         }
         workload.span = object.span;
-        workload.form = if reader.dialect == Dialect::Overlay { Form::Fragment } else { Form::Custom };
+        workload.form = if reader.dialect == Dialect::Overlay { Form::Patch } else { Form::Custom };
         workload.path = binding.follow(home.strip_suffix(".spec").unwrap_or(home)).1.below(&object.path);
         workload.replicas = replicas(binding.get(self.replicas.as_ref()));
         workload.placement.not_modelled.push(OPERATORS_RULES);
@@ -85,7 +85,7 @@ impl PodEntry {
 }
 
 /// A listed container of the same name patches the bare one, so its sizes count if it has any.
-fn place_bare(site: &mut Site, at: usize, mut container: Container, mut path: Path) {
+fn place_bare(site: &mut PodSite, at: usize, mut container: Container, mut path: Path) {
     let containers = &mut site.workload.pod.containers;
     if let Some(index) = containers.iter().skip(at).position(|listed| listed.name == container.name) {
         let listed = (containers.remove(at + index), site.blocks.remove(at + index));

@@ -9,7 +9,7 @@ use plimsoll_yaml::{Entry, Node};
 use super::placement::{placement, surge};
 use super::sizes::{Dialect, SizeReader};
 use super::workloads::{BuiltIn, has_patch_directive, lineage, misspelt_kind, replicas};
-use super::{Object, Site, pod};
+use super::{Object, PodSite, pod};
 
 /// Groups whose objects describe or constrain pods without holding any.
 const GROUPS_WITHOUT_PODS: [&str; 8] = [
@@ -27,7 +27,7 @@ const HELM_VALUES: [&str; 2] = ["values", "valuesObject"];
 
 #[derive(Debug, Default)]
 pub struct Found {
-    pub sites: Vec<Site>,
+    pub sites: Vec<PodSite>,
     /// Faults in how sizes are written, and in blocks that belong to no known pod.
     pub findings: Vec<Finding>,
     /// Where those other blocks are.
@@ -136,8 +136,8 @@ impl<'d> Search<'_, 'd> {
 
     fn pod(&mut self, spec: Node<'d>) {
         let object = self.object;
-        let is_fragment = self.is_patch || has_patch_directive(object.node, spec);
-        let dialect = if is_fragment { Dialect::Overlay } else { Dialect::Operator };
+        let is_patch = self.is_patch || has_patch_directive(object.node, spec);
+        let dialect = if is_patch { Dialect::Overlay } else { Dialect::Operator };
         let mut site = pod::read(
             object,
             spec,
@@ -150,7 +150,7 @@ impl<'d> Search<'_, 'd> {
         let template = if has_template { above.next() } else { None };
         let template_path = Path(self.path.0[..self.path.0.len() - usize::from(has_template)].to_vec());
         let workload = &mut site.workload;
-        workload.form = if is_fragment { Form::Fragment } else { Form::Custom };
+        workload.form = if is_patch { Form::Patch } else { Form::Custom };
         workload.path = template_path.below(&object.path);
         pod::add_metadata(workload, template.and_then(|template| template.get("metadata")));
         workload.replicas = replicas(spec.get("replicas").or_else(|| above.next()?.get("replicas")));
@@ -159,7 +159,7 @@ impl<'d> Search<'_, 'd> {
         workload.surge = surge(object.node, &object.id.kind);
         self.found
             .other_blocks
-            .extend(site.workload.pod.budget.as_ref().map(|_| self.path.join("resources")));
+            .extend(site.workload.pod.pod_resources.as_ref().map(|_| self.path.join("resources")));
         self.found.sites.push(site);
     }
 

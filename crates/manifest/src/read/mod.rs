@@ -15,5 +15,5 @@ pub(crate) use discover::search;
 pub use discover::{Found, discover};
 pub(crate) use object::labels;
 pub use object::{Object, RESOURCE_LIST, objects, secret_spans};
-pub use site::Site;
+pub use site::PodSite;
 pub(crate) use site::Target;

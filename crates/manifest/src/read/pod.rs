@@ -6,11 +6,11 @@ use plimsoll_yaml::Node;
 use plimsoll_yaml::edit::{Path, Step};
 
 use super::sizes::{Dialect, SizeReader};
-use super::{Object, Site, container, labels};
+use super::{Object, PodSite, container, labels};
 
 /// The site of the pod whose `spec` is at `path`. The caller fills in what the surrounding object says.
-pub(super) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeReader) -> Site {
-    let mut site = Site::new(Workload::new(object.id.clone(), Pod::default()));
+pub(super) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeReader) -> PodSite {
+    let mut site = PodSite::new(Workload::new(object.id.clone(), Pod::default()));
     for (key, role) in [("initContainers", Role::Init), ("containers", Role::App)] {
         if let Some(list) = spec.get(key) {
             add_containers(&mut site, list, &path.join(key), role, spec, reader);
@@ -18,9 +18,9 @@ pub(super) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeRe
     }
     let pod = &mut site.workload.pod;
     if let Some(entry) = spec.entry("resources").filter(|entry| !entry.value.is_null()) {
-        pod.budget = Some(Spanned { value: reader.block(entry), span: entry.key.span() });
+        pod.pod_resources = Some(Spanned { value: reader.block(entry), span: entry.key.span() });
         if reader.dialect == Dialect::Server {
-            reader.findings.extend(budget_fault(spec, entry.value, entry.key));
+            reader.findings.extend(pod_resources_fault(spec, entry.value, entry.key));
         }
     }
     pod.overhead = reader.list_at(spec, "overhead");
@@ -36,7 +36,7 @@ pub(super) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeRe
 
 /// The containers in the `list` at `path`, of the pod whose spec is `spec`.
 pub(crate) fn add_containers(
-    site: &mut Site,
+    site: &mut PodSite,
     list: Node,
     path: &Path,
     role: Role,
@@ -61,10 +61,10 @@ pub(crate) fn add_metadata(workload: &mut Workload, metadata: Option<Node>) {
         annotation(DEFAULT_CONTAINER_ANNOTATION).and_then(Node::text).map(Into::into);
 }
 
-fn budget_fault(spec: Node, budget: Node, key: Node) -> Option<Finding> {
+fn pod_resources_fault(spec: Node, pod_resources: Node, key: Node) -> Option<Finding> {
     let message = if spec.text_at("os.name") == Some("windows") {
         "a Windows pod cannot have pod-level `resources`"
-    } else if budget.get("claims").is_some() {
+    } else if pod_resources.get("claims").is_some() {
         "pod-level `resources` cannot have `claims`"
     } else {
         return None;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use plimsoll_core::engine::{SizeEdit, Sizing, Surroundings};
+use plimsoll_core::engine::{SizeEdit, Sizing, WorkloadContext};
 use plimsoll_core::{Code, Finding, Workload, checks};
 use plimsoll_yaml::edit::{Patch, Path};
 
@@ -11,7 +11,7 @@ use crate::context::Schema;
 use crate::patch::{field_path, put_size};
 
 #[derive(Clone, Debug)]
-pub struct Site {
+pub struct PodSite {
     pub workload: Workload,
     /// Where each container's `resources` are or would go. Empty if no file holds them, as is an injected container's path.
     pub blocks: Vec<Path>,
@@ -32,7 +32,7 @@ pub(crate) enum Target {
     Addon(Vec<addon::Slot>),
 }
 
-impl Site {
+impl PodSite {
     pub(crate) fn new(workload: Workload) -> Self {
         Self { workload, blocks: Vec::new(), target: Target::Anything }
     }
@@ -43,15 +43,20 @@ impl Site {
     }
 
     /// Adds to `patch` what puts the sized pod into the document, and says where that falls short.
-    pub fn write(&self, surroundings: &Surroundings, sizing: &Sizing, patch: &mut Patch) -> Vec<Finding> {
+    pub fn write(
+        &self,
+        workload_context: &WorkloadContext,
+        sizing: &Sizing,
+        patch: &mut Patch,
+    ) -> Vec<Finding> {
         let workload = &self.workload;
-        let rewrite = surroundings.rewrite(workload, sizing);
-        let mut findings = checks::sizing_findings(workload, surroundings, sizing);
+        let rewrite = workload_context.rewrite(workload, sizing);
+        let mut findings = checks::sizing_findings(workload, workload_context, sizing);
         if let Some(edit) = rewrite.edits.iter().find(|edit| !self.can_hold(edit)) {
             findings.push(self.admission_only(edit));
             return findings;
         }
-        findings.extend(checks::rewrite_findings(workload, surroundings, &rewrite));
+        findings.extend(checks::rewrite_findings(workload, workload_context, &rewrite));
         if let Target::Addon(slots) = &self.target {
             findings.extend(addon::write(self, slots, rewrite.edits, patch));
         } else {

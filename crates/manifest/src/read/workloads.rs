@@ -6,7 +6,7 @@ use plimsoll_yaml::Node;
 use super::object::api_group;
 use super::placement::{VOLUMES, placement, surge};
 use super::sizes::{Dialect, SizeReader};
-use super::{Object, Site, pod};
+use super::{Object, PodSite, pod};
 
 pub(super) struct BuiltIn {
     api_group: &'static str,
@@ -46,18 +46,23 @@ impl BuiltIn {
         BUILT_IN.iter().find(|known| known.kind == object.id.kind && known.api_group == group)
     }
 
-    pub(super) fn read(&self, object: &Object, is_patch: bool, findings: &mut Vec<Finding>) -> Option<Site> {
+    pub(super) fn read(
+        &self,
+        object: &Object,
+        is_patch: bool,
+        findings: &mut Vec<Finding>,
+    ) -> Option<PodSite> {
         let template = object.node.at(self.template)?;
         let spec = template.get("spec")?;
         // A workload cannot be applied without its images, so one that lacks any is a patch.
         let lacks_image = || spec.items_at("containers").any(|container| container.get("image").is_none());
         let form = match self.kind {
-            _ if is_patch || has_patch_directive(object.node, spec) => Form::Fragment,
+            _ if is_patch || has_patch_directive(object.node, spec) => Form::Patch,
             "Pod" => Form::Pod,
-            _ if lacks_image() || spec.get("containers").is_none() => Form::Fragment,
+            _ if lacks_image() || spec.get("containers").is_none() => Form::Patch,
             _ => Form::Template,
         };
-        let dialect = if form == Form::Fragment { Dialect::Overlay } else { Dialect::Server };
+        let dialect = if form == Form::Patch { Dialect::Overlay } else { Dialect::Server };
         let path = object.path.join(self.template);
         let mut site = pod::read(object, spec, &path.join("spec"), &mut SizeReader { dialect, findings });
         findings.extend(self.misplaced_blocks(object.node));

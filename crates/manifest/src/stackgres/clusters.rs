@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::read::placement::OPERATORS_RULES;
 use crate::read::sizes::{Dialect, SizeReader};
 use crate::read::workloads::{lineage, replicas};
-use crate::read::{Found, Object, Site, Target, container};
+use crate::read::{Found, Object, PodSite, Target, container};
 
 pub(crate) fn is_cluster(object: &Object) -> bool {
     object.id.api_group == API_GROUP
@@ -89,7 +89,7 @@ impl<'d> Group<'d> {
         self.get(path)?.as_bool()
     }
 
-    fn read(&self, object: &Object, context: &Context, folder: Option<&Path>, found: &mut Found) -> Site {
+    fn read(&self, object: &Object, context: &Context, folder: Option<&Path>, found: &mut Found) -> PodSite {
         let reference = self
             .get("sgInstanceProfile")
             .and_then(|name| Some(Spanned { value: name.text()?.to_owned(), span: name.span() }));
@@ -143,7 +143,7 @@ impl<'d> Group<'d> {
                     .into(),
             );
         }
-        Site { target: Target::Nowhere, ..Site::new(workload) }
+        PodSite { target: Target::Nowhere, ..PodSite::new(workload) }
     }
 
     fn switches(&self, is_logs: bool, span: Span, reader: &mut SizeReader) -> Switches {

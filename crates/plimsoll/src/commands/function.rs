@@ -9,7 +9,7 @@ use plimsoll_manifest::read::{Object, RESOURCE_LIST};
 use plimsoll_yaml::{self as yaml, Node, edit};
 use serde_json::{Value, json};
 
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Sources};
 use crate::output;
@@ -21,7 +21,7 @@ const SETTINGS: [&str; 5] = ["set", "default", "namespace", "allow", "deny"];
 #[derive(Parser)]
 struct Flags {
     #[command(flatten)]
-    shared: Shared,
+    shared: InputArgs,
 }
 
 /// An orchestrator starts a function with no arguments.
@@ -33,12 +33,12 @@ pub(crate) fn run() -> Result<Status, Failure> {
     let mut sources = input::load(&["-".into()], &[])?;
     let shared = flags(&sources)?;
     let mut outcome = session::run(&mut sources, &shared, Faults::Report, |subject, decisions| {
-        let session::Subject { workload, surroundings, sizing, site, .. } = subject;
-        decisions.findings.extend(checks::check(workload, surroundings, sizing));
-        decisions.findings.extend(site.write(surroundings, sizing, &mut decisions.patch));
-        Some(subject.charges())
+        let session::Subject { workload, workload_context, sizing, site, .. } = subject;
+        decisions.findings.extend(checks::check(workload, workload_context, sizing));
+        decisions.findings.extend(site.write(workload_context, sizing, &mut decisions.patch));
+        Some(subject.quota_shares())
     })?;
-    outcome.add_findings(plimsoll_core::usage::usage(outcome.items.iter().flatten()).findings, &shared);
+    outcome.add_findings(plimsoll_core::quota_use::sum(outcome.items.iter().flatten()).findings, &shared);
 
     let places = session::places(&sources, &outcome.findings, place);
     let results = outcome.findings.iter().zip(places).map(|(finding, place)| result(finding, place));
@@ -50,7 +50,7 @@ pub(crate) fn run() -> Result<Status, Failure> {
     Ok(outcome.status(&shared))
 }
 
-fn flags(sources: &Sources) -> Result<Shared, Failure> {
+fn flags(sources: &Sources) -> Result<InputArgs, Failure> {
     let parsed: Result<Vec<_>, _> = sources.all[0].chunks().into_iter().map(yaml::parse).collect();
     let unreadable = |error: yaml::SyntaxError| {
         Failure::new(

@@ -15,7 +15,7 @@ mod totals;
 
 use plimsoll_core::{Form, Workload};
 
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::input::Sources;
 use crate::output::{self, findings};
 use crate::session::Outcome;
@@ -23,7 +23,7 @@ use crate::session::Outcome;
 const NO_RULES: &str = "no rules were given; pass some with -r, --set or --default";
 
 /// Prints findings and skipped files where they do not mix with a command's own output.
-fn remarks_to_stderr<T>(sources: &Sources, outcome: &Outcome<T>, shared: &Shared) {
+fn remarks_to_stderr<T>(sources: &Sources, outcome: &Outcome<T>, shared: &InputArgs) {
     output::to_stderr(
         &(findings::text(sources, &outcome.findings, shared.all_warnings)
             + &findings::skipped_note(&outcome.skipped)),
@@ -36,7 +36,7 @@ fn title(workload: &Workload) -> String {
         Form::Custom | Form::Derived if !["spec", "spec.template"].contains(&workload.path.as_str()) => {
             format!("{} {}", workload.object, workload.path)
         }
-        Form::Fragment => format!("{} (patch)", workload.object),
+        Form::Patch => format!("{} (patch)", workload.object),
         _ => workload.object.to_string(),
     }
 }

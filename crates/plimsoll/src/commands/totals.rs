@@ -21,7 +21,7 @@ impl Share {
         let workload = subject.workload;
         Self {
             identity: workload.identity(),
-            pods: subject.surroundings.replicas(workload, Scenario::Steady),
+            pods: subject.workload_context.replicas(workload, Scenario::Steady),
             requests: pod.requests(),
             limits: pod.limits(),
         }

@@ -67,7 +67,8 @@ pub(super) fn add(sources: &mut Sources, folders: &[PathBuf]) -> Result<(), Fail
     for (folder, text) in folders.iter().zip(builds) {
         let shown = folder.components().as_path().display();
         let name = format!("<kustomize {shown}>");
-        let candidate = Candidate { name, path: None, folder: None, role: Role::Input, is_found: false };
+        let candidate =
+            Candidate { name, path: None, folder: None, role: Role::Input, is_from_folder: false };
         sources.push(candidate, text?, false).build =
             Some(Kustomization::in_folder(folder).unwrap_or_default());
     }

@@ -12,14 +12,14 @@ use rayon::prelude::*;
 
 use super::walk::Candidate;
 use super::{Role, Sources};
-use crate::cli::{LiveArgs, Shared};
+use crate::cli::{InputArgs, LiveArgs};
 use crate::failure::Failure;
 use crate::output;
 
 /// Beyond this, one list for the whole cluster is quicker than one for each namespace.
 const MAX_NAMESPACES: usize = 30;
 
-pub(super) fn add(sources: &mut Sources, shared: &Shared, has_nodes: bool) -> Result<(), Failure> {
+pub(super) fn add(sources: &mut Sources, shared: &InputArgs, has_nodes: bool) -> Result<(), Failure> {
     let LiveArgs { live: true, kubeconfig, context } = &shared.live else { return Ok(()) };
     if !is_dns_label(shared.namespace()) {
         return Err(Failure::new(
@@ -57,7 +57,11 @@ pub(super) fn add(sources: &mut Sources, shared: &Shared, has_nodes: bool) -> Re
                 .map(AsRef::as_ref)
                 .collect();
             let name = format!("<live>/{}", parts.join("/"));
-            sources.push(Candidate { name, path: None, folder: None, role, is_found: false }, text, false);
+            sources.push(
+                Candidate { name, path: None, folder: None, role, is_from_folder: false },
+                text,
+                false,
+            );
         }
     }
     if query.has_workloads {
@@ -79,7 +83,7 @@ fn objects_in(sources: &Sources, namespace: &str) -> Vec<(ObjectRef, Role)> {
     ids.collect()
 }
 
-fn query(in_files: &[(ObjectRef, Role)], shared: &Shared) -> Query {
+fn query(in_files: &[(ObjectRef, Role)], shared: &InputArgs) -> Query {
     if shared.paths.is_empty() && shared.kustomize.is_empty() {
         let namespaces = shared.namespace.clone().map(|namespace| [namespace].into());
         return Query { namespaces, has_workloads: true, ..Query::default() };

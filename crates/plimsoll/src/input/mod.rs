@@ -18,7 +18,7 @@ pub(crate) use region::Region;
 pub(crate) use source::{Content, Location, Role, Source, Sources};
 use walk::Candidate;
 
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::failure::Failure;
 use crate::output::{self, progress};
 
@@ -40,16 +40,16 @@ impl Skipped {
 }
 
 /// The files and, with `--live`, the cluster's objects.
-pub(crate) fn gather(shared: &Shared) -> Result<Sources, Failure> {
+pub(crate) fn gather(shared: &InputArgs) -> Result<Sources, Failure> {
     gather_from(shared, false)
 }
 
 /// The same, with a live cluster's Nodes.
-pub(crate) fn gather_with_nodes(shared: &Shared) -> Result<Sources, Failure> {
+pub(crate) fn gather_with_nodes(shared: &InputArgs) -> Result<Sources, Failure> {
     gather_from(shared, true)
 }
 
-fn gather_from(shared: &Shared, has_nodes: bool) -> Result<Sources, Failure> {
+fn gather_from(shared: &InputArgs, has_nodes: bool) -> Result<Sources, Failure> {
     // On a terminal, the user is typing the input.
     if !(shared.paths.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal()) {
         progress::stage("Reading the input", 0);
@@ -81,10 +81,10 @@ pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Fa
     }
     candidates.extend(walk::loaded_tfvars(&candidates));
     let named: HashSet<_> =
-        candidates.iter().filter(|c| !c.is_found).map(|c| (c.path.clone(), c.role)).collect();
+        candidates.iter().filter(|c| !c.is_from_folder).map(|c| (c.path.clone(), c.role)).collect();
     let mut seen = HashSet::new();
     candidates.retain(|c| {
-        !(c.is_found && named.contains(&(c.path.clone(), c.role))) && seen.insert(c.path.clone())
+        !(c.is_from_folder && named.contains(&(c.path.clone(), c.role))) && seen.insert(c.path.clone())
     });
 
     let patches = patches_listed_near(candidates.iter().filter_map(|candidate| candidate.path.as_deref()));
@@ -92,7 +92,7 @@ pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Fa
     let mut sources = Sources::default();
     for (candidate, text) in candidates.into_iter().zip(texts) {
         match text {
-            Ok(text) if candidate.is_found && is_chart_template(&candidate, &text) => {
+            Ok(text) if candidate.is_from_folder && is_chart_template(&candidate, &text) => {
                 sources.skipped.push(Skipped { file: candidate.name, reason: Skipped::TEMPLATE.into() });
             }
             Ok(text) => {
@@ -103,7 +103,7 @@ pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Fa
                 sources.push(candidate, text, is_patch);
             }
             Err(error)
-                if candidate.is_found
+                if candidate.is_from_folder
                     && matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::Unsupported) =>
             {
                 sources.skipped.push(Skipped { file: candidate.name, reason: "not UTF-8 text".into() });

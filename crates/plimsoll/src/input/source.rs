@@ -40,7 +40,7 @@ pub(crate) struct Source {
     pub folder: Option<PathBuf>,
     pub role: Role,
     /// Found in a folder, not named.
-    pub is_found: bool,
+    pub is_from_folder: bool,
     /// A kustomization lists it as a patch.
     pub is_patch: bool,
     /// The kustomization that it is the build of.
@@ -71,7 +71,7 @@ impl Source {
 
     /// The folder within which its LimitRanges and the like apply. `None` for everywhere.
     pub(crate) fn reach(&self) -> Option<&Path> {
-        self.folder.as_deref().filter(|_| self.is_found && self.role == Role::Input)
+        self.folder.as_deref().filter(|_| self.is_from_folder && self.role == Role::Input)
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -153,7 +153,7 @@ pub(crate) struct Sources {
 
 impl Sources {
     pub(super) fn push(&mut self, candidate: Candidate, text: String, is_patch: bool) -> &mut Source {
-        let Candidate { name, path, folder, role, is_found } = candidate;
+        let Candidate { name, path, folder, role, is_from_folder } = candidate;
         let id = u32::try_from(self.all.len()).unwrap_or(u32::MAX);
         let (line_starts, characters, secrets) = Default::default();
         let content = match Syntax::of(Path::new(&name)) {
@@ -167,7 +167,7 @@ impl Sources {
             path,
             folder,
             role,
-            is_found,
+            is_from_folder,
             is_patch,
             build: None,
             content,

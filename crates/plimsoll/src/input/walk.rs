@@ -18,16 +18,16 @@ pub(crate) struct Candidate {
     pub folder: Option<PathBuf>,
     pub role: Role,
     /// Found in a folder, not named.
-    pub is_found: bool,
+    pub is_from_folder: bool,
 }
 
 fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-fn candidate(shown: &Path, path: PathBuf, role: Role, is_found: bool) -> Candidate {
+fn candidate(shown: &Path, path: PathBuf, role: Role, is_from_folder: bool) -> Candidate {
     let name = shown.strip_prefix(".").unwrap_or(shown).display().to_string();
-    Candidate { name, folder: path.parent().map(Path::to_owned), path: Some(path), role, is_found }
+    Candidate { name, folder: path.parent().map(Path::to_owned), path: Some(path), role, is_from_folder }
 }
 
 pub(super) fn named(file: &Path, role: Role) -> Candidate {
@@ -41,7 +41,7 @@ pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Failure
             path: None,
             folder: None,
             role,
-            is_found: false,
+            is_from_folder: false,
         }]);
     }
     let root = resolved(given);
@@ -101,7 +101,7 @@ pub(super) fn loaded_tfvars(candidates: &[Candidate]) -> Vec<Candidate> {
                     path: path.canonicalize().ok(),
                     folder: Some(folder.clone()),
                     role: Role::Context,
-                    is_found: true,
+                    is_from_folder: true,
                 });
             }
         }

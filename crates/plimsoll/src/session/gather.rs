@@ -9,7 +9,7 @@ use plimsoll_yaml::{self as yaml, Chunk, Document, SyntaxError};
 use rayon::prelude::*;
 
 use super::World;
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::input::{Role, Source};
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub(super) struct Gathered {
     pub secrets: Vec<Span>,
 }
 
-pub(super) fn gather(world: &World, shared: &Shared) -> Gathered {
+pub(super) fn gather(world: &World, shared: &InputArgs) -> Gathered {
     let parsed: Vec<_> = world.par_iter().map(|(source, chunks)| parse_context(source, chunks)).collect();
     let mut gathered = Gathered::default();
     for ((source, _), parsed) in world.iter().zip(parsed) {
@@ -52,7 +52,7 @@ fn parse_context<'t>(source: &Source, chunks: &[Chunk<'t>]) -> Vec<Parsed<'t>> {
         chunks.par_iter().filter(is_wanted).map(|chunk| (*chunk, yaml::parse(*chunk))).collect();
     // A file that is skipped for not being YAML gives no context either. One with our rules in it is never skipped under -r.
     let is_skippable =
-        source.is_found && !(source.role == Role::Context && source.text().contains(API_GROUP));
+        source.is_from_folder && !(source.role == Role::Context && source.text().contains(API_GROUP));
     let is_broken = || {
         parsed.iter().any(|(_, result)| result.is_err())
             || chunks.par_iter().any(|chunk| !is_wanted(&chunk) && yaml::parse(*chunk).is_err())
@@ -61,7 +61,7 @@ fn parse_context<'t>(source: &Source, chunks: &[Chunk<'t>]) -> Vec<Parsed<'t>> {
 }
 
 impl Gathered {
-    fn add(&mut self, source: &Source, document: &Document, shared: &Shared) {
+    fn add(&mut self, source: &Source, document: &Document, shared: &InputArgs) {
         self.secrets.extend(secret_spans(document));
         for object in objects(document, shared.namespace()) {
             let findings = self.context.add(&object, source.reach()).into_iter();

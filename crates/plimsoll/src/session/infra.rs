@@ -37,7 +37,7 @@ pub(crate) fn configurations(sources: &Sources) -> Vec<config::Input<'_>> {
             folder: source.folder.as_deref().unwrap_or(Path::new("")),
             text: source.text(),
             syntax,
-            is_named: !source.is_found,
+            is_named: !source.is_from_folder,
             is_writable: source.role == Role::Input && !is_read_only(),
         })
     }
@@ -55,7 +55,7 @@ pub(super) fn read(sources: &Sources, capacities: &mut Vec<Capacity>) -> Result<
     for error in errors {
         match sources
             .of(error.place.span)
-            .filter(|source| source.is_found)
+            .filter(|source| source.is_from_folder)
             .zip(sources.locate(error.place.span))
         {
             Some((source, at)) => infra.skipped.push(Skipped {
@@ -73,7 +73,7 @@ pub(super) fn read(sources: &Sources, capacities: &mut Vec<Capacity>) -> Result<
                 infra.findings.extend(plan.findings.into_iter().filter(|_| source.role == Role::Input));
                 planned.extend(plan.capacities);
             }
-            Err(problem) if source.is_found => {
+            Err(problem) if source.is_from_folder => {
                 infra.skipped.push(Skipped { file: source.name.clone(), reason: problem.message })
             }
             Err(problem) => {
@@ -100,7 +100,7 @@ pub(crate) fn capacities(sources: &mut Sources) -> Result<Vec<Capacity>, Failure
                         findings.extend(context.add(&object, None));
                     }
                 }
-                Err(_) if source.is_found && !chunk.text.contains(plimsoll_capacity::KIND) => {}
+                Err(_) if source.is_from_folder && !chunk.text.contains(plimsoll_capacity::KIND) => {}
                 Err(error) => {
                     secrets.extend(chunk.may_hold_secret().then(|| chunk.whole()));
                     findings.push(invalid_yaml(&error));

@@ -10,17 +10,17 @@ mod worlds;
 pub(crate) use infra::{capacities, configurations};
 pub(crate) use outcome::{Edited, Outcome};
 pub(crate) use places::places;
-use plimsoll_core::engine::{Sizing, Surroundings};
-use plimsoll_core::usage::{self, Charge};
+use plimsoll_core::engine::{Sizing, WorkloadContext};
+use plimsoll_core::quota_use::{self, QuotaShare};
 use plimsoll_core::{Code, Finding, Workload};
-use plimsoll_manifest::read::Site;
+use plimsoll_manifest::read::PodSite;
 use plimsoll_yaml::Document;
 use plimsoll_yaml::edit::Patch;
 use rayon::prelude::*;
 use visit::Visitor;
 use worlds::{World, unused_everywhere, worlds};
 
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::failure::Failure;
 use crate::input::{Role, Source, Sources};
 use crate::output::{self, progress};
@@ -28,13 +28,13 @@ use crate::output::{self, progress};
 /// One workload, sized.
 pub(crate) struct Subject<'a> {
     pub document: &'a Document<'a>,
-    pub site: &'a Site,
+    pub site: &'a PodSite,
     pub workload: &'a Workload,
-    pub surroundings: &'a Surroundings<'a>,
+    pub workload_context: &'a WorkloadContext<'a>,
     pub sizing: &'a Sizing,
     pub sources: &'a Sources,
     /// Some of its sizes are written in a way that the server refuses.
-    pub is_misspelt: bool,
+    pub has_invalid_size: bool,
     /// Whether findings with a code are wanted for it.
     pub reports: &'a dyn Fn(Code) -> bool,
 }
@@ -42,12 +42,12 @@ pub(crate) struct Subject<'a> {
 impl Subject<'_> {
     /// Whether the server will refuse it or its pods.
     pub(crate) fn is_refused(&self) -> bool {
-        self.is_misspelt || !self.surroundings.refusals(self.workload, self.sizing).is_empty()
+        self.has_invalid_size || !self.workload_context.refusals(self.workload, self.sizing).is_empty()
     }
 
     /// What its sized pods take of each quota.
-    pub(crate) fn charges(&self) -> Vec<Charge> {
-        usage::charges(self.workload, self.surroundings, &self.sizing.after)
+    pub(crate) fn quota_shares(&self) -> Vec<QuotaShare> {
+        quota_use::quota_shares(self.workload, self.workload_context, &self.sizing.after)
     }
 }
 
@@ -69,7 +69,7 @@ pub(crate) enum Faults {
 /// Sizes every workload in `sources` and hands it to `decide`.
 pub(crate) fn run<T: Send>(
     sources: &mut Sources,
-    shared: &Shared,
+    shared: &InputArgs,
     faults: Faults,
     decide: impl Fn(&Subject, &mut Decisions) -> Option<T> + Sync,
 ) -> Result<Outcome<T>, Failure> {

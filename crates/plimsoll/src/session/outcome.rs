@@ -10,7 +10,7 @@ use plimsoll_manifest::context::Context;
 use plimsoll_yaml::edit::Edit;
 
 use super::visit::Visited;
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::failure::Status;
 use crate::input::{Role, Skipped, Source, Sources};
 
@@ -44,14 +44,14 @@ pub(crate) struct Outcome<T> {
 
 impl<T> Outcome<T> {
     /// Keeps the findings in order, and leaves out those that are allowed.
-    pub(crate) fn add_findings(&mut self, mut findings: Vec<Finding>, shared: &Shared) {
+    pub(crate) fn add_findings(&mut self, mut findings: Vec<Finding>, shared: &InputArgs) {
         if !findings.is_empty() {
             findings.append(&mut self.findings);
             self.findings = tidy(findings, shared);
         }
     }
 
-    pub(crate) fn status(&self, shared: &Shared) -> Status {
+    pub(crate) fn status(&self, shared: &InputArgs) -> Status {
         let least = if shared.deny.is_some() { Severity::Warning } else { Severity::Error };
         Status::found_if(self.findings.iter().any(|finding| finding.severity() >= least))
     }
@@ -93,7 +93,7 @@ impl<T> Outcome<T> {
         mut file: Visited<T>,
         findings: &mut Vec<Finding>,
     ) {
-        if let Some(error) = file.errors.first().filter(|_| source.is_found) {
+        if let Some(error) = file.errors.first().filter(|_| source.is_from_folder) {
             let line = sources.locate(error.span).map_or(1, |location| location.line);
             let reason = if source.text().contains("{{") {
                 Skipped::TEMPLATE.into()
@@ -122,7 +122,7 @@ impl<T> Outcome<T> {
 }
 
 /// In order, and once each: through an alias, several containers can share one fault.
-fn tidy(mut findings: Vec<Finding>, shared: &Shared) -> Vec<Finding> {
+fn tidy(mut findings: Vec<Finding>, shared: &InputArgs) -> Vec<Finding> {
     // An edit that was refused is never silent.
     findings.retain(|finding| finding.code == Code::CannotEdit || !shared.allow.contains(&finding.code));
     findings.sort_by_key(|finding| finding.place.span);

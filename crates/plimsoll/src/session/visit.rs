@@ -2,14 +2,14 @@
 
 use plimsoll_core::{Code, Finding, Severity, Span};
 use plimsoll_manifest::addon::shared_block_conflict;
-use plimsoll_manifest::context::{Context, Setting, is_files_only};
+use plimsoll_manifest::context::{Context, FileInfo, is_files_only};
 use plimsoll_manifest::read::{Object, objects, secret_spans};
 use plimsoll_yaml::edit::{self, Edit};
 use plimsoll_yaml::{self as yaml, Chunk, Document, SyntaxError};
 use rayon::prelude::*;
 
 use super::{Decisions, Faults, Subject};
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::input::{Source, Sources};
 use crate::output::progress;
 
@@ -49,7 +49,7 @@ impl<T> Visited<T> {
 
 pub(super) struct Visitor<'a, F> {
     pub sources: &'a Sources,
-    pub shared: &'a Shared,
+    pub shared: &'a InputArgs,
     pub context: &'a Context,
     pub faults: Faults,
     pub decide: F,
@@ -108,10 +108,13 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
         decisions: &mut Decisions,
         visited: &mut Visited<T>,
     ) {
-        let setting =
-            Setting { folder: source.folder.as_deref(), is_patch: source.is_patch, addon: self.shared.addon };
-        let found = self.context.discover(object, setting);
-        let is_misspelt = found.findings.iter().any(|finding| finding.severity() == Severity::Error);
+        let file = FileInfo {
+            folder: source.folder.as_deref(),
+            is_patch: source.is_patch,
+            addon: self.shared.addon,
+        };
+        let found = self.context.discover(object, file);
+        let has_invalid_size = found.findings.iter().any(|finding| finding.severity() == Severity::Error);
         // A missing profile leaves sizes unknown, which every command should say.
         let is_wanted = |finding: &Finding| {
             self.faults == Faults::Report
@@ -123,17 +126,17 @@ impl<T: Send, F: Fn(&Subject, &mut Decisions) -> Option<T> + Sync> Visitor<'_, F
         let reports = &|code| !self.shared.allow.contains(&code) && !object.allows(code);
         for site in &found.sites {
             let workload = &site.workload;
-            let surroundings =
-                &self.context.surroundings(workload, source.folder.as_deref(), &mut decisions.findings);
-            let sizing = &surroundings.size(workload);
+            let workload_context =
+                &self.context.for_workload(workload, source.folder.as_deref(), &mut decisions.findings);
+            let sizing = &workload_context.size(workload);
             let subject = Subject {
                 document,
                 site,
                 workload,
-                surroundings,
+                workload_context,
                 sizing,
                 sources: self.sources,
-                is_misspelt,
+                has_invalid_size,
                 reports,
             };
             visited.items.extend((self.decide)(&subject, decisions));

@@ -1,6 +1,6 @@
 //! Edits to maps in block style, which work on whole lines.
 
-use super::fresh::{Fresh, Manner};
+use super::new_value::{Layout, NewValue};
 use super::{Edit, lines};
 use crate::{Entry, Node, Style};
 
@@ -24,15 +24,15 @@ pub(super) fn change(
     text: &str,
     map: Node,
     removed: &[Entry],
-    added: &[(String, Fresh)],
-    manner: &Manner,
+    added: &[(String, NewValue)],
+    layout: &Layout,
 ) -> Vec<Edit> {
     let mut edits: Vec<Edit> = removed.iter().flat_map(|entry| remove(text, *entry)).collect();
     // Blank lines after a block scalar can be part of it, so new lines go elsewhere if they can.
     let safe = map.written_entries().filter(|entry| map.has_merge() || !ends_in_block_scalar(entry)).last();
     if let Some(last) = safe.or_else(|| map.written_entries().last()).filter(|_| !added.is_empty()) {
         let at = lines::next(text, last.value.range().end);
-        edits.push(Edit::insert(at, manner.block_entries(added, &indent_of(text, last.key))));
+        edits.push(Edit::insert(at, layout.block_entries(added, &indent_of(text, last.key))));
     }
     edits
 }
@@ -46,27 +46,27 @@ fn remove(text: &str, entry: Entry) -> Vec<Edit> {
     vec![Edit::delete(range.start..lines::skip(text, lines::next(text, range.end)))]
 }
 
-pub(super) fn replace_value(text: &str, entry: Entry, value: &Fresh, manner: &Manner) -> Vec<Edit> {
+pub(super) fn replace_value(text: &str, entry: Entry, value: &NewValue, layout: &Layout) -> Vec<Edit> {
     let (old, colon) = (entry.value, after_colon(text, entry));
     let is_block = !old.is_alias() && (old.style() == Some(Style::Block) || (old.is_map() && !old.is_flow()));
     let is_below = text.get(colon..old.range().start).is_some_and(|gap| gap.contains('\n'));
     let entries = match value {
-        Fresh::Map(entries) if !entries.is_empty() && manner.flow.is_none() => entries,
+        NewValue::Map(entries) if !entries.is_empty() && layout.flow.is_none() => entries,
         _ if old.range().is_empty() => {
-            return vec![Edit::insert(colon, format!(" {}", manner.inline(value, None)))];
+            return vec![Edit::insert(colon, format!(" {}", layout.inline(value, None)))];
         }
         _ if is_block => {
-            return vec![Edit::replace(colon..old.range().end, format!(" {}", manner.inline(value, None)))];
+            return vec![Edit::replace(colon..old.range().end, format!(" {}", layout.inline(value, None)))];
         }
-        _ => return vec![Edit::replace(old.range(), manner.inline(value, None))],
+        _ => return vec![Edit::replace(old.range(), layout.inline(value, None))],
     };
-    let indent = indent_of(text, entry.key) + manner.unit;
+    let indent = indent_of(text, entry.key) + layout.unit;
     let mut edits = match () {
         () if old.range().is_empty() => Vec::new(),
         () if is_below => lines::delete_sparing_comments(text, old.range()).collect(),
         () => vec![Edit::delete(lines::skip_back(text, old.range().start)..old.range().end)],
     };
-    edits.push(Edit::insert(lines::next(text, old.range().end), manner.block_entries(entries, &indent)));
+    edits.push(Edit::insert(lines::next(text, old.range().end), layout.block_entries(entries, &indent)));
     edits
 }
 

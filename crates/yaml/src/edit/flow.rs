@@ -1,7 +1,7 @@
 //! Edits to maps in braces: flow YAML and JSON.
 
 use super::block::after_colon;
-use super::fresh::{Flow, Fresh, Manner};
+use super::new_value::{Flow, Layout, NewValue};
 use super::{Edit, lines};
 use crate::{Entry, Node};
 
@@ -22,8 +22,8 @@ pub(super) fn change(
     text: &str,
     map: Node,
     removed: &[Entry],
-    added: &[(String, Fresh)],
-    manner: &Manner,
+    added: &[(String, NewValue)],
+    layout: &Layout,
 ) -> Vec<Edit> {
     let flow = Flow::of(text, map);
     let is_removed = |entry: &Entry| removed.iter().any(|gone| gone.key.id() == entry.key.id());
@@ -54,7 +54,7 @@ pub(super) fn change(
         }
     }
     if !added.is_empty() {
-        let entries = added.iter().map(|(key, value)| manner.flow_entry(key, value, flow.indent));
+        let entries = added.iter().map(|(key, value)| layout.flow_entry(key, value, flow.indent));
         let entries: Vec<String> =
             entries.map(|entry| flow.indent.unwrap_or_default().to_owned() + &entry).collect();
         let trailing = if flow.has_trailing_comma { "," } else { "" };
@@ -74,8 +74,8 @@ pub(super) fn change(
     edits
 }
 
-pub(super) fn replace_value(text: &str, entry: Entry, value: &Fresh, manner: &Manner) -> Edit {
-    let new = manner.inline(value, lines::indent(text, entry.key.range().start));
+pub(super) fn replace_value(text: &str, entry: Entry, value: &NewValue, layout: &Layout) -> Edit {
+    let new = layout.inline(value, lines::indent(text, entry.key.range().start));
     if entry.value.range().is_empty() {
         let at = after_colon(text, entry);
         return Edit::insert(at, format!("{} {new}", if text[..at].ends_with(':') { "" } else { ":" }));

@@ -2,15 +2,15 @@
 
 mod block;
 mod flow;
-mod fresh;
 pub mod lines;
+mod new_value;
 mod patch;
 mod verify;
 mod walk;
 
 use std::ops::Range;
 
-pub use fresh::scalar;
+pub use new_value::scalar;
 pub use patch::{Patch, Path, Step};
 use plimsoll_base::Span;
 

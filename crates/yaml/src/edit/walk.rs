@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::fresh::{Fresh, Manner, indent_unit, quote};
+use super::new_value::{Layout, NewValue, indent_unit, quote};
 use super::{Edit, Patch, Refusal, block, flow};
 use crate::{Chunk, Document, Entry, Node, Scalar, Style, parse};
 
@@ -11,7 +11,7 @@ pub(super) fn plan(document: &Document, patch: &Patch) -> Result<Vec<Edit>, Refu
     let root = document.root();
     if root.is_map() && (root.written_entries().next().is_none() || patch.empties(Some(root))) {
         let text =
-            Manner::of(document, walk.unit, root, false).inline(&Fresh::patched(Some(root), patch), None);
+            Layout::of(document, walk.unit, root, false).inline(&NewValue::patched(Some(root), patch), None);
         return Ok(vec![Edit::replace(root.range(), text)]);
     }
     walk.collection(root, patch)?;
@@ -68,7 +68,7 @@ impl<'a> Walk<'a> {
                         if !change.is_sizes() {
                             return Err(self.behind_alias(entry.key));
                         }
-                        added.push((key.to_owned(), Fresh::patched(old, change)));
+                        added.push((key.to_owned(), NewValue::patched(old, change)));
                     }
                 }
                 Some(entry) if change.removes(old) && !self.would_reappear(map, key, change) => {
@@ -77,7 +77,7 @@ impl<'a> Walk<'a> {
                 }
                 Some(entry) => self.value(map, entry, change, patch.is_sizes())?,
                 None if change.removes(None) => {}
-                None => added.push((key.to_owned(), Fresh::patched(None, change))),
+                None => added.push((key.to_owned(), NewValue::patched(None, change))),
             }
         }
         if patch.is_sizes() && self.document.has_aliases {
@@ -86,14 +86,14 @@ impl<'a> Walk<'a> {
                 if patch.for_key(&entry.name()).is_none()
                     && self.applied.contains_key(&entry.value.resolved().id())
                 {
-                    self.replace(map, entry, &Fresh::copy(entry.value), true);
+                    self.replace(map, entry, &NewValue::copy(entry.value), true);
                 }
             }
         }
         if !(removed.is_empty() && added.is_empty()) {
             let change = if map.is_flow() { flow::change } else { block::change };
-            let manner = Manner::of(self.document, self.unit, map, patch.is_sizes());
-            self.edits.extend(change(self.document.chunk.text, map, &removed, &added, &manner));
+            let layout = Layout::of(self.document, self.unit, map, patch.is_sizes());
+            self.edits.extend(change(self.document.chunk.text, map, &removed, &added, &layout));
         }
         Ok(())
     }
@@ -142,7 +142,7 @@ impl<'a> Walk<'a> {
                 || patch.empties(Some(old))
                 || self.must_be_written_out(old, patch) =>
             {
-                Fresh::patched(Some(old), patch)
+                NewValue::patched(Some(old), patch)
             }
             _ => return self.collection(old, patch),
         };
@@ -162,27 +162,27 @@ impl<'a> Walk<'a> {
             None => self.replace(
                 map,
                 entry,
-                &Fresh::Copied(quote(&new, entry.value.style().unwrap_or(Style::Plain))),
+                &NewValue::Copied(quote(&new, entry.value.style().unwrap_or(Style::Plain))),
                 false,
             ),
         }
         Ok(())
     }
 
-    fn replace(&mut self, map: Node<'a>, entry: Entry<'a>, value: &Fresh, among_sizes: bool) {
+    fn replace(&mut self, map: Node<'a>, entry: Entry<'a>, value: &NewValue, among_sizes: bool) {
         // One scalar in place of another needs none of the map's habits.
-        if let Fresh::Copied(new) = value
+        if let NewValue::Copied(new) = value
             && entry.value.style().is_some_and(|style| style != Style::Block)
             && !entry.value.range().is_empty()
         {
             return self.edits.push(Edit::replace(entry.value.range(), new));
         }
-        let (text, manner) =
-            (self.document.chunk.text, Manner::of(self.document, self.unit, map, among_sizes));
+        let (text, layout) =
+            (self.document.chunk.text, Layout::of(self.document, self.unit, map, among_sizes));
         if map.is_flow() {
-            self.edits.push(flow::replace_value(text, entry, value, &manner));
+            self.edits.push(flow::replace_value(text, entry, value, &layout));
         } else {
-            self.edits.extend(block::replace_value(text, entry, value, &manner));
+            self.edits.extend(block::replace_value(text, entry, value, &layout));
         }
     }
 }
@@ -192,14 +192,14 @@ fn is_own(map: Node, entry: Entry) -> bool {
 }
 
 /// A new size in the quoting of the one that it replaces.
-fn restyled(old: Node, size: &str, as_text: bool) -> Fresh {
+fn restyled(old: Node, size: &str, as_text: bool) -> NewValue {
     match (old.scalar(), old.style()) {
         (Some(Scalar::Int(_) | Scalar::Float(_)), _)
             if !as_text && matches!(Scalar::from_plain(size), Scalar::Int(_)) =>
         {
-            Fresh::Copied(size.into())
+            NewValue::Copied(size.into())
         }
-        (Some(Scalar::Text(_)), Some(style)) => Fresh::Copied(quote(size, style)),
-        _ => Fresh::Size(size.into()),
+        (Some(Scalar::Text(_)), Some(style)) => NewValue::Copied(quote(size, style)),
+        _ => NewValue::Size(size.into()),
     }
 }

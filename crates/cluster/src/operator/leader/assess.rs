@@ -1,12 +1,12 @@
 //! What the rules make of one existing pod.
 
 use plimsoll_core::drift::{Step, is_resize_wanted};
-use plimsoll_core::engine::{Hindrance, changes};
+use plimsoll_core::engine::{RuleIssue, changes};
 use plimsoll_core::rules::Mode;
 use plimsoll_core::{Cause, Code, Pod, Role, checks};
 use serde_json::{Value, json};
 
-use crate::operator::Shared;
+use crate::operator::State;
 use crate::operator::snapshot::{Snapshot, author};
 use crate::text;
 
@@ -38,24 +38,25 @@ pub(super) struct Assessment {
 }
 
 /// The pod's assessment, and what to say about the values that were put back.
-pub(super) fn assess(shared: &Shared, snapshot: &Snapshot, text: &str) -> (Assessment, Option<String>) {
+pub(super) fn assess(shared: &State, snapshot: &Snapshot, text: &str) -> (Assessment, Option<String>) {
     let Ok(mut running) = crate::running::read(text) else { return Default::default() };
     shared.owners.complete(&mut running.workload);
     let workload = &running.workload;
-    let surroundings = snapshot.surroundings(workload);
-    let sizing = surroundings.size(workload);
-    let steps = running.drift(&surroundings, &sizing);
-    let audited = surroundings.audit(workload);
+    let workload_context = snapshot.for_workload(workload);
+    let sizing = workload_context.size(workload);
+    let steps = running.drift(&workload_context, &sizing);
+    let audited = workload_context.audit(workload);
     let audit_changes = audited.as_ref().map(|audited| changes(&sizing.after, audited)).unwrap_or_default();
-    let put_back = sizing.hindrances.iter().filter_map(|hindrance| match hindrance {
-        Hindrance::PutBack(put_back) => put_back.cause.as_ref(),
+    let put_back = sizing.issues.iter().filter_map(|issue| match issue {
+        RuleIssue::Reverted(put_back) => put_back.cause.as_ref(),
         _ => None,
     });
 
-    let concerned = surroundings.rules.iter().filter(|rule| rule.concerns(&workload.pod));
+    let concerned = workload_context.rules.iter().filter(|rule| rule.concerns(&workload.pod));
     let standings = concerned.filter_map(|rule| {
-        let is_author =
-            |cause: &Cause| author(cause, &surroundings).is_some_and(|author| std::ptr::eq(author, *rule));
+        let is_author = |cause: &Cause| {
+            author(cause, &workload_context).is_some_and(|author| std::ptr::eq(author, *rule))
+        };
         let mut own_steps = steps.iter().filter(|step| is_author(&step.cause)).peekable();
         Some(Standing {
             rule: snapshot.index(rule)?,
@@ -66,8 +67,8 @@ pub(super) fn assess(shared: &Shared, snapshot: &Snapshot, text: &str) -> (Asses
                 && audit_changes.iter().filter_map(|change| change.cause).any(is_author),
         })
     });
-    let findings = checks::sizing_findings(workload, &surroundings, &sizing);
-    let resize = is_resize_wanted(&surroundings).then(|| resize(&workload.pod, &steps)).flatten();
+    let findings = checks::sizing_findings(workload, &workload_context, &sizing);
+    let resize = is_resize_wanted(&workload_context).then(|| resize(&workload.pod, &steps)).flatten();
     let assessment = Assessment { standings: standings.collect(), resize: resize.map(Box::new) };
     (assessment, findings.iter().find(|finding| finding.code == Code::PutBack).map(text::sentence))
 }

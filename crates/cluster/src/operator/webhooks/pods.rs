@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use plimsoll_core::engine::{Sizing, Surroundings, changes};
+use plimsoll_core::engine::{Sizing, WorkloadContext, changes};
 use plimsoll_core::{Code, Workload, checks};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -10,7 +10,7 @@ use serde_json::json;
 use super::patch::{self, Operation};
 use super::{Decision, Request};
 use crate::kinds::POD;
-use crate::operator::Shared;
+use crate::operator::State;
 use crate::operator::snapshot::author_name;
 use crate::pod::{SIZED_ANNOTATION, SlimPod};
 use crate::text;
@@ -27,7 +27,7 @@ struct Record {
 }
 
 pub(super) fn decide(
-    shared: &Shared,
+    shared: &State,
     request: &Request<SlimPod>,
     pod: &mut SlimPod,
 ) -> Result<Decision, String> {
@@ -45,14 +45,14 @@ pub(super) fn decide(
     text::read_pod(&pod.text(), |object, mut site| {
         shared.owners.complete(&mut site.workload);
         let workload = &site.workload;
-        let surroundings = snapshot.surroundings(workload);
+        let workload_context = snapshot.for_workload(workload);
         // The API server may refill a value and call again. Sizing is idempotent, so that call ends at this pod too.
-        let sizing = surroundings.size(workload);
+        let sizing = workload_context.size(workload);
         let mut decision = Decision {
-            is_audited: surroundings
+            is_audited: workload_context
                 .audit(workload)
                 .is_some_and(|audited| !audited.has_same_sizes(&sizing.after)),
-            warnings: warnings(workload, &surroundings, &sizing),
+            warnings: warnings(workload, &workload_context, &sizing),
             ..Decision::default()
         };
         let containers =
@@ -69,15 +69,15 @@ pub(super) fn decide(
             }
         }
         if !decision.patch.is_empty() {
-            decision.patch.extend(annotate(pod, &surroundings, &sizing));
+            decision.patch.extend(annotate(pod, &workload_context, &sizing));
         }
         decision
     })
 }
 
 /// For kubectl to show: where a rule had to give way.
-fn warnings(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -> Vec<String> {
-    let findings = checks::sizing_findings(workload, surroundings, sizing);
+fn warnings(workload: &Workload, workload_context: &WorkloadContext, sizing: &Sizing) -> Vec<String> {
+    let findings = checks::sizing_findings(workload, workload_context, sizing);
     findings
         .iter()
         .filter(|finding| matches!(finding.code, Code::PutBack | Code::ProfileExhausted))
@@ -86,12 +86,12 @@ fn warnings(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -
 }
 
 /// `None` if the pod's annotations leave no room for ours.
-fn annotate(pod: &SlimPod, surroundings: &Surroundings, sizing: &Sizing) -> Option<Operation> {
+fn annotate(pod: &SlimPod, workload_context: &WorkloadContext, sizing: &Sizing) -> Option<Operation> {
     // On a second call, the earlier values are those that the first one saw.
     let earlier = pod.annotation(SIZED_ANNOTATION).and_then(|record| serde_json::from_str(record).ok());
     let mut record: Record = earlier.unwrap_or_default();
     for change in changes(&sizing.before, &sizing.after) {
-        record.rules.extend(change.cause.map(|cause| author_name(cause, surroundings)));
+        record.rules.extend(change.cause.map(|cause| author_name(cause, workload_context)));
         let fields = record.before.entry(change.container.name.to_string()).or_default();
         fields.entry(change.field.to_string()).or_insert(change.before.map(|value| value.amount.to_string()));
     }

@@ -4,11 +4,11 @@ use kube::api::DynamicObject;
 
 use super::{Decision, Request};
 use crate::kinds::OWN;
-use crate::operator::Shared;
+use crate::operator::State;
 use crate::text;
 
 pub(super) fn decide(
-    _: &Shared,
+    _: &State,
     request: &Request<DynamicObject>,
     object: &mut DynamicObject,
 ) -> Result<Decision, String> {

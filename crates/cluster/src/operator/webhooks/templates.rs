@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Decision, Request, patch};
 use crate::kinds::CONTROLLERS;
-use crate::operator::Shared;
+use crate::operator::State;
 use crate::text;
 
 fn template(workload: &Value) -> Option<&Value> {
@@ -12,7 +12,7 @@ fn template(workload: &Value) -> Option<&Value> {
 }
 
 pub(super) fn decide(
-    shared: &Shared,
+    shared: &State,
     request: &Request<Value>,
     workload: &mut Value,
 ) -> Result<Decision, String> {
@@ -35,7 +35,7 @@ pub(super) fn decide(
     text::read_pod(&text::of(workload), |object, mut site| {
         shared.owners.complete(&mut site.workload);
         let written = &site.workload.pod;
-        let cleared = snapshot.surroundings(&site.workload).without_zero_limits(written);
+        let cleared = snapshot.for_workload(&site.workload).without_zero_limits(written);
         let mut decision = Decision::default();
         for ((old, new), block) in written.containers.iter().zip(&cleared.containers).zip(&site.blocks) {
             patch::resize(

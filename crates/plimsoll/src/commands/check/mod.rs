@@ -8,15 +8,15 @@ mod sarif;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use plimsoll_core::engine::Surroundings;
-use plimsoll_core::usage::{self, Charge};
+use plimsoll_core::engine::WorkloadContext;
+use plimsoll_core::quota_use::{self, QuotaShare};
 use plimsoll_core::{Finding, Fix, Severity, Span, checks, text};
 use plimsoll_manifest::patch::put_size;
 use plimsoll_yaml::edit::{self, Patch};
 use serde::Serialize;
 
 use self::baseline::{Baseline, Tally};
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Role, Skipped, Sources};
 use crate::output::findings::{self, JsonFinding};
@@ -27,7 +27,7 @@ use crate::write;
 #[derive(Args)]
 pub(crate) struct CheckArgs {
     #[command(flatten)]
-    shared: Shared,
+    shared: InputArgs,
 
     /// Make the fixes that have one right answer, in place, and report the rest
     #[arg(long, requires = "paths", conflicts_with = "kustomize")]
@@ -55,7 +55,7 @@ enum Format {
     Markdown,
 }
 
-type Outcome = session::Outcome<Vec<Charge>>;
+type Outcome = session::Outcome<Vec<QuotaShare>>;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -74,7 +74,7 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
     let mut sources = input::gather(shared)?;
     let mut outcome = check(&mut sources, args)?;
     let status = if args.fix { fix(&mut sources, &mut outcome, args)? } else { Status::Fine };
-    let quotas = usage::usage(outcome.items.iter().flatten());
+    let quotas = quota_use::sum(outcome.items.iter().flatten());
     outcome.add_findings(quotas.findings, shared);
     quotas.notes.iter().for_each(|note| output::note(note));
 
@@ -98,10 +98,10 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
 
 fn check(sources: &mut Sources, args: &CheckArgs) -> Result<Outcome, Failure> {
     session::run(sources, &args.shared, Faults::Report, |subject, decisions| {
-        let mut findings = checks::check(subject.workload, subject.surroundings, subject.sizing);
+        let mut findings = checks::check(subject.workload, subject.workload_context, subject.sizing);
         if args.fix {
-            if subject.is_misspelt && subject.site.is_addon() {
-                let no_rules = Surroundings::default();
+            if subject.has_invalid_size && subject.site.is_addon() {
+                let no_rules = WorkloadContext::default();
                 let sizing = no_rules.size(subject.workload);
                 decisions.findings.extend(subject.site.write(&no_rules, &sizing, &mut decisions.patch));
             }
@@ -114,7 +114,7 @@ fn check(sources: &mut Sources, args: &CheckArgs) -> Result<Outcome, Failure> {
             }
         }
         decisions.findings.extend(findings);
-        Some(subject.charges()).filter(|charges| !charges.is_empty())
+        Some(subject.quota_shares()).filter(|quota_shares| !quota_shares.is_empty())
     })
 }
 

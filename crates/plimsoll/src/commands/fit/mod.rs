@@ -9,12 +9,12 @@ use std::collections::BTreeSet;
 
 use clap::{Args, ValueEnum};
 use plimsoll_capacity::fit::{self, Demand, Packing, Supply};
+use plimsoll_core::quota_use::{self, QuotaShare};
 use plimsoll_core::scenario::Scenario;
-use plimsoll_core::usage::{self, Charge};
 use plimsoll_core::{Finding, Identity, Pod, Replicas, checks};
 use report::{Comparison, Report, Unplaced};
 
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Sources};
 use crate::output::{self, findings};
@@ -23,7 +23,7 @@ use crate::session::{self, Faults, Outcome, Subject};
 #[derive(Args)]
 pub(crate) struct FitArgs {
     #[command(flatten)]
-    shared: Shared,
+    shared: InputArgs,
 
     /// How many pods each workload has
     #[arg(long, value_enum, default_value = "steady")]
@@ -66,7 +66,7 @@ pub(super) struct Wanted {
 impl Wanted {
     pub(super) fn new(subject: &Subject, pod: &Pod, scenario: Scenario) -> Self {
         let (workload, requests) = (subject.workload, pod.requests());
-        let replicas = subject.surroundings.replicas(workload, scenario);
+        let replicas = subject.workload_context.replicas(workload, scenario);
         let is_known =
             replicas != Replicas::Unknown && requests.values().all(|amount| amount.known().is_some());
         let demand = Demand {
@@ -79,7 +79,7 @@ impl Wanted {
                     Some((resource, amount.known().filter(|size| size.is_positive())?))
                 })
                 .collect(),
-            pods: if is_known || subject.is_misspelt { replicas.count() } else { Some(0) },
+            pods: if is_known || subject.has_invalid_size { replicas.count() } else { Some(0) },
         };
         Self { identity: workload.identity(), demand, is_known }
     }
@@ -87,7 +87,7 @@ impl Wanted {
 
 struct Item {
     wanted: Wanted,
-    charges: Vec<Charge>,
+    quota_shares: Vec<QuotaShare>,
     is_refused: bool,
 }
 
@@ -95,17 +95,17 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     let (shared, scenario) = (&args.shared, Scenario::ALL[args.scenario as usize]);
     let mut sources = input::gather_with_nodes(shared)?;
     let mut outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
-        let Subject { workload, surroundings, sizing, .. } = subject;
-        decisions.findings.extend(checks::sizing_findings(workload, surroundings, sizing));
+        let Subject { workload, workload_context, sizing, .. } = subject;
+        decisions.findings.extend(checks::sizing_findings(workload, workload_context, sizing));
         let wanted = Wanted::new(subject, &sizing.after, scenario);
-        Some(Item { wanted, charges: subject.charges(), is_refused: subject.is_refused() })
+        Some(Item { wanted, quota_shares: subject.quota_shares(), is_refused: subject.is_refused() })
     })?;
     let items = std::mem::take(&mut outcome.items);
     if let Some(doubt) = Identity::doubt(items.iter().map(|item| &item.wanted.identity)) {
         let (fault, way_out) = doubt.rsplit_once(". ").unwrap_or((&doubt, ""));
         return Err(Failure::new(format!("the number of nodes would be a guess, as {fault}"), way_out));
     }
-    let quotas = usage::usage(items.iter().flat_map(|item| &item.charges));
+    let quotas = quota_use::sum(items.iter().flat_map(|item| &item.quota_shares));
     outcome.add_findings(quotas.findings, shared);
 
     let (mut demands, mut refused, mut not_modelled) = (Vec::new(), Vec::new(), BTreeSet::new());
@@ -132,7 +132,7 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
         ));
     }
     let packing = pack(&demands, &supply)?;
-    let mut report = Report::new(scenario, &demands, &supply, &packing, quotas.gauges, refused);
+    let mut report = Report::new(scenario, &demands, &supply, &packing, quotas.uses, refused);
     report.not_modelled.extend(not_modelled);
     let cloud = outcome.capacities.iter().find_map(|capacity| capacity.cloud);
     for machine in [None]

@@ -1,8 +1,8 @@
 //! A packing, summed up by pool. Every format prints this.
 
 use plimsoll_capacity::fit::{Amounts, Demand, NodePool, PackedNode, Packing, Supply};
+use plimsoll_core::quota_use::QuotaUse;
 use plimsoll_core::scenario::Scenario;
-use plimsoll_core::usage::Gauge;
 use plimsoll_core::{ObjectRef, Quantity, Resource};
 use serde::Serialize;
 
@@ -14,7 +14,7 @@ pub(super) struct Report {
     pub pools: Vec<Pool>,
     pub unplaced: Vec<Unplaced>,
     pub limits: Vec<Limit>,
-    pub quotas: Vec<Gauge>,
+    pub quotas: Vec<QuotaUse>,
     pub not_modelled: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub comparison: Vec<Comparison>,
@@ -164,7 +164,7 @@ impl Report {
         demands: &[Demand],
         supply: &Supply,
         packing: &Packing,
-        quotas: Vec<Gauge>,
+        quotas: Vec<QuotaUse>,
         mut unplaced: Vec<Unplaced>,
     ) -> Self {
         unplaced.extend(packing.unplaced.iter().map(|left| Unplaced {

@@ -49,9 +49,9 @@ fn amount<'a>(container: &'a Container, field: &Field) -> Option<&'a Amount> {
 impl Running {
     /// `None` unless the input is a cluster.
     pub(super) fn of(subject: &Subject) -> Option<Self> {
-        let Subject { workload, surroundings, sizing, .. } = subject;
+        let Subject { workload, workload_context, sizing, .. } = subject;
         let with_drift = |pod: RunningPod| {
-            let steps = pod.drift(surroundings, &surroundings.size(&pod.workload));
+            let steps = pod.drift(workload_context, &workload_context.size(&pod.workload));
             (pod, steps)
         };
         let pods: Vec<_> =
@@ -79,7 +79,7 @@ impl Running {
                 before.containers[index].sizes.put(field.side, &field.resource, value);
             }
         }
-        Some(Self { before, pods, is_resize_wanted: is_resize_wanted(surroundings) })
+        Some(Self { before, pods, is_resize_wanted: is_resize_wanted(workload_context) })
     }
 
     pub(super) fn arrival(&self, change: &Change) -> Arrival {

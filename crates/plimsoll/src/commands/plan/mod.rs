@@ -6,16 +6,16 @@ mod text;
 
 use clap::{Args, ValueEnum};
 use plimsoll_core::engine::changes;
+use plimsoll_core::quota_use::{self, QuotaShare};
 use plimsoll_core::rules::Mode;
 use plimsoll_core::scenario::Scenario;
-use plimsoll_core::usage::{self, Charge};
 use plimsoll_core::{Amount, Field, Form, ObjectRef, Pod, Qos, Quantity, Resource, Workload};
 use plimsoll_yaml::edit::Patch;
 use serde::Serialize;
 
 use super::fit::{self, Wanted};
 use super::totals::{self, Share, Sums};
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Skipped};
 use crate::output::findings::{self, JsonFinding};
@@ -25,7 +25,7 @@ use crate::session::{self, Faults, Outcome, Subject};
 #[derive(Args)]
 pub(crate) struct PlanArgs {
     #[command(flatten)]
-    shared: Shared,
+    shared: InputArgs,
 
     /// Exit with status 1 if something would change
     #[arg(long)]
@@ -103,7 +103,7 @@ struct Planned {
     #[serde(skip)]
     wanted: Shift<Wanted>,
     #[serde(skip)]
-    charges: Shift<Vec<Charge>>,
+    quota_shares: Shift<Vec<QuotaShare>>,
 }
 
 impl Planned {
@@ -127,8 +127,8 @@ struct Nodes {
 }
 
 fn quotas_newly_exceeded(planned: &[Planned]) -> Vec<plimsoll_core::Finding> {
-    let before = usage::usage(planned.iter().flat_map(|workload| &workload.charges.before)).findings;
-    let mut after = usage::usage(planned.iter().flat_map(|workload| &workload.charges.after)).findings;
+    let before = quota_use::sum(planned.iter().flat_map(|workload| &workload.quota_shares.before)).findings;
+    let mut after = quota_use::sum(planned.iter().flat_map(|workload| &workload.quota_shares.after)).findings;
     after.retain(|new| {
         !before.iter().any(|old| old.place.span == new.place.span && old.severity() >= new.severity())
     });
@@ -162,7 +162,7 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
     let mut sources = input::gather(shared)?;
     let mut outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
         decisions.findings.extend(subject.site.write(
-            subject.surroundings,
+            subject.workload_context,
             subject.sizing,
             &mut Patch::default(),
         ));
@@ -209,11 +209,11 @@ fn plan(subject: &Subject) -> Planned {
     for change in &mut all {
         change.lands = running.as_ref().map(|running| running.arrival(change));
     }
-    if let Some(audited) = subject.surroundings.audit(workload) {
+    if let Some(audited) = subject.workload_context.audit(workload) {
         all.extend(describe(workload, after, &audited, Mode::Audit));
     }
     let targets = subject
-        .surroundings
+        .workload_context
         .horizontal
         .iter()
         .flat_map(|scaler| scaler.targets.iter().map(move |target| (scaler, target)));
@@ -223,7 +223,7 @@ fn plan(subject: &Subject) -> Planned {
         percent: target.percent.value,
         point: Shift { before: target.trigger_point(before), after: target.trigger_point(after) },
     });
-    let qos = |pod: &Pod| pod.qos().filter(|_| workload.form != Form::Fragment);
+    let qos = |pod: &Pod| pod.qos().filter(|_| workload.form != Form::Patch);
     Planned {
         object: workload.object.clone(),
         path: workload.path.to_string(),
@@ -232,9 +232,9 @@ fn plan(subject: &Subject) -> Planned {
         triggers: triggers.filter(|trigger| trigger.point.before != trigger.point.after).collect(),
         heading: (super::title(workload), subject.sources.place(workload.span)),
         changes: all,
-        charges: Shift {
-            before: usage::charges(workload, subject.surroundings, before),
-            after: usage::charges(workload, subject.surroundings, after),
+        quota_shares: Shift {
+            before: quota_use::quota_shares(workload, subject.workload_context, before),
+            after: quota_use::quota_shares(workload, subject.workload_context, after),
         },
         wanted: Shift {
             before: Wanted::new(subject, before, Scenario::Steady),
@@ -265,7 +265,7 @@ fn describe(workload: &Workload, before: &Pod, after: &Pod, mode: Mode) -> Vec<C
     let is_held = |change: &plimsoll_core::engine::Change| {
         let mut written =
             workload.pod.containers.iter().filter(|written| written.name == change.container.name);
-        workload.form != Form::Fragment
+        workload.form != Form::Patch
             || written.any(|written| written.sizes.get(change.field.side, &change.field.resource).is_some())
     };
     changes(before, after).into_iter().filter(is_held).map(convert).collect()

@@ -22,10 +22,10 @@ impl Layer {
             .iter()
             .map(|container| (container.clone(), container.sizes.clone()))
             .collect();
-        for edit in subject.surroundings.rewrite(workload, subject.sizing).edits {
+        for edit in subject.workload_context.rewrite(workload, subject.sizing).edits {
             edit.apply(&mut containers[edit.container].1);
         }
-        Self { object: workload.object.clone(), is_patch: workload.form == Form::Fragment, containers }
+        Self { object: workload.object.clone(), is_patch: workload.form == Form::Patch, containers }
     }
 }
 

@@ -13,7 +13,7 @@ use plimsoll_yaml::edit::{self, Edit};
 use rayon::prelude::*;
 
 use self::layers::Layer;
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Sources};
 use crate::output::{self, diff, style};
@@ -23,7 +23,7 @@ use crate::write;
 #[derive(Args)]
 pub(crate) struct RenderArgs {
     #[command(flatten)]
-    shared: Shared,
+    shared: InputArgs,
 
     /// Edit the files in place. With -k and --as patches, add the patches to the kustomization
     #[arg(long, conflicts_with = "diff")]
@@ -79,7 +79,7 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     let has_patches = sources.all.iter().any(|source| source.is_patch);
     let mut outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
         decisions.findings.extend(subject.site.write(
-            subject.surroundings,
+            subject.workload_context,
             subject.sizing,
             &mut decisions.patch,
         ));
@@ -135,7 +135,7 @@ fn write_and_report(sources: &Sources, files: &[Edited], considered: usize) -> S
 /// One file byte for byte, or several as one YAML stream.
 fn print_stream(sources: &Sources, files: &[Edited], out: &mut dyn Write) -> io::Result<()> {
     let is_named_manifest =
-        |source: &input::Source| !source.is_found && source.content == input::Content::Manifests;
+        |source: &input::Source| !source.is_from_folder && source.content == input::Content::Manifests;
     // kubectl would stop at a folder's Helm values or package.json.
     let files: Vec<&Edited> = files
         .iter()

@@ -108,7 +108,7 @@ pub(super) fn workload(subject: &Subject, args: &ShowArgs) -> Workload {
             origins: args.why.then(|| origins.collect()),
         }
     };
-    let scaler = subject.surroundings.horizontal.first();
+    let scaler = subject.workload_context.horizontal.first();
     Workload {
         place: place(subject.workload.span),
         object: subject.workload.object.clone(),
@@ -126,7 +126,7 @@ pub(super) fn workload(subject: &Subject, args: &ShowArgs) -> Workload {
         qos: pod.qos(),
         requests: pod.requests(),
         limits: pod.limits(),
-        pod_level: pod.budget.as_deref().map(|budget| block(budget, None)),
+        pod_level: pod.pod_resources.as_deref().map(|pod_resources| block(pod_resources, None)),
         containers: pod
             .containers
             .iter()

@@ -12,7 +12,7 @@ use plimsoll_core::{Form, Replicas, checks, text};
 
 use self::profiles::Stored;
 use super::totals::{self, Share, Sums};
-use crate::cli::Shared;
+use crate::cli::InputArgs;
 use crate::failure::{Failure, Status};
 use crate::input::{self, Sources};
 use crate::output::{self, findings, printable};
@@ -21,7 +21,7 @@ use crate::session::{self, Faults, Outcome, Subject};
 #[derive(Args)]
 pub(crate) struct ShowArgs {
     #[command(flatten)]
-    shared: Shared,
+    shared: InputArgs,
 
     /// Say where each number comes from
     #[arg(long)]
@@ -85,8 +85,8 @@ fn examine<T: Send>(
     view: impl Fn(&Subject) -> T + Sync,
 ) -> Result<Outcome<Shown<T>>, Failure> {
     session::run(sources, &args.shared, Faults::PassOn, |subject, decisions| {
-        let Subject { workload, surroundings, sizing, .. } = subject;
-        decisions.findings.extend(checks::sizing_findings(workload, surroundings, sizing));
+        let Subject { workload, workload_context, sizing, .. } = subject;
+        decisions.findings.extend(checks::sizing_findings(workload, workload_context, sizing));
         Some(Shown {
             view: view(subject),
             share: Share::new(subject, &sizing.after),
@@ -154,7 +154,7 @@ fn print<T>(
 /// "3", "2-10" under an autoscaler, or "1/node".
 fn pods(subject: &Subject) -> String {
     let number = |count: Option<u64>| count.map_or("?".into(), |count| count.to_string());
-    match (subject.surroundings.horizontal.first(), subject.workload.replicas.value) {
+    match (subject.workload_context.horizontal.first(), subject.workload.replicas.value) {
         (Some(scaler), _) => format!("{}-{}", number(scaler.min), number(scaler.max)),
         (None, Replicas::PerNode) => "1/node".into(),
         (None, replicas) => number(replicas.count()),
@@ -167,6 +167,6 @@ fn qos(subject: &Subject) -> String {
         .sizing
         .after
         .qos()
-        .filter(|_| subject.workload.form != Form::Fragment)
+        .filter(|_| subject.workload.form != Form::Patch)
         .map_or("?".into(), |qos| qos.to_string())
 }

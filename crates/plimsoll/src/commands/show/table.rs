@@ -15,7 +15,7 @@ pub(super) fn rows(subject: &Subject) -> Vec<Row> {
     let pod = &subject.sizing.after;
     let heading = [title(subject.workload), super::pods(subject), super::qos(subject)];
     let mut rows = vec![row(style::PLAIN, heading, &pod.requests(), &pod.limits())];
-    if pod.containers.len() > 1 || pod.budget.is_some() || !pod.overhead.is_empty() {
+    if pod.containers.len() > 1 || pod.pod_resources.is_some() || !pod.overhead.is_empty() {
         rows.extend(pod.containers.iter().map(|container| {
             let [requests, limits] = Side::BOTH.map(|side| container.sizes.amounts(side));
             row(

@@ -40,7 +40,7 @@ pub(super) fn workload(subject: &Subject) -> String {
         }
         block(&container_name(container), rows);
     }
-    block("pod-level", pod.budget.as_deref().map(numbers).unwrap_or_default());
+    block("pod-level", pod.pod_resources.as_deref().map(numbers).unwrap_or_default());
     let overhead = pod.overhead.iter().map(|(resource, value)| {
         [
             resource.to_string(),
@@ -75,15 +75,16 @@ pub(super) fn workload(subject: &Subject) -> String {
 fn derivation(pod: &Pod, resource: &Resource) -> String {
     let term = |name: &str, amount: &Amount| format!("{name} {}", brief(resource, Some(amount)));
     let containers: Vec<_> = pod.containers_at_peak(resource).collect();
-    let mut terms: Vec<String> = match pod.budget.as_ref().and_then(|budget| budget.requests.get(resource)) {
-        Some(request) => vec![term("pod-level", &request.amount)],
-        None => containers
-            .iter()
-            .map(|(container, value)| term(&container_name(container), &value.amount))
-            .collect(),
-    };
+    let mut terms: Vec<String> =
+        match pod.pod_resources.as_ref().and_then(|pod_resources| pod_resources.requests.get(resource)) {
+            Some(request) => vec![term("pod-level", &request.amount)],
+            None => containers
+                .iter()
+                .map(|(container, value)| term(&container_name(container), &value.amount))
+                .collect(),
+        };
     terms.extend(pod.overhead.get(resource).map(|overhead| term("overhead", &overhead.amount)));
     let is_init =
-        !pod.has_budget() && containers.iter().any(|(container, _)| !container.role.keeps_running());
+        !pod.has_pod_resources() && containers.iter().any(|(container, _)| !container.role.keeps_running());
     terms.join(" + ") + if is_init { ", which is more than it needs once started" } else { "" }
 }

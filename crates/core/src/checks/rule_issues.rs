@@ -1,17 +1,17 @@
 //! What a rule did not achieve, or achieved at a price.
 
 use super::{named, of_container, refusals};
-use crate::engine::{Hindrance, PutBack, Rewrite, SizeEdit, Sizing, Surroundings};
+use crate::engine::{Reverted, Rewrite, RuleIssue, SizeEdit, Sizing, WorkloadContext};
 use crate::{Cause, Code, Finding, Form, Pod, Side, Span, Workload};
 
 /// What every command that applies rules has to say about them.
-pub fn sizing_findings(workload: &Workload, surroundings: &Surroundings, sizing: &Sizing) -> Vec<Finding> {
-    let hindered = sizing.hindrances.iter().map(|hindrance| describe(workload, surroundings, hindrance));
+pub fn sizing_findings(workload: &Workload, context: &WorkloadContext, sizing: &Sizing) -> Vec<Finding> {
+    let described = sizing.issues.iter().map(|issue| describe(workload, context, issue));
     let mut heaps = Vec::new();
     for container in &sizing.after.containers {
         super::runtime::heaps(&sizing.after, container, true, &mut heaps);
     }
-    hindered
+    described
         .chain(orphaned_readers(&sizing.after))
         .chain(heaps)
         .map(|finding| finding.about(&workload.object))
@@ -19,8 +19,8 @@ pub fn sizing_findings(workload: &Workload, surroundings: &Surroundings, sizing:
 }
 
 /// Where a rewritten file cannot give the pod that the rules do.
-pub fn rewrite_findings(workload: &Workload, surroundings: &Surroundings, rewrite: &Rewrite) -> Vec<Finding> {
-    let hindered = rewrite.hindrances.iter().map(|hindrance| describe(workload, surroundings, hindrance));
+pub fn rewrite_findings(workload: &Workload, context: &WorkloadContext, rewrite: &Rewrite) -> Vec<Finding> {
+    let described = rewrite.issues.iter().map(|issue| describe(workload, context, issue));
     let refilled = rewrite.refilled.iter().map(|(container, field, value)| {
         let container = &workload.pod.containers[*container];
         let message =
@@ -29,8 +29,8 @@ pub fn rewrite_findings(workload: &Workload, surroundings: &Surroundings, rewrit
             .related(value.span(), value.origin.to_string())
             .help("remove the default from the LimitRange, or apply the rule with the operator")
     });
-    let moved = rewrite.edits.iter().filter(|_| workload.form == Form::Fragment);
-    hindered
+    let moved = rewrite.edits.iter().filter(|_| workload.form == Form::Patch);
+    described
         .chain(refilled)
         .chain(moved.filter_map(|edit| moved_request(workload, edit)))
         .map(|finding| finding.about(&workload.object))
@@ -55,11 +55,12 @@ fn asked_by(finding: Finding, cause: &Cause) -> Finding {
     finding.related(cause.span, format!("asked for by {}", cause.author()))
 }
 
-fn describe(workload: &Workload, surroundings: &Surroundings, hindrance: &Hindrance) -> Finding {
+fn describe(workload: &Workload, context: &WorkloadContext, issue: &RuleIssue) -> Finding {
     let container = |index: &usize| &workload.pod.containers[*index];
-    match hindrance {
-        Hindrance::PodLevel(cause) => {
-            let span = workload.pod.budget.as_ref().map_or(workload.span, |budget| budget.span);
+    match issue {
+        RuleIssue::PodLevel(cause) => {
+            let span =
+                workload.pod.pod_resources.as_ref().map_or(workload.span, |pod_resources| pod_resources.span);
             let finding = Finding::new(
                 Code::RuleSkipped,
                 span,
@@ -67,8 +68,8 @@ fn describe(workload: &Workload, surroundings: &Surroundings, hindrance: &Hindra
             );
             asked_by(finding, cause).help("size it by hand, or exclude it from the rule")
         }
-        Hindrance::Autoscaled { container: index, field, scaler, cause } => {
-            let scaler = surroundings.vertical[*scaler];
+        RuleIssue::Autoscaled { container: index, field, scaler, cause } => {
+            let scaler = context.vertical[*scaler];
             let message = format!(
                 "rules leave {field}{} to VerticalPodAutoscaler {}",
                 of_container(container(index)),
@@ -78,7 +79,7 @@ fn describe(workload: &Workload, surroundings: &Surroundings, hindrance: &Hindra
                 .related(scaler.span, "this controls the request")
                 .help("bound it with `min` and `max`, or set the autoscaler's updateMode to Off")
         }
-        Hindrance::RequestCopied { container: index, field, cause } => {
+        RuleIssue::RequestCopied { container: index, field, cause } => {
             let message = format!(
                 "`none` does not remove {field}{}: Kubernetes copies it from the limit",
                 of_container(container(index))
@@ -86,30 +87,28 @@ fn describe(workload: &Workload, surroundings: &Surroundings, hindrance: &Hindra
             asked_by(Finding::new(Code::RequestCopied, container(index).span, message), cause)
                 .help(format!("set limits.{} to `none` too, or set the request to 0", field.resource))
         }
-        Hindrance::Profile(finding) => (**finding).clone(),
-        Hindrance::PutBack(put_back) => describe_put_back(workload, surroundings, put_back),
+        RuleIssue::Profile(finding) => (**finding).clone(),
+        RuleIssue::Reverted(reverted) => describe_reverted(workload, context, reverted),
     }
 }
 
-fn describe_put_back(workload: &Workload, surroundings: &Surroundings, put_back: &PutBack) -> Finding {
-    let container = &workload.pod.containers[put_back.container];
+fn describe_reverted(workload: &Workload, context: &WorkloadContext, reverted: &Reverted) -> Finding {
+    let container = &workload.pod.containers[reverted.container];
     // A file's pod is refused only once the defaults are in.
-    let pod = match &put_back.refusal.reason {
-        crate::admission::Reason::AboveLimit => {
-            &surroundings.admission.defaulted((*put_back.attempt).clone())
-        }
-        _ => &*put_back.attempt,
+    let pod = match &reverted.refusal.reason {
+        crate::admission::Reason::AboveLimit => &context.admission.defaulted((*reverted.attempt).clone()),
+        _ => &*reverted.attempt,
     };
-    let refusal = refusals::describe(workload, pod, &put_back.refusal);
+    let refusal = refusals::describe(workload, pod, &reverted.refusal);
     let message = format!(
         "the {}{} is left as it was, or the pod would be refused",
-        put_back.resource,
+        reverted.resource,
         of_container(container)
     );
     let mut finding = Finding::new(Code::PutBack, container.span, message)
         .note(format!("otherwise {}", refusal.message))
         .help("change the rule, or exclude this workload from it");
-    if let Some(cause) = &put_back.cause {
+    if let Some(cause) = &reverted.cause {
         finding = asked_by(finding, cause);
     }
     let shown: Vec<Span> = finding.related.iter().map(|label| label.span).collect();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::admission::Quota;
-use crate::engine::Surroundings;
+use crate::engine::WorkloadContext;
 use crate::scenario::Scenario;
 use crate::{
     Amount, Code, Finding, Identity, ObjectRef, Pod, Quantity, Resource, Side, Span, Workload, text,
@@ -15,7 +15,7 @@ const NAMED_CONTRIBUTORS: usize = 3;
 
 /// What one workload takes of one quota.
 #[derive(Clone, Debug)]
-pub struct Charge {
+pub struct QuotaShare {
     quota: Quota,
     identity: Identity,
     span: Span,
@@ -25,16 +25,16 @@ pub struct Charge {
     each: BTreeMap<Resource, Quantity>,
 }
 
-pub fn charges(workload: &Workload, surroundings: &Surroundings, pod: &Pod) -> Vec<Charge> {
-    let covering = surroundings.admission.quotas.iter().filter(|quota| quota.covers(workload, pod));
-    let charge = |quota: &&Quota| Charge {
+pub fn quota_shares(workload: &Workload, context: &WorkloadContext, pod: &Pod) -> Vec<QuotaShare> {
+    let covering = context.admission.quotas.iter().filter(|quota| quota.covers(workload, pod));
+    let share = |quota: &&Quota| QuotaShare {
         quota: (*quota).clone(),
         identity: workload.identity(),
         span: workload.span,
-        pods: Scenario::ALL.map(|scenario| surroundings.replicas(workload, scenario).count()),
+        pods: Scenario::ALL.map(|scenario| context.replicas(workload, scenario).count()),
         each: quota.hard.keys().filter_map(|key| Some((key.clone(), used(key, pod)?))).collect(),
     };
-    covering.map(charge).collect()
+    covering.map(share).collect()
 }
 
 /// `None` for a key that is not about pods, or an amount that is not known.
@@ -61,7 +61,7 @@ fn used(key: &Resource, pod: &Pod) -> Option<Quantity> {
 
 /// One key of one quota.
 #[derive(Clone, Debug, Serialize)]
-pub struct Gauge {
+pub struct QuotaUse {
     pub object: ObjectRef,
     pub key: Resource,
     pub hard: Quantity,
@@ -70,7 +70,7 @@ pub struct Gauge {
     pub peak: Quantity,
 }
 
-impl Gauge {
+impl QuotaUse {
     pub fn used(&self, scenario: Scenario) -> Quantity {
         [self.steady, self.rollout, self.peak][scenario as usize]
     }
@@ -82,45 +82,46 @@ impl Gauge {
 }
 
 #[derive(Debug, Default)]
-pub struct Usage {
-    pub gauges: Vec<Gauge>,
+pub struct QuotaSums {
+    pub uses: Vec<QuotaUse>,
     pub findings: Vec<Finding>,
     /// Why some quotas were not summed.
     pub notes: Vec<String>,
 }
 
-pub fn usage<'a>(charges: impl Iterator<Item = &'a Charge>) -> Usage {
-    let mut by_quota: BTreeMap<Span, Vec<&Charge>> = BTreeMap::new();
-    for charge in charges {
-        by_quota.entry(charge.quota.span).or_default().push(charge);
+pub fn sum<'a>(quota_shares: impl Iterator<Item = &'a QuotaShare>) -> QuotaSums {
+    let mut by_quota: BTreeMap<Span, Vec<&QuotaShare>> = BTreeMap::new();
+    for share in quota_shares {
+        by_quota.entry(share.quota.span).or_default().push(share);
     }
-    let mut usage = Usage::default();
-    for charges in by_quota.into_values() {
-        let quota = &charges[0].quota;
-        if let Some(doubt) = Identity::doubt(charges.iter().map(|charge| &charge.identity)) {
-            usage.notes.push(format!("{} is not summed, as {doubt}", quota.object));
+    let mut sums = QuotaSums::default();
+    for quota_shares in by_quota.into_values() {
+        let quota = &quota_shares[0].quota;
+        if let Some(doubt) = Identity::doubt(quota_shares.iter().map(|share| &share.identity)) {
+            sums.notes.push(format!("{} is not summed, as {doubt}", quota.object));
             continue;
         }
         for (key, value) in
-            quota.hard.iter().filter(|(key, _)| charges.iter().any(|charge| charge.each.contains_key(key)))
+            quota.hard.iter().filter(|(key, _)| quota_shares.iter().any(|share| share.each.contains_key(key)))
         {
             let Some(hard) = value.known() else { continue };
-            let [steady, rollout, peak] =
-                Scenario::ALL.map(|scenario| charges.iter().map(|charge| charge.total(key, scenario)).sum());
-            let gauge = Gauge { object: quota.object.clone(), key: key.clone(), hard, steady, rollout, peak };
-            let exceeded = Scenario::ALL.into_iter().filter(|scenario| gauge.used(*scenario) > hard);
+            let [steady, rollout, peak] = Scenario::ALL
+                .map(|scenario| quota_shares.iter().map(|share| share.total(key, scenario)).sum());
+            let quota_use =
+                QuotaUse { object: quota.object.clone(), key: key.clone(), hard, steady, rollout, peak };
+            let exceeded = Scenario::ALL.into_iter().filter(|scenario| quota_use.used(*scenario) > hard);
             // What is over at rest is over in the other two as well.
             let findings = exceeded
                 .take(if steady > hard { 1 } else { 2 })
-                .map(|scenario| excess(&gauge, value.span(), scenario, &charges));
-            usage.findings.extend(findings.filter(|finding| !quota.silenced.contains(&finding.code)));
-            usage.gauges.push(gauge);
+                .map(|scenario| excess(&quota_use, value.span(), scenario, &quota_shares));
+            sums.findings.extend(findings.filter(|finding| !quota.silenced.contains(&finding.code)));
+            sums.uses.push(quota_use);
         }
     }
-    usage
+    sums
 }
 
-impl Charge {
+impl QuotaShare {
     fn total(&self, key: &Resource, scenario: Scenario) -> Quantity {
         self.each
             .get(key)
@@ -129,36 +130,36 @@ impl Charge {
     }
 }
 
-fn excess(gauge: &Gauge, span: Span, scenario: Scenario, charges: &[&Charge]) -> Finding {
+fn excess(quota_use: &QuotaUse, span: Span, scenario: Scenario, quota_shares: &[&QuotaShare]) -> Finding {
     let (code, way_out) = match scenario {
         Scenario::Steady => (Code::QuotaExceeded, "shrink the largest workloads"),
         Scenario::Rollout => (Code::QuotaExceededInRollout, "lower maxSurge"),
         Scenario::Peak => (Code::QuotaExceededAtPeak, "lower maxReplicas"),
     };
-    let (key, used) = (&gauge.key, gauge.brief(gauge.used(scenario)));
+    let (key, used) = (&quota_use.key, quota_use.brief(quota_use.used(scenario)));
     let message = format!(
         "{key} adds up to {used} {}, and the quota is {}",
         scenario.phrase(),
-        gauge.brief(gauge.hard)
+        quota_use.brief(quota_use.hard)
     );
     let mut finding = Finding::new(code, span, message)
-        .about(&gauge.object)
+        .about(&quota_use.object)
         .help(format!("raise the quota to {used}, or {way_out}"));
 
-    let mut largest: Vec<_> = charges
+    let mut largest: Vec<_> = quota_shares
         .iter()
-        .map(|charge| (charge.total(key, scenario), *charge))
+        .map(|share| (share.total(key, scenario), *share))
         .filter(|(total, _)| total.is_positive())
         .collect();
     largest.sort_by_key(|(total, _)| std::cmp::Reverse(*total));
-    for (total, charge) in largest.into_iter().take(NAMED_CONTRIBUTORS) {
-        let pods = text::count(charge.pods[scenario as usize].unwrap_or(0), "pod");
+    for (total, share) in largest.into_iter().take(NAMED_CONTRIBUTORS) {
+        let pods = text::count(share.pods[scenario as usize].unwrap_or(0), "pod");
         finding = finding.related(
-            charge.span,
-            format!("{} takes {} with {pods}", charge.identity.object, gauge.brief(total)),
+            share.span,
+            format!("{} takes {} with {pods}", share.identity.object, quota_use.brief(total)),
         );
     }
-    match charges.iter().filter(|charge| charge.pods[0].is_none()).count() {
+    match quota_shares.iter().filter(|share| share.pods[0].is_none()).count() {
         0 => finding,
         uncounted => finding.note(format!(
             "that leaves out {} whose number of pods is not known",

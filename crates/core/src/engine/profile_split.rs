@@ -14,7 +14,7 @@ static COMPUTE: [Resource; 2] = Resource::COMPUTE;
 static ANNOTATION_SCOPE: Scope = Scope::Namespace(compact_str::CompactString::const_new(""));
 
 /// A profile, as it applies to one pod.
-pub(super) struct Budget<'a> {
+pub(super) struct ProfileSplit<'a> {
     profile: &'a Profile,
     /// The rule that chose it.
     rule: std::sync::Arc<str>,
@@ -22,7 +22,7 @@ pub(super) struct Budget<'a> {
     pub main: usize,
 }
 
-impl<'a> Budget<'a> {
+impl<'a> ProfileSplit<'a> {
     /// The profile that the highest rule names, or else the pod's annotation.
     pub(super) fn choose(
         workload: &Workload,
@@ -35,7 +35,7 @@ impl<'a> Budget<'a> {
         let choice = by_rule
             .or_else(|| Some((workload.annotated_profile()?, PROFILE_ANNOTATION.into(), &ANNOTATION_SCOPE)));
         // A patch holds only some of the containers, so nothing can be subtracted for it.
-        let Some((wanted, rule, scope)) = choice.filter(|_| workload.form != Form::Fragment) else {
+        let Some((wanted, rule, scope)) = choice.filter(|_| workload.form != Form::Patch) else {
             return Ok(None);
         };
         let Some(profile) =

@@ -4,15 +4,15 @@ use super::{Patch, lines};
 use crate::{Document, Entry, Node, Scalar, Style};
 
 /// Data that is to be written out.
-pub(super) enum Fresh {
+pub(super) enum NewValue {
     Size(String),
     /// A scalar from elsewhere in the document, ready to print.
     Copied(String),
-    Map(Vec<(String, Fresh)>),
-    List(Vec<Fresh>),
+    Map(Vec<(String, NewValue)>),
+    List(Vec<NewValue>),
 }
 
-impl Fresh {
+impl NewValue {
     /// `old` with `patch` applied.
     pub(super) fn patched(old: Option<Node>, patch: &Patch) -> Self {
         if let Patch::Set { size, .. } = patch {
@@ -75,7 +75,7 @@ pub(super) struct Flow<'t> {
 
 /// The habits of the map that new text goes into.
 #[derive(Clone, Copy)]
-pub(super) struct Manner<'t> {
+pub(super) struct Layout<'t> {
     pub keys: Style,
     pub values: Style,
     /// One level of indentation.
@@ -84,7 +84,7 @@ pub(super) struct Manner<'t> {
     pub flow: Option<Flow<'t>>,
 }
 
-impl<'t> Manner<'t> {
+impl<'t> Layout<'t> {
     /// With `is_sizes`, the map's values are sizes or maps of them, and so are models for new ones.
     pub(super) fn of(
         document: &'t Document<'t>,
@@ -127,22 +127,22 @@ impl<'t> Manner<'t> {
     }
 
     /// Whole lines for one entry of a block map.
-    pub(super) fn block_entry(&self, key: &str, value: &Fresh, indent: &str) -> String {
+    pub(super) fn block_entry(&self, key: &str, value: &NewValue, indent: &str) -> String {
         let key = quote(key, self.keys);
         match value {
-            Fresh::Map(entries) if self.flow.is_none() && !entries.is_empty() => {
+            NewValue::Map(entries) if self.flow.is_none() && !entries.is_empty() => {
                 format!("{indent}{key}:\n{}", self.block_entries(entries, &format!("{indent}{}", self.unit)))
             }
             _ => format!("{indent}{key}: {}\n", self.inline(value, None)),
         }
     }
 
-    pub(super) fn block_entries(&self, entries: &[(String, Fresh)], indent: &str) -> String {
+    pub(super) fn block_entries(&self, entries: &[(String, NewValue)], indent: &str) -> String {
         entries.iter().map(|(key, value)| self.block_entry(key, value, indent)).collect()
     }
 
     /// `key: value` for a flow map, on a line with this indentation if it has its own.
-    pub(super) fn flow_entry(&self, key: &str, value: &Fresh, indent: Option<&str>) -> String {
+    pub(super) fn flow_entry(&self, key: &str, value: &NewValue, indent: Option<&str>) -> String {
         format!(
             "{}:{}{}",
             quote(key, self.keys),
@@ -152,24 +152,24 @@ impl<'t> Manner<'t> {
     }
 
     /// A scalar, or a collection in flow style.
-    pub(super) fn inline(&self, value: &Fresh, indent: Option<&str>) -> String {
+    pub(super) fn inline(&self, value: &NewValue, indent: Option<&str>) -> String {
         let flow =
             self.flow.unwrap_or(Flow { indent: None, space: " ", padding: "", has_trailing_comma: false });
         let comma = format!(",{}", flow.space);
         match (value, indent.filter(|_| flow.indent.is_some())) {
-            (Fresh::Size(size), _) => quote(size, self.values),
-            (Fresh::Copied(text), _) => text.clone(),
-            (Fresh::List(items), _) => format!(
+            (NewValue::Size(size), _) => quote(size, self.values),
+            (NewValue::Copied(text), _) => text.clone(),
+            (NewValue::List(items), _) => format!(
                 "[{}]",
                 items.iter().map(|item| self.inline(item, None)).collect::<Vec<_>>().join(&comma)
             ),
-            (Fresh::Map(entries), _) if entries.is_empty() => "{}".into(),
-            (Fresh::Map(entries), None) => {
+            (NewValue::Map(entries), _) if entries.is_empty() => "{}".into(),
+            (NewValue::Map(entries), None) => {
                 let entries: Vec<_> =
                     entries.iter().map(|(key, value)| self.flow_entry(key, value, None)).collect();
                 format!("{{{0}{1}{0}}}", flow.padding, entries.join(&comma))
             }
-            (Fresh::Map(entries), Some(indent)) => {
+            (NewValue::Map(entries), Some(indent)) => {
                 let deeper = format!("{indent}{}", self.unit);
                 let lines: Vec<_> = entries
                     .iter()

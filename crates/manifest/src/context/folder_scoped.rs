@@ -19,19 +19,19 @@ struct Item<T> {
     namespace: Option<CompactString>,
 }
 
-pub(super) struct Shelf<K, T> {
+pub(super) struct FolderScoped<K, T> {
     items: Vec<Item<T>>,
     /// Indexes into `items`, by key and then by folder. The empty path stands for everywhere.
     places: HashMap<K, HashMap<PathBuf, Vec<usize>>>,
 }
 
-impl<K, T> Default for Shelf<K, T> {
+impl<K, T> Default for FolderScoped<K, T> {
     fn default() -> Self {
         Self { items: Vec::new(), places: HashMap::new() }
     }
 }
 
-impl<K: Hash + Eq, T> Shelf<K, T> {
+impl<K: Hash + Eq, T> FolderScoped<K, T> {
     pub(super) fn add(&mut self, key: K, value: T, object: &Object, folder: Option<&Path>) {
         let folder = folder.map(Path::to_owned).unwrap_or_default();
         self.places.entry(key).or_default().entry(folder).or_default().push(self.items.len());
