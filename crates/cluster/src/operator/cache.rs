@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tracing::{debug, info};
 
-use super::State;
+use super::OperatorState;
 use super::mirror::{self, Key, Mirror};
 use super::snapshot::{Snapshot, Stored};
 use crate::kinds::{Kind, SIZING};
@@ -60,7 +60,7 @@ impl Cache {
     }
 }
 
-pub(super) fn start(shared: &Arc<State>, client: &Client, tasks: &mut JoinSet<()>) {
+pub(super) fn start(shared: &Arc<OperatorState>, client: &Client, tasks: &mut JoinSet<()>) {
     for kind in SIZING {
         let (shared, api) = (shared.clone(), kind.api(client, None));
         tasks.spawn(async move {

@@ -14,7 +14,7 @@ use kube::{Api, Client};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tracing::{info, warn};
 
-use super::State;
+use super::OperatorState;
 use crate::connect::{reason, refusal_code};
 
 const LEASE_SECONDS: u8 = 15;
@@ -30,7 +30,7 @@ struct Candidate<'a> {
 }
 
 /// Runs until the drain begins, and then gives the Lease up.
-pub(super) async fn campaign(shared: Arc<State>, client: Client) {
+pub(super) async fn campaign(shared: Arc<OperatorState>, client: Client) {
     let options = &shared.options;
     let api = Api::namespaced(client, &options.namespace);
     let mut candidate = Candidate { api, name: &options.name, identity: &options.identity, seen: None };

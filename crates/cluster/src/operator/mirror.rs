@@ -11,7 +11,7 @@ use kube::{Api, Resource};
 use serde::de::DeserializeOwned;
 use tracing::{info, warn};
 
-use super::State;
+use super::OperatorState;
 use crate::connect::{reason, refusal_code};
 use crate::kinds::Kind;
 
@@ -92,7 +92,7 @@ impl<V> Mirror<V> {
 }
 
 /// Lists and watches for good. A kind without a CRD is empty until its CRD arrives.
-pub(super) async fn follow<K>(shared: &State, kind: Kind, api: Api<K>, mut take: impl FnMut(Event<K>))
+pub(super) async fn follow<K>(shared: &OperatorState, kind: Kind, api: Api<K>, mut take: impl FnMut(Event<K>))
 where
     K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
 {

@@ -77,7 +77,7 @@ impl Options {
 }
 
 /// What the parts of one replica share. It holds no client, so that a webhook cannot call the API server.
-struct State {
+struct OperatorState {
     options: Options,
     metrics: metrics::Metrics,
     cache: cache::Cache,
@@ -90,7 +90,7 @@ struct State {
     is_draining: watch::Sender<bool>,
 }
 
-impl State {
+impl OperatorState {
     fn new(options: Options) -> Self {
         Self {
             options,
@@ -151,7 +151,7 @@ async fn operate(options: Options) -> Result<(), Error> {
     let config = options.target.config().await?;
     info!(version = env!("CARGO_PKG_VERSION"), cluster = %config.cluster_url, identity = options.identity, "starting");
     let client = connect::client(config)?;
-    let shared = Arc::new(State::new(options));
+    let shared = Arc::new(OperatorState::new(options));
     let mut servers = server::Servers::start(&shared)?;
 
     let mut tasks = tokio::task::JoinSet::new();

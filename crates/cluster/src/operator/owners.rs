@@ -9,7 +9,7 @@ use parking_lot::RwLock;
 use plimsoll_core::{Ancestor, Workload};
 use tokio::task::JoinSet;
 
-use super::State;
+use super::OperatorState;
 use super::mirror::{self, Mirror};
 use crate::kinds::{CONTROLLERS, Kind};
 
@@ -54,7 +54,7 @@ fn owners_of(object: &Metadata) -> Option<Box<[Ancestor]>> {
     Some(owners.collect())
 }
 
-pub(super) fn start(shared: &Arc<State>, client: &Client, tasks: &mut JoinSet<()>) {
+pub(super) fn start(shared: &Arc<OperatorState>, client: &Client, tasks: &mut JoinSet<()>) {
     for kind in CONTROLLERS {
         let (shared, api) = (shared.clone(), Api::<Metadata>::all_with(client.clone(), &kind.resource()));
         tasks.spawn(async move {

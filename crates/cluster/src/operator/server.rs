@@ -23,7 +23,7 @@ use rustls::sign::CertifiedKey;
 use tokio::task::JoinSet;
 use tracing::info;
 
-use super::{State, tofu, webhooks};
+use super::{OperatorState, tofu, webhooks};
 use crate::connect::failed;
 
 /// For the requests that are under way when the drain ends.
@@ -47,27 +47,27 @@ pub(super) struct Servers {
 }
 
 /// Routes over HTTPS.
-fn secure_routes() -> Router<Arc<State>> {
+fn secure_routes() -> Router<Arc<OperatorState>> {
     Router::new().merge(webhooks::routes()).merge(tofu::routes()).merge(probes())
 }
 
 /// Routes over plain HTTP.
-fn plain_routes() -> Router<Arc<State>> {
+fn plain_routes() -> Router<Arc<OperatorState>> {
     Router::new().route("/metrics", get(metrics)).merge(probes())
 }
 
-fn probes() -> Router<Arc<State>> {
+fn probes() -> Router<Arc<OperatorState>> {
     Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(readyz))
 }
 
-async fn readyz(State(shared): State<Arc<State>>) -> impl IntoResponse {
+async fn readyz(State(shared): State<Arc<OperatorState>>) -> impl IntoResponse {
     shared
         .readiness()
         .map(|()| "ok\n")
         .map_err(|reason| (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}\n")))
 }
 
-async fn metrics(State(shared): State<Arc<State>>) -> impl IntoResponse {
+async fn metrics(State(shared): State<Arc<OperatorState>>) -> impl IntoResponse {
     shared
         .metrics
         .text()
@@ -76,7 +76,7 @@ async fn metrics(State(shared): State<Arc<State>>) -> impl IntoResponse {
 }
 
 /// Moves the API server to other replicas. Were an idle connection closed just as it sent a review, it would not retry.
-async fn close_if_draining(State(shared): State<Arc<State>>, mut response: Response) -> Response {
+async fn close_if_draining(State(shared): State<Arc<OperatorState>>, mut response: Response) -> Response {
     if *shared.is_draining.borrow() {
         response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
     }
@@ -96,7 +96,7 @@ fn bind(address: SocketAddr) -> Result<axum_server::Server<SocketAddr>, Error> {
 }
 
 impl Servers {
-    pub(super) fn start(shared: &Arc<State>) -> Result<Self, Error> {
+    pub(super) fn start(shared: &Arc<OperatorState>) -> Result<Self, Error> {
         let certificate = Arc::new(Served::default());
         let versions = ServerConfig::builder_with_provider(Arc::new(super::certificate::provider()))
             .with_safe_default_protocol_versions();

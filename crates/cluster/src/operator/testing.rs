@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 pub(crate) use super::snapshot::Snapshot;
 use super::snapshot::Stored;
-use super::{Level, Options, State};
+use super::{Level, OperatorState, Options};
 use crate::kinds::SIZING;
 
 fn object(api_version: &str, kind: &str, name: &str, spec: &Value) -> Value {
@@ -40,9 +40,9 @@ pub(crate) fn snapshot(objects: &[Value]) -> Snapshot {
     Snapshot::new(&objects.iter().map(store).collect::<Vec<_>>())
 }
 
-pub(super) fn shared(objects: &[Value]) -> State {
+pub(super) fn shared(objects: &[Value]) -> OperatorState {
     let address = ([127, 0, 0, 1], 0).into();
-    let shared = State::new(Options {
+    let shared = OperatorState::new(Options {
         target: crate::Target::default(),
         name: "plimsoll".into(),
         namespace: "plimsoll".into(),

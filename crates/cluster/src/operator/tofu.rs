@@ -13,7 +13,7 @@ use axum::routing::post;
 use plimsoll_infra::post_planning;
 use tokio::sync::Semaphore;
 
-use super::State;
+use super::OperatorState;
 use super::webhooks::{Refused, receive};
 
 const MAX_BODY: usize = 64 << 20;
@@ -21,11 +21,11 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(20);
 /// Plans are large, and the same process must keep answering the API server.
 static AT_ONCE: Semaphore = Semaphore::const_new(2);
 
-pub(super) fn routes() -> Router<Arc<State>> {
+pub(super) fn routes() -> Router<Arc<OperatorState>> {
     Router::new().route("/tofu/post-planning", post(serve))
 }
 
-async fn serve(State(shared): State<Arc<State>>, body: Body) -> Result<Response, Refused> {
+async fn serve(State(shared): State<Arc<OperatorState>>, body: Body) -> Result<Response, Refused> {
     let failed = || (StatusCode::INTERNAL_SERVER_ERROR, "the plan could not be checked\n".to_owned());
     let _turn = AT_ONCE.acquire().await.map_err(|_| failed())?;
     let body = receive(body, MAX_BODY, BODY_TIMEOUT).await?;

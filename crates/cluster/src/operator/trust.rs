@@ -18,7 +18,7 @@ use tracing::{info, warn};
 use super::certificate::Certificate;
 use super::registration::{self, MUTATING, VALIDATING};
 use super::server::Served;
-use super::{MANAGER, State};
+use super::{MANAGER, OperatorState};
 use crate::connect::reason;
 use crate::kinds::Kind;
 
@@ -35,7 +35,7 @@ enum Error {
 }
 
 struct Keeper {
-    shared: Arc<State>,
+    shared: Arc<OperatorState>,
     client: Client,
     served: Arc<Served>,
     /// Between rounds, and for the API servers to learn of a new CA.
@@ -46,7 +46,7 @@ struct Keeper {
     trusted: Option<(String, Instant)>,
 }
 
-pub(super) async fn keep(shared: Arc<State>, client: Client, served: Arc<Served>) {
+pub(super) async fn keep(shared: Arc<OperatorState>, client: Client, served: Arc<Served>) {
     let mut leadership = shared.is_leader.subscribe();
     let pause = (shared.options.certificate_lifetime / 30).min(LONGEST_PAUSE);
     let mut keeper = Keeper { shared, client, served, pause, serving: String::new(), trusted: None };

@@ -6,7 +6,7 @@ use plimsoll_core::rules::Mode;
 use plimsoll_core::{Cause, Code, Pod, Role, checks};
 use serde_json::{Value, json};
 
-use crate::operator::State;
+use crate::operator::OperatorState;
 use crate::operator::snapshot::{Snapshot, author};
 use crate::text;
 
@@ -38,7 +38,11 @@ pub(super) struct Assessment {
 }
 
 /// The pod's assessment, and what to say about the values that were put back.
-pub(super) fn assess(shared: &State, snapshot: &Snapshot, text: &str) -> (Assessment, Option<String>) {
+pub(super) fn assess(
+    shared: &OperatorState,
+    snapshot: &Snapshot,
+    text: &str,
+) -> (Assessment, Option<String>) {
     let Ok(mut running) = crate::running::read(text) else { return Default::default() };
     shared.owners.complete(&mut running.workload);
     let workload = &running.workload;

@@ -8,7 +8,7 @@ use kube::runtime::watcher::Event;
 use super::assess::{Assessment, Resize, Standing, assess};
 use super::churn::Churn;
 use super::events::{Notice, Notices, Reason, Subject};
-use crate::operator::State;
+use crate::operator::OperatorState;
 use crate::operator::mirror::{self, Key, Mirror};
 use crate::operator::snapshot::Snapshot;
 use crate::pod::{SlimPod, WatchedPod};
@@ -29,7 +29,7 @@ struct Tracked {
 }
 
 pub(super) struct Census<'a> {
-    shared: &'a State,
+    shared: &'a OperatorState,
     /// The one that the assessments come from.
     snapshot: Arc<Snapshot>,
     pods: Mirror<Tracked>,
@@ -38,7 +38,7 @@ pub(super) struct Census<'a> {
 }
 
 impl<'a> Census<'a> {
-    pub(super) fn new(shared: &'a State, snapshot: Arc<Snapshot>, notices: Notices) -> Self {
+    pub(super) fn new(shared: &'a OperatorState, snapshot: Arc<Snapshot>, notices: Notices) -> Self {
         Self { shared, snapshot, pods: Mirror::default(), churn: Churn::default(), notices }
     }
 

@@ -11,7 +11,7 @@ use tracing::{info, warn};
 
 use crate::connect::reason;
 use crate::operator::snapshot::Stored;
-use crate::operator::{MANAGER, State};
+use crate::operator::{MANAGER, OperatorState};
 use crate::text;
 
 const QUEUE: usize = 256;
@@ -75,7 +75,7 @@ impl Notices {
     }
 }
 
-pub(super) async fn publish(shared: &State, client: &Client, mut inbox: mpsc::Receiver<Notice>) {
+pub(super) async fn publish(shared: &OperatorState, client: &Client, mut inbox: mpsc::Receiver<Notice>) {
     let reporter =
         Reporter { controller: MANAGER.into(), instance: Some(text::clipped(&shared.options.identity, 128)) };
     while let Some(notice) = inbox.recv().await {

@@ -10,12 +10,12 @@ mod statuses;
 use kube::{Api, Client};
 use parking_lot::Mutex;
 
-use super::{State, mirror};
+use super::{OperatorState, mirror};
 use crate::kinds::POD;
 use census::Census;
 
 /// Leads for as long as this replica holds the Lease, again and again.
-pub(super) async fn lead_when_elected(shared: &State, client: &Client) {
+pub(super) async fn lead_when_elected(shared: &OperatorState, client: &Client) {
     let mut leadership = shared.is_leader.subscribe();
     while leadership.wait_for(|is_leader| *is_leader).await.is_ok() {
         tokio::select! {
@@ -25,7 +25,7 @@ pub(super) async fn lead_when_elected(shared: &State, client: &Client) {
     }
 }
 
-async fn lead(shared: &State, client: &Client) {
+async fn lead(shared: &OperatorState, client: &Client) {
     let snapshot =
         shared.snapshot.subscribe().wait_for(Option::is_some).await.ok().and_then(|first| first.clone());
     let Some(snapshot) = snapshot else { return };

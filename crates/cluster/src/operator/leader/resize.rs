@@ -11,12 +11,12 @@ use tracing::warn;
 use super::census::Census;
 use super::events::{Notice, Reason, Subject};
 use crate::connect::{reason, refusal_code};
-use crate::operator::{MANAGER, State};
+use crate::operator::{MANAGER, OperatorState};
 use crate::pod::WatchedPod;
 
 const IDLE: Duration = Duration::from_millis(500);
 
-pub(super) async fn keep(shared: &State, client: &Client, census: &Mutex<Census<'_>>) {
+pub(super) async fn keep(shared: &OperatorState, client: &Client, census: &Mutex<Census<'_>>) {
     let pause = Duration::from_mins(1) / shared.options.resizes_per_minute.max(1);
     let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
     loop {

@@ -17,7 +17,7 @@ use super::census::Census;
 use crate::connect::{reason, refusal_code};
 use crate::kinds::SIZE_PROFILE;
 use crate::operator::snapshot::{Snapshot, Stored};
-use crate::operator::{MANAGER, Options, State};
+use crate::operator::{MANAGER, OperatorState, Options};
 use crate::status::{Condition, PodCounts, Status};
 use crate::text;
 
@@ -30,7 +30,7 @@ const COUNTS_PAUSE: Duration = Duration::from_secs(2);
 const RECHECK: Duration = Duration::from_secs(30);
 const MAX_MESSAGE: usize = 4096;
 
-pub(super) async fn keep(shared: &State, client: &Client, census: &Mutex<Census<'_>>) {
+pub(super) async fn keep(shared: &OperatorState, client: &Client, census: &Mutex<Census<'_>>) {
     // By uid.
     let mut written: HashMap<String, Instant> = HashMap::new();
     let mut reported = Vec::new();
@@ -68,7 +68,7 @@ pub(super) async fn keep(shared: &State, client: &Client, census: &Mutex<Census<
 
 /// The statuses to write in this round. Those that have waited longest come first.
 fn due<'a>(
-    shared: &State,
+    shared: &OperatorState,
     snapshot: &'a Snapshot,
     counts: &[PodCounts],
     written: &HashMap<String, Instant>,

@@ -8,11 +8,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::{MAX_WARNING, PODS, RULES, TEMPLATES, Webhook};
-use crate::operator::State;
+use crate::operator::OperatorState;
 use crate::operator::testing::{limit_range, rule, shared};
 use crate::pod::SIZED_ANNOTATION;
 
-static SHARED: LazyLock<State> = LazyLock::new(|| {
+static SHARED: LazyLock<OperatorState> = LazyLock::new(|| {
     let sizes = json!({
         "set": {"limits": {"cpu": "none"}},
         "default": {"requests": {"cpu": "50m"}},

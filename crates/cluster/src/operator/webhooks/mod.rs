@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tracing::{debug, warn};
 
-use super::State;
+use super::OperatorState;
 use crate::text;
 
 /// A review holds an object and its earlier state, and the API server takes 3 MiB for each.
@@ -39,7 +39,7 @@ const MAX_WARNING: usize = 256;
 pub(super) struct Webhook {
     pub name: &'static str,
     pub path: &'static str,
-    judge: fn(&State, &str) -> Judged,
+    judge: fn(&OperatorState, &str) -> Judged,
 }
 
 /// A request's identity and its decision. An error says why there is none, and the request is then allowed as it is.
@@ -63,9 +63,9 @@ pub(super) const RULES: Webhook = Webhook {
 
 /// The body is read once, straight into the type that its webhook wants.
 fn judge<O: DeserializeOwned>(
-    shared: &State,
+    shared: &OperatorState,
     body: &str,
-    decide: fn(&State, &Request<O>, &mut O) -> Result<Decision, String>,
+    decide: fn(&OperatorState, &Request<O>, &mut O) -> Result<Decision, String>,
 ) -> Judged {
     let Review::<Request<O>> { mut request } =
         serde_json::from_str(body).map_err(|error| error.to_string())?;
@@ -169,11 +169,11 @@ struct Verdict<'a> {
     warnings: Vec<String>,
 }
 
-pub(super) fn routes() -> Router<Arc<State>> {
+pub(super) fn routes() -> Router<Arc<OperatorState>> {
     [&PODS, &TEMPLATES, &RULES].into_iter().fold(Router::new(), |router, webhook| {
         router.route(
             webhook.path,
-            post(move |State(shared): State<Arc<State>>, body| webhook.serve(shared, body)),
+            post(move |State(shared): State<Arc<OperatorState>>, body| webhook.serve(shared, body)),
         )
     })
 }
@@ -194,7 +194,7 @@ pub(super) async fn receive(body: Body, most: usize, patience: Duration) -> Resu
 }
 
 impl Webhook {
-    async fn serve(&self, shared: Arc<State>, body: Body) -> Response {
+    async fn serve(&self, shared: Arc<OperatorState>, body: Body) -> Response {
         let body = receive(body, MAX_BODY, BODY_TIMEOUT).await;
         let started = Instant::now();
         let answer = body.and_then(|body| self.answer(&shared, &body));
@@ -207,7 +207,7 @@ impl Webhook {
     }
 
     /// The outcome, and the review to send back.
-    fn answer(&self, shared: &State, body: &[u8]) -> Result<(&'static str, String), Refused> {
+    fn answer(&self, shared: &OperatorState, body: &[u8]) -> Result<(&'static str, String), Refused> {
         let malformed = |error: String| {
             (
                 StatusCode::BAD_REQUEST,

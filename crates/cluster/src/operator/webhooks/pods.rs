@@ -10,7 +10,7 @@ use serde_json::json;
 use super::patch::{self, Operation};
 use super::{Decision, Request};
 use crate::kinds::POD;
-use crate::operator::State;
+use crate::operator::OperatorState;
 use crate::operator::snapshot::author_name;
 use crate::pod::{SIZED_ANNOTATION, SlimPod};
 use crate::text;
@@ -27,7 +27,7 @@ struct Record {
 }
 
 pub(super) fn decide(
-    shared: &State,
+    shared: &OperatorState,
     request: &Request<SlimPod>,
     pod: &mut SlimPod,
 ) -> Result<Decision, String> {

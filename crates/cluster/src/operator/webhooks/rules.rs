@@ -4,11 +4,11 @@ use kube::api::DynamicObject;
 
 use super::{Decision, Request};
 use crate::kinds::OWN;
-use crate::operator::State;
+use crate::operator::OperatorState;
 use crate::text;
 
 pub(super) fn decide(
-    _: &State,
+    _: &OperatorState,
     request: &Request<DynamicObject>,
     object: &mut DynamicObject,
 ) -> Result<Decision, String> {

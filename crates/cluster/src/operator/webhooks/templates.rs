@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Decision, Request, patch};
 use crate::kinds::CONTROLLERS;
-use crate::operator::State;
+use crate::operator::OperatorState;
 use crate::text;
 
 fn template(workload: &Value) -> Option<&Value> {
@@ -12,7 +12,7 @@ fn template(workload: &Value) -> Option<&Value> {
 }
 
 pub(super) fn decide(
-    shared: &State,
+    shared: &OperatorState,
     request: &Request<Value>,
     workload: &mut Value,
 ) -> Result<Decision, String> {
