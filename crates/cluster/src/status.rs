@@ -29,7 +29,7 @@ pub(crate) struct PodCounts {
     pub resize_pending: u32,
     /// Those that keep a value because the rule's would get them refused.
     pub put_back: u32,
-    /// In Audit mode, those that the rule would change.
+    /// In Audit or Require mode, those that the rule would change.
     pub would_change: u32,
 }
 

@@ -7,10 +7,10 @@ use plimsoll_core::Spanned;
 use plimsoll_core::admission::{Admission, LimitItem, LimitRange, LimitScope, Quota, QuotaScope};
 use plimsoll_core::engine::{RuleIssue, WorkloadContext};
 use plimsoll_core::profile::{Profile, ProfileKind};
-use plimsoll_core::rules::{ContainerRule, Rule, RuleSpec, Scope, Setting, Settings, ZeroLimits};
+use plimsoll_core::rules::{ContainerRule, Mode, Ratio, Rule, RuleSpec, RuleValue, RuleValues, Scope, Setting, Settings, ZeroLimits};
 use plimsoll_core::selector::Pattern;
 use plimsoll_core::{
-    Container, Form, ObjectRef, Origin, Pod, Quantity, Resource, ResourceList, Role, Severity, Side, Sizes,
+    checks, Code, Container, Form, ObjectRef, Origin, Pod, Quantity, Resource, ResourceList, Role, Severity, Side, Sizes,
     Span, Value, Workload,
 };
 use proptest::collection::{btree_map, vec};
@@ -85,14 +85,21 @@ fn quota() -> impl Strategy<Value = Quota> {
         })
 }
 
-fn settings(may_remove: bool) -> impl Strategy<Value = Settings> {
+fn settings(may_remove: bool) -> impl Strategy<Value = RuleValues> {
     let setting = move || {
         (if may_remove { -2..8 } else { 1..8_i64 })
             .prop_map(|n| if n < 0 { Setting::None } else { Setting::Size(Quantity::whole(n)) }.into())
     };
     let side =
         || prop_oneof![Just(std::collections::BTreeMap::new()), btree_map(resource(), setting(), 0..=2)];
-    (side(), side()).prop_map(|(requests, limits)| Settings { requests, limits })
+    let ratio = (select(&["cpu", "memory"][..]), select(&[1.0, 1.5, 2.0][..]));
+    (side(), side(), option::weighted(0.15, ratio)).prop_map(|(requests, limits, ratio)| {
+        let mut values = RuleValues::from(Settings { requests, limits });
+        values.limits.extend(ratio.map(|(resource, factor)| {
+            (Resource::new(resource), RuleValue::Ratio(Ratio::new(factor).unwrap()).into())
+        }));
+        values
+    })
 }
 
 fn rules() -> impl Strategy<Value = Vec<Rule>> {
@@ -150,6 +157,7 @@ fn profile() -> impl Strategy<Value = Profile> {
     })
 }
 
+#[derive(Clone)]
 struct World {
     profile: Option<Profile>,
     workload: Workload,
@@ -176,7 +184,7 @@ impl std::fmt::Debug for World {
                 [("set", &entry.set), ("default", &entry.default), ("min", &entry.min), ("max", &entry.max)]
             {
                 for (side, resource, setting) in settings.iter() {
-                    write!(f, " {verb} {}={:?}", side.of(resource), setting.size().map(Quantity::spelling))?;
+                    write!(f, " {verb} {}={:?}", side.of(resource), setting.size().map(Quantity::spelling).or(setting.ratio().map(|r| format!("{r}x"))))?;
                 }
             }
             writeln!(f)?;
@@ -214,6 +222,22 @@ impl World {
         }
     }
 
+    /// The same, with every rule in Require mode.
+    fn required(&self) -> Self {
+        let mut world = self.clone();
+        world.rules.iter_mut().for_each(|rule| rule.spec.mode = Mode::Require);
+        // An annotation's profile is no rule, and is always applied.
+        world.profile = None;
+        world.workload.profile = None;
+        world
+    }
+
+    fn breaches(&self, workload: &Workload) -> usize {
+        let context = self.context();
+        let findings = checks::broken_rules(workload, &context, &context.size(workload));
+        findings.iter().filter(|finding| finding.code == Code::BreaksRule).count()
+    }
+
     fn is_valid(&self, workload: &Workload) -> bool {
         let bare = WorkloadContext { rules: Vec::new(), profiles: Vec::new(), ..self.context() };
         bare.refusals(workload, &bare.size(workload)).is_empty()
@@ -222,7 +246,7 @@ impl World {
     /// The workload as `render` writes it, and whether that can say all that the rules do.
     fn rendered(&self, workload: &Workload) -> (Workload, bool) {
         let context = self.context();
-        let rewrite = context.rewrite(workload, &context.size(workload));
+        let rewrite = context.rewrite(workload, &context.to_write(workload, &context.size(workload)));
         let mut rendered = workload.clone();
         for edit in rewrite.edits {
             let value = edit.value.map(|amount| Value { amount, origin: Origin::Written(Span::NONE) });
@@ -284,6 +308,21 @@ proptest! {
     }
 
     #[test]
+    fn a_requirement_is_broken_where_enforcing_it_would_change_a_pod(world in world()) {
+        let required = world.required();
+        let enforced = World { rules: world.rules.clone(), ..required.clone() };
+        let workload = &required.workload;
+        let admitted = required.context().size(workload);
+        prop_assert_eq!(numbers(&admitted.after), numbers(&admitted.before));
+        let is_changed = !enforced.context().size(workload).after.has_same_sizes(&admitted.before);
+        prop_assert_eq!(required.breaches(workload) > 0, is_changed);
+        prop_assert_eq!(enforced.breaches(workload), 0);
+        let (rendered, is_complete) = required.rendered(workload);
+        prop_assert_eq!(numbers(&rendered.pod), numbers(&enforced.rendered(workload).0.pod));
+        prop_assert!(!is_complete || required.breaches(&rendered) == 0);
+    }
+
+    #[test]
     fn a_cluster_rules_bounds_hold(world in world()) {
         let workload = Workload { form: Form::Pod, ..world.workload.clone() };
         let sizing = world.context().size(&workload);
@@ -295,13 +334,22 @@ proptest! {
             let of_cluster = world.rules.iter().filter(|rule| rule.scope == Scope::Cluster);
             let entries: Vec<_> = of_cluster.flat_map(|rule| &rule.spec.containers).filter(|entry| entry.matches(container)).collect();
             let maxima = || entries.iter().flat_map(|entry| entry.max.iter());
-            for (side, resource, most) in maxima() {
+            let has_ratio_max = |resource: &Resource| maxima().any(|(_, other, most)| other == resource && most.ratio().is_some());
+            let of_request = |resource: &Resource, value: RuleValue| {
+                let request = container.sizes.known(Side::Request, resource).filter(|request| request.is_positive());
+                value.ratio().zip(request).map(|(ratio, request)| ratio.limit(resource, request))
+            };
+            for (_, resource, most) in maxima() {
+                let limit = container.sizes.known(Side::Limit, resource);
+                prop_assert!(of_request(resource, most.value).is_none_or(|most| limit <= Some(most)));
+            }
+            for (side, resource, most) in maxima().filter(|(.., most)| most.size().is_some()) {
                 for capped in [side, Side::Request] {
                     prop_assert!(container.sizes.known(capped, resource) <= most.size());
                 }
             }
             for (side, resource, least) in entries.iter().flat_map(|entry| entry.min.iter()) {
-                let is_beaten = maxima().any(|(_, other, most)| other == resource && most.size() < least.size());
+                let is_beaten = has_ratio_max(resource) || maxima().any(|(_, other, most)| other == resource && most.size() < least.size());
                 prop_assert!(is_beaten || container.sizes.known(side, resource).is_none_or(|value| Some(value) >= least.size()));
             }
         }

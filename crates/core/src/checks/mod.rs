@@ -2,10 +2,12 @@
 
 mod autoscalers;
 mod refusals;
+mod required;
 mod rule_issues;
 mod runtime;
 mod units;
 
+pub use required::broken_rules;
 pub use rule_issues::{rewrite_findings, sizing_findings};
 pub use units::unit_mistake;
 
@@ -35,6 +37,7 @@ pub fn check(workload: &Workload, context: &WorkloadContext, sizing: &Sizing) ->
         }
     }
     findings.extend(sizing_findings(workload, context, sizing));
+    findings.extend(broken_rules(workload, context, sizing));
     findings
 }
 

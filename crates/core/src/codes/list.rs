@@ -275,6 +275,12 @@ super::codes! {
     /// A container with a limit always has a request. Remove the limit too, or set the request to 0.
     RequestCopied = Warning "request-copied",
 
+    /// A container's sizes differ from what a rule in Require mode asks for.
+    ///
+    /// Under `mode: Require`, `default` requires a value, `set: none` forbids one, and `min` and `max` are bounds.
+    /// `render --write` makes the change. The operator admits the pod as it is, with a warning.
+    BreaksRule = Error "breaks-rule",
+
     /// A rule's value was not applied, because the pod would have been refused.
     ///
     /// Plimsoll never makes a valid pod invalid. The resource keeps its earlier request and limit,

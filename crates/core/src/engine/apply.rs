@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::profile_split::ProfileSplit;
 use super::{RuleIssue, WorkloadContext};
 use crate::autoscaler::VerticalScaler;
-use crate::rules::{Directive, Rank, Rule, Setting, Verb, ZeroLimits, resolve};
+use crate::rules::{Directive, Rank, Rule, RuleValue, Verb, ZeroLimits, resolve};
 use crate::{Action, Container, Finding, Form, Pod, Quantity, Resource, Side, Sizes, Span, Workload};
 
 /// `pod` with `rules` applied, whether or not the server would take the result.
@@ -29,7 +29,8 @@ pub(super) fn apply(
         issues.extend(cause.map(RuleIssue::PodLevel));
         return pod.clone();
     }
-    let mut sizer = Sizer { rules, vertical: &context.vertical, split, issues: Vec::new() };
+    let patch = (workload.form == Form::Patch).then_some(&workload.pod);
+    let mut sizer = Sizer { patch, rules, vertical: &context.vertical, split, issues: Vec::new() };
     let mut sized = match sizer.pod(pod, &mut findings) {
         Ok(sized) => sized,
         Err(exhausted) => {
@@ -49,6 +50,8 @@ pub(super) fn apply(
 }
 
 struct Sizer<'a> {
+    /// The pod as written, if it is a patch.
+    patch: Option<&'a Pod>,
     rules: &'a [&'a Rule],
     vertical: &'a [&'a VerticalScaler],
     split: Option<ProfileSplit<'a>>,
@@ -79,6 +82,10 @@ impl<'a> Sizer<'a> {
     fn container(&mut self, container: &mut Container, index: usize, mut directives: Vec<Directive<'a>>) {
         remove_zero_limits(container, self.rules);
         directives.extend(directives_for(container, self.rules));
+        if let Some(held) = self.patch.map(|patch| &patch.containers[index].sizes.requests) {
+            // A request that a patch lacks may be in its base.
+            directives.retain(|d| d.setting.ratio().is_none() || held.contains_key(d.resource));
+        }
         if let Some(split) = self.split.as_ref().filter(|split| split.is_guaranteed()) {
             // The limits follow from the requests, so those are first resolved with no limit in their way.
             let (mut trial, mut unlimited) = (container.clone(), split.guaranteed_limits(None));
@@ -140,7 +147,7 @@ fn size_container(
         if let Some(scaler) = owner {
             issues.push(RuleIssue::Autoscaled { container: index, field, scaler, cause });
         } else if wish.verb == Verb::Set
-            && wish.setting == Setting::None
+            && wish.setting == RuleValue::NONE
             && container
                 .sizes
                 .limits

@@ -5,6 +5,8 @@ mod guard;
 mod profile_split;
 mod rewrite;
 
+use std::borrow::Cow;
+
 pub use guard::Reverted;
 pub use rewrite::{Rewrite, SizeEdit};
 
@@ -101,7 +103,20 @@ impl<'a> WorkloadContext<'a> {
         pod
     }
 
-    /// The pod as it would be if the rules in Audit mode were enforced too. `None` if there are no such rules.
+    /// The sizing with the rules in Require mode too. `None` if there are no such rules.
+    pub fn require(&self, workload: &Workload) -> Option<Sizing> {
+        self.rules.iter().any(|rule| rule.spec.mode == Mode::Require).then(|| {
+            let rules = self.rules.iter().copied().filter(|rule| rule.spec.mode != Mode::Audit);
+            self.size_with(workload, &rules.collect::<Vec<_>>())
+        })
+    }
+
+    /// The sizing that a file is to hold, given the one from `size`.
+    pub fn to_write<'s>(&self, workload: &Workload, enforced: &'s Sizing) -> Cow<'s, Sizing> {
+        self.require(workload).map_or(Cow::Borrowed(enforced), Cow::Owned)
+    }
+
+    /// The pod as it would be if every rule were enforced, those in Audit mode too. `None` if there are no such rules.
     pub fn audit(&self, workload: &Workload) -> Option<Pod> {
         let has_audit = self.rules.iter().any(|rule| rule.spec.mode == Mode::Audit);
         has_audit.then(|| self.size_with(workload, &self.rules).after)

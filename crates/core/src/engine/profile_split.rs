@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::profile::{PROFILE_ANNOTATION, Portion, Profile, ProfileKind, RequestsFor};
-use crate::rules::{Directive, Rank, Rule, Scope, Setting, Verb};
+use crate::rules::{Directive, Rank, Rule, RuleValue, Scope, Setting, Verb};
 use crate::selector::Pattern;
 use crate::{
     Action, Cause, Code, Container, Finding, Form, Pod, Qos, Quantity, Resource, Role, Side, Span, Value,
@@ -72,7 +72,7 @@ impl<'a> ProfileSplit<'a> {
             verb: Verb::Set,
             side,
             resource,
-            setting: setting.on(side),
+            setting: RuleValue::Fixed(setting.on(side)),
             cause,
             scope: self.scope,
             rank,

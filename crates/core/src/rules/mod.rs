@@ -1,6 +1,7 @@
 //! SizeRules and ClusterSizeRules: their shape, whom they match, and how their values combine.
 
 mod matching;
+mod ratio;
 mod resolve;
 mod spec;
 pub(crate) mod validate;
@@ -11,9 +12,10 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 pub use matching::{NAMESPACE_NAME_LABEL, Verdict};
+pub use ratio::{Ratio, RuleValue};
 pub(crate) use resolve::{Directive, Rank, Verb, resolve};
 pub use spec::{
-    ContainerRule, ExistingPods, Match, Mode, RuleSpec, Setting, Settings, WorkloadMatch, ZeroLimits,
+    ContainerRule, ExistingPods, Match, Mode, RuleSpec, RuleValues, Setting, Settings, WorkloadMatch, ZeroLimits,
 };
 
 use crate::{Action, Cause, Field, ObjectRef, Span};
@@ -46,7 +48,7 @@ impl Rule {
             for (field, setting) in values {
                 settings.side_mut(field.side).insert(field.resource.clone(), (*setting).into());
             }
-            settings
+            RuleValues::from(settings)
         };
         let entry =
             ContainerRule { set: settings(set), default: settings(default), ..ContainerRule::default() };

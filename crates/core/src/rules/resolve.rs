@@ -1,6 +1,6 @@
 //! Resolves everything that the matching rules say about one resource of one container.
 
-use super::Setting;
+use super::{Ratio, RuleValue};
 use crate::{Action, Cause, Container, Origin, Quantity, Resource, Side, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(crate) struct Directive<'a> {
     pub verb: Verb,
     pub side: Side,
     pub resource: &'a Resource,
-    pub setting: Setting,
+    pub setting: RuleValue,
     pub cause: Cause,
     pub scope: &'a super::Scope,
     pub rank: Rank,
@@ -57,6 +57,8 @@ struct Slot {
     claim: Claim,
     /// The rule that decided, also where it said `none`.
     cause: Option<Cause>,
+    /// A limit whose value waits for the request's.
+    ratio: Option<Ratio>,
 }
 
 impl Slot {
@@ -104,28 +106,35 @@ fn resolve_once(
     directives: &[Directive],
     request_is_owned: bool,
 ) -> [Slot; 2] {
-    let [mut request, mut limit] = Side::BOTH.map(|side| {
-        let written = container.sizes.get(side, resource).cloned();
-        if side == Side::Request && request_is_owned {
-            Slot { value: written, claim: Claim::Autoscaler, cause: None }
-        } else {
-            choose(side, written, directives)
-        }
-    });
+    let written = |side| container.sizes.get(side, resource).cloned();
+    let mut request = if request_is_owned {
+        Slot { value: written(Side::Request), claim: Claim::Autoscaler, cause: None, ratio: None }
+    } else {
+        choose(Side::Request, written(Side::Request), directives)
+    };
+    // A ratio needs a request of the container's own: one copied from the limit would grow with it in each round.
+    let has_ratio = directives.iter().any(|d| d.setting.ratio().is_some());
+    let is_baseless = has_ratio && !will_be_positive(&request, directives);
+    let mut limit = if is_baseless {
+        let fixed: Vec<_> = directives.iter().filter(|d| d.setting.ratio().is_none()).cloned().collect();
+        choose(Side::Limit, written(Side::Limit), &fixed)
+    } else {
+        choose(Side::Limit, written(Side::Limit), directives)
+    };
     if resource.is_exclusive() && request.claim != Claim::Nothing {
         tie(&mut request, &mut limit);
     } else {
         copy_limit(&mut request, &limit);
         settle(&mut request, &mut limit);
     }
-    // Bounds are applied weakest first, so that the last word is a ClusterSizeRule's, and a `max`'s.
-    for of_cluster in [false, true] {
-        for verb in [Verb::Min, Verb::Max] {
-            let is_due = |d: &&Directive| d.verb == verb && (*d.scope == super::Scope::Cluster) == of_cluster;
-            for bound in directives.iter().filter(is_due) {
-                apply_bound(bound, &mut request, &mut limit);
-            }
-        }
+    // The request is bounded first, as a ratio is of what it ends as.
+    bounds(directives).for_each(|bound| apply_bound(bound, Side::Request, &mut request, None));
+    if let (Some(ratio), Some(base), Some(cause)) = (limit.ratio, request.known(), &limit.cause) {
+        limit.value = Some(Value::new(ratio.limit(resource, base), Origin::Rule(cause.clone())));
+    }
+    for bound in bounds(directives) {
+        let base = request.known().filter(|base| base.is_positive() && (!is_baseless || bound.verb == Verb::Max));
+        apply_bound(bound, Side::Limit, &mut limit, base);
     }
     // A request's `min` lifts the limit too, but no further than the request has come.
     for bound in directives.iter().filter(|d| d.verb == Verb::Min && d.side == Side::Request) {
@@ -137,25 +146,41 @@ fn resolve_once(
     [request, limit]
 }
 
+/// Weakest first, so that the last word is a ClusterSizeRule's, and a `max`'s.
+fn bounds<'a>(directives: &'a [Directive<'a>]) -> impl Iterator<Item = &'a Directive<'a>> {
+    let order = [(false, Verb::Min), (false, Verb::Max), (true, Verb::Min), (true, Verb::Max)];
+    order.into_iter().flat_map(move |turn| {
+        directives.iter().filter(move |d| (*d.scope == super::Scope::Cluster, d.verb) == turn)
+    })
+}
+
+/// Whether there is a request to take a multiple of.
+fn will_be_positive(request: &Slot, directives: &[Directive]) -> bool {
+    let mut bounded = request.clone();
+    bounds(directives).for_each(|bound| apply_bound(bound, Side::Request, &mut bounded, None));
+    bounded.known().is_some_and(Quantity::is_positive)
+}
+
 /// The first of: a `set`, the written value, a `default`.
 fn choose(side: Side, written: Option<Value>, directives: &[Directive]) -> Slot {
     let on_side = |verb| directives.iter().filter(move |d| d.verb == verb && d.side == side);
     let is_heeded =
-        |d: &&Directive| d.setting != Setting::None || !on_side(Verb::Max).any(|max| max.rank < d.rank);
+        |d: &&Directive| d.setting != RuleValue::NONE || !on_side(Verb::Max).any(|max| max.rank < d.rank);
     let from = |directive: &Directive, claim| Slot {
         value: directive.setting.size().map(|size| Value::new(size, Origin::Rule(directive.cause.clone()))),
         claim,
         cause: Some(directive.cause.clone()),
+        ratio: directive.setting.ratio(),
     };
     if let Some(set) = on_side(Verb::Set).find(is_heeded) {
         return from(set, Claim::Set(set.rank));
     }
     if written.is_some() {
-        return Slot { value: written, claim: Claim::Written, cause: None };
+        return Slot { value: written, claim: Claim::Written, cause: None, ratio: None };
     }
     // A team's default is more specific than the cluster's, so here the SizeRule comes first.
     let default = on_side(Verb::Default).filter(is_heeded).min_by_key(|d| *d.scope == super::Scope::Cluster);
-    default.map_or(Slot { value: None, claim: Claim::Nothing, cause: None }, |default| {
+    default.map_or(Slot { value: None, claim: Claim::Nothing, cause: None, ratio: None }, |default| {
         from(default, Claim::Default)
     })
 }
@@ -187,14 +212,17 @@ fn tie(request: &mut Slot, limit: &mut Slot) {
     }
 }
 
-fn apply_bound(bound: &Directive, request: &mut Slot, limit: &mut Slot) {
-    let Some(size) = bound.setting.size() else { return };
+/// `request` is what a ratio multiplies.
+fn apply_bound(bound: &Directive, side: Side, slot: &mut Slot, request: Option<Quantity>) {
     let reaches_both = bound.resource.is_exclusive() || (bound.verb, bound.side) == (Verb::Max, Side::Limit);
-    for (side, slot) in [(Side::Request, request), (Side::Limit, limit)] {
-        let is_outside =
-            slot.known().is_some_and(|now| if bound.verb == Verb::Min { now < size } else { now > size });
-        if is_outside && (reaches_both || side == bound.side) {
-            slot.take(Some(&Value::new(size, Origin::Rule(bound.cause.clone()))), bound.cause.clone());
-        }
+    let (Some(now), true) = (slot.known(), reaches_both || side == bound.side) else { return };
+    // A limit of exactly the multiple meets a `min`, whatever that rounds up to.
+    let (least, size) = match (bound.setting.size(), bound.setting.ratio().zip(request)) {
+        (Some(size), _) => (size, size),
+        (None, Some((ratio, request))) => (ratio.times(request), ratio.limit(bound.resource, request)),
+        (None, None) => return,
+    };
+    if (bound.verb == Verb::Min && now < least) || (bound.verb == Verb::Max && now > size) {
+        slot.take(Some(&Value::new(size, Origin::Rule(bound.cause.clone()))), bound.cause.clone());
     }
 }

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::{Error, Visitor};
+use serde::de::{Error, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::RuleValue;
 use crate::profile::ProfileRef;
 use crate::selector::{Pattern, Selector};
 use crate::{Quantity, Resource, Role, Side, Spanned, text};
@@ -19,6 +20,7 @@ pub struct RuleSpec {
     /// Among rules of one kind the higher priority wins, then the later name, then the later entry.
     pub priority: i32,
     /// `Enforce` (the default) applies the rule. With `Audit`, `plan` and the rule's status report it and nothing applies it.
+    /// With `Require`, `check` fails wherever it would change something, `render` makes the change, and the operator only warns.
     pub mode: Mode,
     /// Which pods. Every key is optional, and all that are given must hold.
     pub r#match: Spanned<Match>,
@@ -39,6 +41,7 @@ pub enum Mode {
     #[default]
     Enforce,
     Audit,
+    Require,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -87,13 +90,58 @@ pub struct ContainerRule {
     /// Any of `app`, `init` and `sidecar`. A sidecar is an init container with `restartPolicy: Always`.
     pub types: Option<Spanned<Vec<Role>>>,
     /// Values that replace what is there. `none` removes a value, and so does a limit of 0.
-    pub set: Settings,
+    pub set: RuleValues,
     /// Values for where there are none.
-    pub default: Settings,
+    pub default: RuleValues,
     /// Lower bounds on values that exist. A request's bound also lifts the limit.
-    pub min: Settings,
+    pub min: RuleValues,
     /// Upper bounds on values that exist. A limit's bound also caps the request.
-    pub max: Settings,
+    pub max: RuleValues,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct RuleValues {
+    /// Quantities by resource name.
+    pub requests: BTreeMap<Resource, Spanned<Setting>>,
+    /// Quantities, or multiples of the request, by resource name.
+    pub limits: BTreeMap<Resource, Spanned<RuleValue>>,
+}
+
+impl RuleValues {
+    /// Every value, with a limit of 0 read as `none`.
+    pub fn iter(&self) -> impl Iterator<Item = (Side, &Resource, Spanned<RuleValue>)> {
+        let requests = self.requests.iter().map(|(resource, setting)| {
+            (Side::Request, resource, Spanned { value: RuleValue::Fixed(setting.value), span: setting.span })
+        });
+        requests.chain(self.limits.iter().map(|(resource, limit)| {
+            let value = match limit.value {
+                RuleValue::Fixed(setting) => RuleValue::Fixed(setting.on(Side::Limit)),
+                ratio @ RuleValue::Ratio(_) => ratio,
+            };
+            (Side::Limit, resource, Spanned { value, span: limit.span })
+        }))
+    }
+
+    /// All but the ratios.
+    pub(crate) fn fixed(&self) -> Settings {
+        let mut settings = Settings::default();
+        for (side, resource, Spanned { value, span }) in self.iter() {
+            if let RuleValue::Fixed(value) = value {
+                settings.side_mut(side).insert(resource.clone(), Spanned { value, span });
+            }
+        }
+        settings
+    }
+}
+
+impl From<Settings> for RuleValues {
+    fn from(Settings { requests, limits }: Settings) -> Self {
+        let limits = limits.into_iter().map(|(resource, Spanned { value, span })| {
+            (resource, Spanned { value: RuleValue::Fixed(value), span })
+        });
+        Self { requests, limits: limits.collect() }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -179,7 +227,7 @@ impl<'de> Deserialize<'de> for Setting {
 
 struct SettingVisitor;
 
-impl Visitor<'_> for SettingVisitor {
+impl<'de> Visitor<'de> for SettingVisitor {
     type Value = Setting;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -200,6 +248,13 @@ impl Visitor<'_> for SettingVisitor {
 
     fn visit_f64<E: Error>(self, number: f64) -> Result<Setting, E> {
         self.visit_str(&number.to_string())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Setting, A::Error> {
+        Err(match map.next_key::<String>()?.as_deref() {
+            Some("ratio") => A::Error::custom("only a limit in a rule can be a `ratio`: write a quantity here"),
+            _ => A::Error::invalid_type(Unexpected::Map, &self),
+        })
     }
 
     fn visit_unit<E: Error>(self) -> Result<Setting, E> {

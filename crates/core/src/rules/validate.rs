@@ -1,6 +1,6 @@
 //! The faults that make a rule invalid, beyond its shape.
 
-use super::{Match, Rule, Scope, Setting, Settings};
+use super::{Match, Rule, RuleValue, Scope, Setting, Settings};
 use crate::admission::Reason;
 use crate::selector::{Operator, Selector};
 use crate::{Code, Finding, Quantity, Resource, Side, Span, Spanned, checks};
@@ -25,14 +25,14 @@ impl Rule {
             faults.extend(empty_list("names", entry.names.as_ref()));
             faults.extend(empty_list("images", entry.images.as_ref()));
             faults.extend(empty_list("types", entry.types.as_ref()));
-            for settings in [&entry.set, &entry.default, &entry.min, &entry.max] {
-                faults.extend(
-                    settings.iter().filter_map(|(_, resource, setting)| setting_fault(resource, setting)),
-                );
+            for values in [&entry.set, &entry.default, &entry.min, &entry.max] {
+                faults.extend(values.iter().filter_map(|(_, resource, value)| value_fault(resource, value)));
             }
-            faults.extend([&entry.set, &entry.default].into_iter().flat_map(disagreements));
+            for values in [&entry.set, &entry.default] {
+                faults.extend(disagreements(&values.fixed()));
+            }
             let bounds = entry.min.iter().chain(entry.max.iter());
-            faults.extend(bounds.filter(|(.., setting)| setting.value == Setting::None).map(
+            faults.extend(bounds.filter(|(.., setting)| setting.value == RuleValue::NONE).map(
                 |(side, resource, setting)| {
                     let message = format!(
                         "a bound on {} must be a size, not `none` or a limit of 0",
@@ -99,6 +99,16 @@ fn selector_fault(selector: &Spanned<Selector>) -> Option<Finding> {
         let help = "In and NotIn need at least one value; Exists and DoesNotExist take none";
         (needs_values == requirement.values.is_empty()).then(|| invalid(selector.span, message, help))
     })
+}
+
+fn value_fault(resource: &Resource, Spanned { value, span }: Spanned<RuleValue>) -> Option<Finding> {
+    match value {
+        RuleValue::Fixed(value) => setting_fault(resource, Spanned { value, span }),
+        RuleValue::Ratio(_) => setting_fault(resource, Spanned { value: Setting::None, span }).or_else(|| {
+            let message = format!("the {resource} limit cannot be a ratio: it must equal its request");
+            resource.is_exclusive().then(|| invalid(span, message, "write a quantity"))
+        }),
+    }
 }
 
 pub(crate) fn setting_fault(resource: &Resource, setting: Spanned<Setting>) -> Option<Finding> {

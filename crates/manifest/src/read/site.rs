@@ -43,6 +43,7 @@ impl PodSite {
     }
 
     /// Adds to `patch` what puts the sized pod into the document, and says where that falls short.
+    /// `sizing` is with the enforced rules; those in Require mode are added here.
     pub fn write(
         &self,
         workload_context: &WorkloadContext,
@@ -50,6 +51,7 @@ impl PodSite {
         patch: &mut Patch,
     ) -> Vec<Finding> {
         let workload = &self.workload;
+        let sizing = &*workload_context.to_write(workload, sizing);
         let rewrite = workload_context.rewrite(workload, sizing);
         let mut findings = checks::sizing_findings(workload, workload_context, sizing);
         if let Some(edit) = rewrite.edits.iter().find(|edit| !self.can_hold(edit)) {

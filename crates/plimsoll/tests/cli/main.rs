@@ -18,6 +18,7 @@ mod kinds;
 mod limits;
 mod oracle;
 mod plans;
+mod policy;
 mod profiles;
 mod quotas;
 mod reading;

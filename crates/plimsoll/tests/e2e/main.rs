@@ -20,4 +20,5 @@ mod outage;
 #[path = "../support/mod.rs"]
 mod support;
 mod tofu;
+mod upgrade;
 mod webhook;

@@ -50,7 +50,15 @@ pub(super) fn assess(
     let sizing = workload_context.size(workload);
     let steps = running.drift(&workload_context, &sizing);
     let audited = workload_context.audit(workload);
-    let audit_changes = audited.as_ref().map(|audited| changes(&sizing.after, audited)).unwrap_or_default();
+    let required = workload_context.require(workload).map(|required| required.after);
+    let unapplied = |mode| {
+        let pod = match mode {
+            Mode::Enforce => None,
+            Mode::Audit => audited.as_ref(),
+            Mode::Require => required.as_ref(),
+        };
+        pod.map(|pod| changes(&sizing.after, pod)).unwrap_or_default()
+    };
     let put_back = sizing.issues.iter().filter_map(|issue| match issue {
         RuleIssue::Reverted(put_back) => put_back.cause.as_ref(),
         _ => None,
@@ -67,8 +75,7 @@ pub(super) fn assess(
             is_outdated: own_steps.peek().is_some(),
             needs_restart: own_steps.any(|step| !step.is_in_place),
             is_put_back: put_back.clone().any(is_author),
-            would_change: rule.spec.mode == Mode::Audit
-                && audit_changes.iter().filter_map(|change| change.cause).any(is_author),
+            would_change: unapplied(rule.spec.mode).iter().filter_map(|change| change.cause).any(is_author),
         })
     });
     let findings = checks::sizing_findings(workload, &workload_context, &sizing);

@@ -143,6 +143,9 @@ fn describe(
             &format!("There is no valid SizeProfile {}", wanted.name.value),
         ),
         Mode::Enforce => condition("Ready", true, "Enforced", "It sizes pods as they are created"),
+        Mode::Require => {
+            condition("Ready", true, "Required", "It warns of the pods that break it, and changes none")
+        }
         Mode::Audit => {
             condition("Ready", true, "Audited", "It counts the pods that it would change, and changes none")
         }

@@ -120,7 +120,7 @@ struct Decision {
     patch: Vec<patch::Operation>,
     refusal: Option<String>,
     warnings: Vec<String>,
-    /// A rule in Audit mode would have changed something.
+    /// A rule in Audit or Require mode would have changed something.
     is_audited: bool,
 }
 

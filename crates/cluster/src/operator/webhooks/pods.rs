@@ -51,6 +51,7 @@ pub(super) fn decide(
         let mut decision = Decision {
             is_audited: workload_context
                 .audit(workload)
+                .or_else(|| Some(workload_context.require(workload)?.after))
                 .is_some_and(|audited| !audited.has_same_sizes(&sizing.after)),
             warnings: warnings(workload, &workload_context, &sizing),
             ..Decision::default()
@@ -75,12 +76,13 @@ pub(super) fn decide(
     })
 }
 
-/// For kubectl to show: where a rule had to give way.
+/// For kubectl to show: where a rule had to give way, or is broken.
 fn warnings(workload: &Workload, workload_context: &WorkloadContext, sizing: &Sizing) -> Vec<String> {
     let findings = checks::sizing_findings(workload, workload_context, sizing);
     findings
         .iter()
-        .filter(|finding| matches!(finding.code, Code::PutBack | Code::ProfileExhausted))
+        .chain(&checks::broken_rules(workload, workload_context, sizing))
+        .filter(|finding| matches!(finding.code, Code::PutBack | Code::ProfileExhausted | Code::BreaksRule))
         .map(text::sentence)
         .collect()
 }
