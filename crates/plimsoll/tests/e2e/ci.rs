@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, documents, plimsoll, recipe, repository};
+use crate::support::{Folder, plimsoll, recipe, repository};
 
 const COMMIT: &str =
     "git init -q; git add -A; git -c user.name=test -c user.email=test@example.com commit -qm test";
@@ -48,26 +48,6 @@ fn the_hooks_size_and_check_a_commit() {
     run().exits(0).says("Passed");
     folder.write("search.yaml", MISTAKES);
     run().exits(1).says("error[invalid-quantity]");
-}
-
-#[test]
-#[ignore = "needs actionlint: run tools/e2e.sh"]
-fn the_github_workflow_annotates_and_sums_up() {
-    let workflow = include_str!("../../../../integrations/github/plimsoll.yaml");
-    let folder = Folder::copy_of(&repository().join("examples/shop"));
-    folder.write(".github/workflows/plimsoll.yaml", workflow);
-    folder.shell("git init -q; actionlint").exits(0);
-    let steps = documents(workflow)[0]["jobs"]["plimsoll"]["steps"].take();
-    let run = |script: &str| folder.shell(&format!("RUNNER_TEMP=. GITHUB_STEP_SUMMARY=summary.md; {script}"));
-    run(steps[2]["run"].as_str().unwrap()).exits(1).says("::error file=mistakes.yaml,line=33,");
-    run(steps[3]["run"].as_str().unwrap()).exits(0);
-    assert!(
-        folder.read("summary.md").starts_with("### Plimsoll plan")
-            && folder.read("plan.md") == folder.read("summary.md")
-    );
-    for line in recipe("ci.md", "GitHub Actions", "sh").lines() {
-        assert!(workflow.contains(line.split(" >>").next().unwrap()), "{line}");
-    }
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod live;
 mod offline;
 mod operator;
 mod outage;
+mod review;
 #[path = "../support/mod.rs"]
 mod support;
 mod tofu;

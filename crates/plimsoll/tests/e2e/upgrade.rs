@@ -24,10 +24,12 @@ fn stored_rules_outlast_an_upgrade_that_brings_require_and_ratio() {
     cluster.apply(&rule("SizeProfile", "small", "requests: {cpu: 1}"));
     let stored = || -> Vec<Value> {
         let all = cluster.get(OWN_KINDS);
-        let kept = |item: &Value| json!([item["metadata"]["uid"], item["metadata"]["generation"], item["spec"]]);
+        let kept =
+            |item: &Value| json!([item["metadata"]["uid"], item["metadata"]["generation"], item["spec"]]);
         all["items"].as_array().unwrap().iter().map(kept).collect()
     };
-    let knows_require = || cluster.get("crd/sizerules.plimsoll.dev")["spec"].to_string().contains("`Require`");
+    let knows_require =
+        || cluster.get("crd/sizerules.plimsoll.dev")["spec"].to_string().contains("`Require`");
     let before = stored();
     assert_eq!((before.len(), knows_require()), (4, false));
 
@@ -43,7 +45,8 @@ fn stored_rules_outlast_an_upgrade_that_brings_require_and_ratio() {
 }
 
 fn a_ratio_sizes_pods(cluster: &Cluster) {
-    let with = |values| rule("SizeRule", "ratio, namespace: shop", &format!("containers: [{{set: {values}}}]"));
+    let with =
+        |values| rule("SizeRule", "ratio, namespace: shop", &format!("containers: [{{set: {values}}}]"));
     enforce(cluster, &with("{limits: {memory: {ratio: 1.5}}}"));
     let sized = sizes(cluster, &pod("web, namespace: shop", "requests: {memory: 101Mi}"));
     assert_eq!(sized, json!({"requests": {"memory": "101Mi"}, "limits": {"memory": "152Mi"}}));

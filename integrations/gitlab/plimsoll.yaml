@@ -1,0 +1,19 @@
+# Include this in .gitlab-ci.yml. Set the CI/CD variable PLIMSOLL_ARCHIVE to the URL of a release archive, and the masked
+# variable PLIMSOLL_TOKEN to a project access token with the scope `api`: a job's own token cannot write comments.
+plimsoll:
+  image: alpine:3
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  # An older run must not overwrite a newer one's comment.
+  interruptible: true
+  variables:
+    GIT_DEPTH: "0"
+    PLIMSOLL_ARGUMENTS: --build .
+  before_script:
+    - apk add --no-cache bash curl git jq helm kustomize
+  script:
+    - work=$(mktemp -d)
+    - curl --fail --silent --show-error --location --retry 2 --output "$work/plimsoll.tar.gz" "$PLIMSOLL_ARCHIVE"
+    - '[ -z "${PLIMSOLL_SHA256-}" ] || echo "$PLIMSOLL_SHA256  $work/plimsoll.tar.gz" | sha256sum -c'
+    - tar -xzf "$work/plimsoll.tar.gz" -C "$work"
+    - PATH="$work/plimsoll/bin:$PATH" "$work/plimsoll/share/plimsoll/integrations/review/review.sh" gitlab
