@@ -7,11 +7,13 @@ use plimsoll_core::Spanned;
 use plimsoll_core::admission::{Admission, LimitItem, LimitRange, LimitScope, Quota, QuotaScope};
 use plimsoll_core::engine::{RuleIssue, WorkloadContext};
 use plimsoll_core::profile::{Profile, ProfileKind};
-use plimsoll_core::rules::{ContainerRule, Mode, Ratio, Rule, RuleSpec, RuleValue, RuleValues, Scope, Setting, Settings, ZeroLimits};
+use plimsoll_core::rules::{
+    ContainerRule, Mode, Ratio, Rule, RuleSpec, RuleValue, RuleValues, Scope, Setting, Settings, ZeroLimits,
+};
 use plimsoll_core::selector::Pattern;
 use plimsoll_core::{
-    checks, Code, Container, Form, ObjectRef, Origin, Pod, Quantity, Resource, ResourceList, Role, Severity, Side, Sizes,
-    Span, Value, Workload,
+    Code, Container, Form, ObjectRef, Origin, Pod, Quantity, Resource, ResourceList, Role, Severity, Side,
+    Sizes, Span, Value, Workload, checks,
 };
 use proptest::collection::{btree_map, vec};
 use proptest::option;
@@ -184,7 +186,12 @@ impl std::fmt::Debug for World {
                 [("set", &entry.set), ("default", &entry.default), ("min", &entry.min), ("max", &entry.max)]
             {
                 for (side, resource, setting) in settings.iter() {
-                    write!(f, " {verb} {}={:?}", side.of(resource), setting.size().map(Quantity::spelling).or(setting.ratio().map(|r| format!("{r}x"))))?;
+                    write!(
+                        f,
+                        " {verb} {}={:?}",
+                        side.of(resource),
+                        setting.size().map(Quantity::spelling).or(setting.ratio().map(|r| format!("{r}x")))
+                    )?;
                 }
             }
             writeln!(f)?;

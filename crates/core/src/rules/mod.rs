@@ -15,7 +15,8 @@ pub use matching::{NAMESPACE_NAME_LABEL, Verdict};
 pub use ratio::{Ratio, RuleValue};
 pub(crate) use resolve::{Directive, Rank, Verb, resolve};
 pub use spec::{
-    ContainerRule, ExistingPods, Match, Mode, RuleSpec, RuleValues, Setting, Settings, WorkloadMatch, ZeroLimits,
+    ContainerRule, ExistingPods, Match, Mode, RuleSpec, RuleValues, Setting, Settings, WorkloadMatch,
+    ZeroLimits,
 };
 
 use crate::{Action, Cause, Field, ObjectRef, Span};

@@ -133,7 +133,8 @@ fn resolve_once(
         limit.value = Some(Value::new(ratio.limit(resource, base), Origin::Rule(cause.clone())));
     }
     for bound in bounds(directives) {
-        let base = request.known().filter(|base| base.is_positive() && (!is_baseless || bound.verb == Verb::Max));
+        let base =
+            request.known().filter(|base| base.is_positive() && (!is_baseless || bound.verb == Verb::Max));
         apply_bound(bound, Side::Limit, &mut limit, base);
     }
     // A request's `min` lifts the limit too, but no further than the request has come.

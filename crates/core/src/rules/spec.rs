@@ -252,7 +252,9 @@ impl<'de> Visitor<'de> for SettingVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Setting, A::Error> {
         Err(match map.next_key::<String>()?.as_deref() {
-            Some("ratio") => A::Error::custom("only a limit in a rule can be a `ratio`: write a quantity here"),
+            Some("ratio") => {
+                A::Error::custom("only a limit in a rule can be a `ratio`: write a quantity here")
+            }
             _ => A::Error::invalid_type(Unexpected::Map, &self),
         })
     }

@@ -104,10 +104,12 @@ fn selector_fault(selector: &Spanned<Selector>) -> Option<Finding> {
 fn value_fault(resource: &Resource, Spanned { value, span }: Spanned<RuleValue>) -> Option<Finding> {
     match value {
         RuleValue::Fixed(value) => setting_fault(resource, Spanned { value, span }),
-        RuleValue::Ratio(_) => setting_fault(resource, Spanned { value: Setting::None, span }).or_else(|| {
-            let message = format!("the {resource} limit cannot be a ratio: it must equal its request");
-            resource.is_exclusive().then(|| invalid(span, message, "write a quantity"))
-        }),
+        RuleValue::Ratio(_) => {
+            setting_fault(resource, Spanned { value: Setting::None, span }).or_else(|| {
+                let message = format!("the {resource} limit cannot be a ratio: it must equal its request");
+                resource.is_exclusive().then(|| invalid(span, message, "write a quantity"))
+            })
+        }
     }
 }
 

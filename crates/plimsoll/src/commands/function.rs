@@ -34,7 +34,11 @@ pub(crate) fn run() -> Result<Status, Failure> {
     let shared = flags(&sources)?;
     let mut outcome = session::run(&mut sources, &shared, Faults::Report, |subject, decisions| {
         let session::Subject { workload, workload_context, sizing, site, .. } = subject;
-        decisions.findings.extend(checks::check(workload, workload_context, &workload_context.to_write(workload, sizing)));
+        decisions.findings.extend(checks::check(
+            workload,
+            workload_context,
+            &workload_context.to_write(workload, sizing),
+        ));
         decisions.findings.extend(site.write(workload_context, sizing, &mut decisions.patch));
         Some(subject.quota_shares())
     })?;

@@ -19,7 +19,11 @@ fn a_ratio_is_of_the_request_that_the_rules_leave() {
         ("", "set: {limits: {cpu: {ratio: 2}}}", "-/- -/-"),
         ("requests: {cpu: 0}, limits: {cpu: 1}", "set: {limits: {cpu: {ratio: 2}}}", "0/- 1/-"),
         ("limits: {cpu: 1}", "set: {requests: {cpu: none}}, min: {limits: {cpu: {ratio: 2}}}", "1/- 1/-"),
-        ("requests: {memory: 100M}, limits: {memory: 200M}", "min: {limits: {memory: {ratio: 2}}}", "-/100M -/200M"),
+        (
+            "requests: {memory: 100M}, limits: {memory: 200M}",
+            "min: {limits: {memory: {ratio: 2}}}",
+            "-/100M -/200M",
+        ),
     ] {
         let shown = run("show", resources, &format!("containers: [{{{entry}}}]"), "").json();
         assert_eq!(sizes(&shown["workloads"][0]["containers"][0]), expected, "{resources} with {entry}");
@@ -47,11 +51,20 @@ fn a_requirement_is_judged_on_the_pod_that_the_cluster_gets() {
         ("", "default: {limits: {memory: 2Gi}}", &range, ""),
         ("limits: {memory: 8Gi}", "max: {limits: {memory: 1Gi}}", "", "breaks-rule"),
         ("limits: {cpu: '${CPU}'}", "set: {limits: {cpu: 1}}", "", ""),
-        ("requests: {cpu: 2}, limits: {cpu: 1}", "set: {limits: {cpu: none}}", "", "request-above-limit breaks-rule"),
+        (
+            "requests: {cpu: 2}, limits: {cpu: 1}",
+            "set: {limits: {cpu: none}}",
+            "",
+            "request-above-limit breaks-rule",
+        ),
         ("limits: {cpu: 4}", "max: {limits: {cpu: 1}}", &limit_range("min: {cpu: 2}"), "put-back"),
     ] {
         let spec = format!("mode: Require, containers: [{{{entry}}}]");
-        assert_eq!(run("check", resources, &spec, more).codes().join(" "), expected, "{resources} with {entry}");
+        assert_eq!(
+            run("check", resources, &spec, more).codes().join(" "),
+            expected,
+            "{resources} with {entry}"
+        );
     }
 }
 
@@ -61,6 +74,6 @@ fn a_requirement_is_planned_and_is_not_shown_as_met() {
     let resources = "requests: {cpu: 1}, limits: {cpu: 4}";
     assert_eq!(sizes(&run("show", resources, spec, "").json()["workloads"][0]), "1/- 4/-");
     let plan = run("plan --exit-code", resources, spec, "").exits(1).json();
-    let change = &plan["workloads"][0]["changes"][0];
+    let change = &plan["changes"][0];
     assert_eq!([&change["after"], &change["mode"]], ["2", "Require"]);
 }

@@ -108,7 +108,7 @@ struct Planned {
 
 impl Planned {
     fn is_changed(&self) -> bool {
-        self.changes.iter().any(|change| change.mode == Mode::Enforce)
+        self.changes.iter().any(|change| change.mode != Mode::Audit)
     }
 }
 
@@ -202,11 +202,19 @@ pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
 }
 
 fn plan(subject: &Subject) -> Planned {
-    let (workload, after) = (subject.workload, &subject.sizing.after);
+    let (workload, enforced) = (subject.workload, &subject.sizing.after);
+    let after = &subject.workload_context.to_write(workload, subject.sizing).after;
     let running = live::Running::of(subject);
     let before = running.as_ref().map_or(&subject.sizing.before, |running| &running.before);
     let mut all = describe(workload, before, after, Mode::Enforce);
+    let required = changes(enforced, after);
     for change in &mut all {
+        if required
+            .iter()
+            .any(|other| other.container.name == change.container && other.field == change.field)
+        {
+            change.mode = Mode::Require;
+        }
         change.lands = running.as_ref().map(|running| running.arrival(change));
     }
     if let Some(audited) = subject.workload_context.audit(workload) {

@@ -42,7 +42,7 @@ pub(super) fn verdict(planned: &[Planned]) -> String {
     };
     let changed = planned.iter().filter(|workload| workload.is_changed()).count();
     let all = text::count(planned.len(), "workload");
-    let mut verdict = match count(Mode::Enforce) {
+    let mut verdict = match count(Mode::Enforce) + count(Mode::Require) {
         0 => format!("No changes to {all}."),
         changes => format!("{} to {changed} of {all}.", text::count(changes, "change")),
     };
