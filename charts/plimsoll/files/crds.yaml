@@ -65,7 +65,9 @@ spec:
                   later entry.
               mode:
                 type: string
-                description: "`Enforce` (the default) applies the rule. With `Audit`, `plan` and the rule's status report it and nothing applies it."
+                description: |-
+                  `Enforce` (the default) applies the rule. With `Audit`, `plan` and the rule's status report it and nothing applies it.
+                  With `Require`, `check` fails wherever it would change something, `render` makes the change, and the operator only warns.
                 default: Enforce
               match:
                 type: object
@@ -264,8 +266,8 @@ spec:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: A quantity, or `none`.
-                          description: Quantities by resource name.
+                            description: "A quantity, `none`, or {ratio: N} for N times the request."
+                          description: Quantities, or multiples of the request, by resource name.
                       description: >-
                         Values that replace what is there. `none` removes a value, and so does a limit
                         of 0.
@@ -285,8 +287,8 @@ spec:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: A quantity, or `none`.
-                          description: Quantities by resource name.
+                            description: "A quantity, `none`, or {ratio: N} for N times the request."
+                          description: Quantities, or multiples of the request, by resource name.
                       description: Values for where there are none.
                     min:
                       type: object
@@ -304,8 +306,8 @@ spec:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: A quantity, or `none`.
-                          description: Quantities by resource name.
+                            description: "A quantity, `none`, or {ratio: N} for N times the request."
+                          description: Quantities, or multiples of the request, by resource name.
                       description: Lower bounds on values that exist. A request's bound also lifts the limit.
                     max:
                       type: object
@@ -323,8 +325,8 @@ spec:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: A quantity, or `none`.
-                          description: Quantities by resource name.
+                            description: "A quantity, `none`, or {ratio: N} for N times the request."
+                          description: Quantities, or multiples of the request, by resource name.
                       description: Upper bounds on values that exist. A limit's bound also caps the request.
                 description: What to do to which containers.
               zeroLimits:
@@ -385,7 +387,7 @@ spec:
                     description: Those that keep a value because the rule's would get them refused.
                   wouldChange:
                     type: integer
-                    description: In Audit mode, those that the rule would change.
+                    description: In Audit or Require mode, those that the rule would change.
                 description: The pods that the rule matches and that have not ended.
             description: What the operator has made of the object.
             default:
@@ -457,7 +459,9 @@ spec:
                   later entry.
               mode:
                 type: string
-                description: "`Enforce` (the default) applies the rule. With `Audit`, `plan` and the rule's status report it and nothing applies it."
+                description: |-
+                  `Enforce` (the default) applies the rule. With `Audit`, `plan` and the rule's status report it and nothing applies it.
+                  With `Require`, `check` fails wherever it would change something, `render` makes the change, and the operator only warns.
                 default: Enforce
               match:
                 type: object
@@ -656,8 +660,8 @@ spec:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: A quantity, or `none`.
-                          description: Quantities by resource name.
+                            description: "A quantity, `none`, or {ratio: N} for N times the request."
+                          description: Quantities, or multiples of the request, by resource name.
                       description: >-
                         Values that replace what is there. `none` removes a value, and so does a limit
                         of 0.
@@ -677,8 +681,8 @@ spec:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: A quantity, or `none`.
-                          description: Quantities by resource name.
+                            description: "A quantity, `none`, or {ratio: N} for N times the request."
+                          description: Quantities, or multiples of the request, by resource name.
                       description: Values for where there are none.
                     min:
                       type: object
@@ -696,8 +700,8 @@ spec:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: A quantity, or `none`.
-                          description: Quantities by resource name.
+                            description: "A quantity, `none`, or {ratio: N} for N times the request."
+                          description: Quantities, or multiples of the request, by resource name.
                       description: Lower bounds on values that exist. A request's bound also lifts the limit.
                     max:
                       type: object
@@ -715,8 +719,8 @@ spec:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: A quantity, or `none`.
-                          description: Quantities by resource name.
+                            description: "A quantity, `none`, or {ratio: N} for N times the request."
+                          description: Quantities, or multiples of the request, by resource name.
                       description: Upper bounds on values that exist. A limit's bound also caps the request.
                 description: What to do to which containers.
               zeroLimits:
@@ -777,7 +781,7 @@ spec:
                     description: Those that keep a value because the rule's would get them refused.
                   wouldChange:
                     type: integer
-                    description: In Audit mode, those that the rule would change.
+                    description: In Audit or Require mode, those that the rule would change.
                 description: The pods that the rule matches and that have not ended.
             description: What the operator has made of the object.
             default:
@@ -949,7 +953,7 @@ spec:
                     description: Those that keep a value because the rule's would get them refused.
                   wouldChange:
                     type: integer
-                    description: In Audit mode, those that the rule would change.
+                    description: In Audit or Require mode, those that the rule would change.
                 description: The pods that the rule matches and that have not ended.
             description: What the operator has made of the object.
             default:
