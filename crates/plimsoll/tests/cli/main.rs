@@ -7,6 +7,7 @@ mod bad_input;
 mod capacity;
 mod ci;
 mod cluster;
+mod codes;
 mod compatibility;
 mod corpus;
 mod docs;
