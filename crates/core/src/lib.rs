@@ -23,6 +23,7 @@ pub mod scenario;
 pub mod selector;
 mod sizes;
 pub mod stackgres;
+pub mod strategy;
 mod taint;
 mod workload;
 

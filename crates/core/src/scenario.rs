@@ -28,15 +28,6 @@ impl Scenario {
     }
 }
 
-/// The pods that a rollout adds before it takes old ones away.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Surge {
-    #[default]
-    None,
-    Pods(u64),
-    Percent(u64),
-}
-
 impl WorkloadContext<'_> {
     /// At steady state, the written number brought within its autoscaler's bounds.
     pub fn replicas(&self, workload: &Workload, scenario: Scenario) -> Replicas {
@@ -45,13 +36,10 @@ impl WorkloadContext<'_> {
             written.max(scaler.min.unwrap_or(0)).min(scaler.max.unwrap_or(u64::MAX))
         };
         let steady = self.horizontal.first().map_or(written, within);
-        Replicas::Count(match (scenario, workload.surge) {
-            (Scenario::Rollout, Surge::Pods(pods)) => steady.saturating_add(pods.min(steady)),
-            (Scenario::Rollout, Surge::Percent(percent)) => {
-                steady.saturating_add(steady.saturating_mul(percent.min(100)).div_ceil(100))
-            }
-            (Scenario::Peak, _) => self.horizontal.first().and_then(|scaler| scaler.max).unwrap_or(steady),
-            _ => steady,
+        Replicas::Count(match scenario {
+            Scenario::Steady => steady,
+            Scenario::Rollout => steady.saturating_add(workload.strategy.surge(steady)),
+            Scenario::Peak => self.horizontal.first().and_then(|scaler| scaler.max).unwrap_or(steady),
         })
     }
 }

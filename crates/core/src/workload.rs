@@ -7,7 +7,7 @@ use compact_str::CompactString;
 use serde::Serialize;
 
 use crate::placement::Placement;
-use crate::scenario::Surge;
+use crate::strategy::UpdateStrategy;
 use crate::{Pod, Span, Spanned};
 
 pub type Labels = BTreeMap<CompactString, CompactString>;
@@ -87,7 +87,7 @@ pub struct Workload {
     /// The sizes as written.
     pub pod: Pod,
     pub placement: Placement,
-    pub surge: Surge,
+    pub strategy: UpdateStrategy,
     pub priority_class: CompactString,
     pub runtime_class: CompactString,
     /// Whether the pod has `activeDeadlineSeconds`.
@@ -169,7 +169,7 @@ impl Workload {
             runtime_class: CompactString::default(),
             has_deadline: false,
             placement: Placement::default(),
-            surge: Surge::None,
+            strategy: UpdateStrategy::None,
             profile: None,
             default_container: None,
             assumptions: Vec::new(),

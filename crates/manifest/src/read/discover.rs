@@ -6,8 +6,9 @@ use plimsoll_core::{Finding, Form, Resource, Side, checks};
 use plimsoll_yaml::edit::{Path, Step};
 use plimsoll_yaml::{Entry, Node};
 
-use super::placement::{placement, surge};
+use super::placement::placement;
 use super::sizes::{Dialect, SizeReader};
+use super::strategy::strategy;
 use super::workloads::{BuiltIn, has_patch_directive, lineage, misspelt_kind, replicas};
 use super::{Object, PodSite, pod};
 
@@ -156,7 +157,7 @@ impl<'d> Search<'_, 'd> {
         workload.replicas = replicas(spec.get("replicas").or_else(|| above.next()?.get("replicas")));
         workload.lineage = lineage(object, None);
         workload.placement = placement(spec, workload);
-        workload.surge = surge(object.node, &object.id.kind);
+        workload.strategy = strategy(object.node, &object.id.kind);
         self.found
             .other_blocks
             .extend(site.workload.pod.pod_resources.as_ref().map(|_| self.path.join("resources")));

@@ -9,6 +9,7 @@ pub(crate) mod placement;
 pub(crate) mod pod;
 mod site;
 pub(crate) mod sizes;
+pub(crate) mod strategy;
 pub(crate) mod workloads;
 
 pub(crate) use discover::search;

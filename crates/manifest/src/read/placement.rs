@@ -1,10 +1,9 @@
-//! What a pod's spec, and its workload's strategy, say about scheduling.
+//! What a pod's spec says about scheduling.
 
 use compact_str::CompactString;
 use plimsoll_core::placement::{
     HostPort, LabelTest, NodeChoice, NodeRequirement, Placement, PodTerm, Spread, Toleration,
 };
-use plimsoll_core::scenario::Surge;
 use plimsoll_core::selector::{Operator, Requirement, Selector};
 use plimsoll_core::{Effect, Workload};
 use plimsoll_yaml::{Node, decode};
@@ -15,7 +14,6 @@ pub(super) const VOLUMES: &str = "volumes' zones and attachment limits";
 /// For a pod that has no template to read.
 pub(crate) const OPERATORS_RULES: &str = "the scheduling rules that operators give their pods";
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-const DEFAULT_SURGE: Surge = Surge::Percent(25);
 
 /// `workload` has its namespace and labels already, which terms can refer to.
 pub(crate) fn placement(spec: Node, workload: &Workload) -> Placement {
@@ -152,21 +150,4 @@ fn spread(item: Node, workload: &Workload) -> Option<Spread> {
         honours_affinity: item.text_at("nodeAffinityPolicy") != Some("Ignore"),
         honours_taints: item.text_at("nodeTaintsPolicy") == Some("Honor"),
     })
-}
-
-/// For a Deployment, or an Argo Rollout, whose blue-green strategy runs both versions in full.
-pub(crate) fn surge(object: Node, kind: &str) -> Surge {
-    let strategy = object.at("spec.strategy");
-    let written = match kind {
-        "Deployment" if object.text_at("spec.strategy.type") != Some("Recreate") => {
-            object.at("spec.strategy.rollingUpdate.maxSurge")
-        }
-        "Rollout" if strategy.and_then(|strategy| strategy.get("blueGreen")).is_some() => {
-            return Surge::Percent(100);
-        }
-        "Rollout" => object.at("spec.strategy.canary.maxSurge"),
-        _ => return Surge::None,
-    };
-    let percent = || Some(Surge::Percent(written?.text()?.strip_suffix('%')?.parse().ok()?));
-    written.and_then(Node::as_count).map(Surge::Pods).or_else(percent).unwrap_or(DEFAULT_SURGE)
 }

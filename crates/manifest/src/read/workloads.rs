@@ -4,8 +4,9 @@ use plimsoll_core::{Ancestor, Code, Finding, Form, Replicas, Spanned, text};
 use plimsoll_yaml::Node;
 
 use super::object::api_group;
-use super::placement::{VOLUMES, placement, surge};
+use super::placement::{VOLUMES, placement};
 use super::sizes::{Dialect, SizeReader};
+use super::strategy::strategy;
 use super::{Object, PodSite, pod};
 
 pub(super) struct BuiltIn {
@@ -72,7 +73,7 @@ impl BuiltIn {
         workload.path = self.template.into();
         pod::add_metadata(workload, template.get("metadata"));
         workload.placement = placement(spec, workload);
-        workload.surge = surge(object.node, self.kind);
+        workload.strategy = strategy(object.node, self.kind);
         if object.node.get("spec").is_some_and(|spec| spec.get("volumeClaimTemplates").is_some()) {
             workload.placement.not_modelled.push(VOLUMES);
         }
