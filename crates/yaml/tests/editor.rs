@@ -294,3 +294,48 @@ proptest! {
         prop_assert_eq!(own_line_comments(&result), own_line_comments(&text));
     }
 }
+
+#[track_caller]
+fn assert_changed(path: &Path, change: &Patch, cases: &[(&str, &str)]) {
+    for (before, after) in cases {
+        for line_end in ["\n", "\r\n"].into_iter().filter(|end| *end == "\n" || before.contains('\n')) {
+            let (text, mut patch) = (before.replace('\n', line_end), Patch::default());
+            patch.put_at(&path.0, usize::MAX, change.clone());
+            let edits = edit::edits(&yaml::first_map(&text).unwrap(), &patch).unwrap();
+            assert_eq!(edit::apply(&text, &edits), after.replace('\n', line_end));
+        }
+    }
+}
+
+#[test]
+fn items_join_a_list_in_its_own_style() {
+    let cases = [
+        ("a: 1", "a: 1\nl:\n  - path: new"),
+        ("a:\n- b\n", "a:\n- b\nl:\n- path: new\n"),
+        ("l: [] # c\na: 1\n", "l: # c\n  - path: new\na: 1\n"),
+        ("l:\n- patch: |\n    x\n\n# c\na: 1\n", "l:\n- patch: |\n    x\n- path: new\n\n# c\na: 1\n"),
+        ("l:\n    - path: old # c", "l:\n    - path: old # c\n    - path: new"),
+        ("l: [{path: old}]\n", "l: [{path: old}, {path: new}]\n"),
+        ("{a: 1}\n", "{a: 1, l: [{path: new}]}\n"),
+    ];
+    assert_changed(&Path::default().join("l"), &Patch::Append("- path: new\n".into()), &cases);
+    let cases = [
+        (
+            "p: |-\n  # c\n  - op: test\nq: 1\n",
+            "p: |-\n  # c\n  - op: test\n  - op: add\n    path: /a\nq: 1\n",
+        ),
+        ("p: |\n  - {op: test}\n", "p: |\n  - {op: test}\n  - {op: add, path: /a}\n"),
+    ];
+    let path = Path::default().join("p").with(Step::Embedded);
+    assert_changed(&path, &Patch::Append("- {op: add, path: /a}\n".into()), &cases);
+}
+
+#[test]
+fn null_is_written_over_a_value_or_in_new_maps() {
+    let cases = [
+        ("a:\n  b: 1 # c\n", "a:\n  b: null # c\n"),
+        ("a: {}\n", "a:\n  b: null\n"),
+        ("x: 1\n", "x: 1\na:\n  b: null\n"),
+    ];
+    assert_changed(&Path::default().join("a.b"), &Patch::Null, &cases);
+}

@@ -50,8 +50,12 @@ pub(super) fn replace_value(text: &str, entry: Entry, value: &NewValue, layout: 
     let (old, colon) = (entry.value, after_colon(text, entry));
     let is_block = !old.is_alias() && (old.style() == Some(Style::Block) || (old.is_map() && !old.is_flow()));
     let is_below = text.get(colon..old.range().start).is_some_and(|gap| gap.contains('\n'));
-    let entries = match value {
-        NewValue::Map(entries) if !entries.is_empty() && layout.flow.is_none() => entries,
+    let indent = indent_of(text, entry.key);
+    let new_lines = match value {
+        NewValue::Map(entries) if !entries.is_empty() && layout.flow.is_none() => {
+            layout.block_entries(entries, &(indent + layout.unit))
+        }
+        NewValue::Items(items, _) => layout.block_items(items, &indent),
         _ if old.range().is_empty() => {
             return vec![Edit::insert(colon, format!(" {}", layout.inline(value, None)))];
         }
@@ -60,13 +64,12 @@ pub(super) fn replace_value(text: &str, entry: Entry, value: &NewValue, layout: 
         }
         _ => return vec![Edit::replace(old.range(), layout.inline(value, None))],
     };
-    let indent = indent_of(text, entry.key) + layout.unit;
     let mut edits = match () {
         () if old.range().is_empty() => Vec::new(),
         () if is_below => lines::delete_sparing_comments(text, old.range()).collect(),
         () => vec![Edit::delete(lines::skip_back(text, old.range().start)..old.range().end)],
     };
-    edits.push(Edit::insert(lines::next(text, old.range().end), layout.block_entries(entries, &indent)));
+    edits.push(Edit::insert(lines::next(text, old.range().end), new_lines));
     edits
 }
 

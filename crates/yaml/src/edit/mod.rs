@@ -3,6 +3,7 @@
 mod block;
 mod flow;
 pub mod lines;
+mod list;
 mod new_value;
 mod patch;
 mod verify;
@@ -10,7 +11,7 @@ mod walk;
 
 use std::ops::Range;
 
-pub use new_value::scalar;
+pub use new_value::{block_text, scalar};
 pub use patch::{Patch, Path, Step};
 use plimsoll_base::Span;
 

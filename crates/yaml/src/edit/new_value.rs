@@ -1,6 +1,8 @@
 //! New text, written in the style of what stands around it.
 
-use super::{Patch, lines};
+use serde_json::Value;
+
+use super::{Patch, lines, list};
 use crate::{Document, Entry, Node, Scalar, Style};
 
 /// Data that is to be written out.
@@ -10,13 +12,22 @@ pub(super) enum NewValue {
     Copied(String),
     Map(Vec<(String, NewValue)>),
     List(Vec<NewValue>),
+    /// A list's items as lines, and the same for where lines cannot stand.
+    Items(String, Box<NewValue>),
 }
 
 impl NewValue {
     /// `old` with `patch` applied.
     pub(super) fn patched(old: Option<Node>, patch: &Patch) -> Self {
-        if let Patch::Set { size, .. } = patch {
-            return Self::Size(size.clone());
+        match patch {
+            Patch::Set { size, .. } => return Self::Size(size.clone()),
+            Patch::Null => return Self::Copied("null".into()),
+            Patch::Append(items) => {
+                let inline =
+                    list::parsed(items).map_or(Self::List(Vec::new()), |list| Self::copy(list.root()));
+                return Self::Items(items.clone(), Box::new(inline));
+            }
+            Patch::Remove | Patch::Inside { .. } => {}
         }
         let entries = old.map(Node::entries).unwrap_or_default();
         let kept = entries.iter().filter_map(|entry| {
@@ -45,6 +56,25 @@ impl NewValue {
     }
 }
 
+/// A map of maps and scalars, as lines in block style.
+pub fn block_text(map: &Value) -> String {
+    fn convert(value: &Value) -> NewValue {
+        match value {
+            Value::Object(map) => {
+                NewValue::Map(map.iter().map(|(key, value)| (key.clone(), convert(value))).collect())
+            }
+            Value::String(text) => NewValue::Size(text.clone()),
+            other => NewValue::Copied(other.to_string()),
+        }
+    }
+    let layout =
+        Layout { keys: Style::Plain, values: Style::Plain, unit: "  ", flow: None, has_flush_dashes: false };
+    match convert(map) {
+        NewValue::Map(entries) => layout.block_entries(&entries, ""),
+        other => layout.inline(&other, None) + "\n",
+    }
+}
+
 /// `text` as a YAML scalar that is safe in flow style.
 pub fn scalar(text: &str) -> String {
     quote(text, Style::Plain)
@@ -52,8 +82,8 @@ pub fn scalar(text: &str) -> String {
 
 /// `text` in the given style, or in double quotes if it would otherwise read as something else.
 pub(super) fn quote(text: &str, style: Style) -> String {
-    let is_word = text.starts_with(char::is_alphanumeric)
-        && text.chars().all(|c| c.is_alphanumeric() || "._/-".contains(c));
+    let is_word = text.starts_with(|c: char| c.is_alphanumeric() || c == '/')
+        && text.chars().all(|c| c.is_alphanumeric() || "._/-~".contains(c));
     match style {
         Style::Plain if is_word && Scalar::from_plain(text) == Scalar::Text(text) => text.to_owned(),
         Style::SingleQuoted if !text.contains(|c: char| c == '\'' || c.is_control()) => format!("'{text}'"),
@@ -82,6 +112,8 @@ pub(super) struct Layout<'t> {
     pub unit: &'t str,
     /// How new maps are written. `None` is block style.
     pub flow: Option<Flow<'t>>,
+    /// Whether a new list's dashes stand in the column of its key.
+    pub has_flush_dashes: bool,
 }
 
 impl<'t> Layout<'t> {
@@ -116,13 +148,20 @@ impl<'t> Layout<'t> {
         let own_unit = map.written_entries().find_map(|entry| indent_step(text, entry));
         let unit = own_unit.unwrap_or(document_unit);
         if document.chunk.is_json {
-            return Self { keys: Style::DoubleQuoted, values: Style::DoubleQuoted, unit, flow };
+            return Self {
+                keys: Style::DoubleQuoted,
+                values: Style::DoubleQuoted,
+                unit,
+                flow,
+                has_flush_dashes: false,
+            };
         }
         Self {
             keys,
             values: if keys == Style::DoubleQuoted && map.is_flow() { keys } else { values },
             unit,
             flow,
+            has_flush_dashes: !is_sizes && list::has_flush_dashes(document),
         }
     }
 
@@ -133,8 +172,16 @@ impl<'t> Layout<'t> {
             NewValue::Map(entries) if self.flow.is_none() && !entries.is_empty() => {
                 format!("{indent}{key}:\n{}", self.block_entries(entries, &format!("{indent}{}", self.unit)))
             }
+            NewValue::Items(items, _) if self.flow.is_none() => {
+                format!("{indent}{key}:\n{}", self.block_items(items, indent))
+            }
             _ => format!("{indent}{key}: {}\n", self.inline(value, None)),
         }
+    }
+
+    /// The lines of a list under a key with this indentation.
+    pub(super) fn block_items(&self, items: &str, indent: &str) -> String {
+        list::indented(items, &format!("{indent}{}", if self.has_flush_dashes { "" } else { self.unit }))
     }
 
     pub(super) fn block_entries(&self, entries: &[(String, NewValue)], indent: &str) -> String {
@@ -159,6 +206,7 @@ impl<'t> Layout<'t> {
         match (value, indent.filter(|_| flow.indent.is_some())) {
             (NewValue::Size(size), _) => quote(size, self.values),
             (NewValue::Copied(text), _) => text.clone(),
+            (NewValue::Items(_, list), _) => self.inline(list, indent),
             (NewValue::List(items), _) => format!(
                 "[{}]",
                 items.iter().map(|item| self.inline(item, None)).collect::<Vec<_>>().join(&comma)

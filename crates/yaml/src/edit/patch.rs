@@ -4,7 +4,7 @@ use compact_str::CompactString;
 
 use crate::Node;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Step {
     Key(CompactString),
     Index(usize),
@@ -13,7 +13,7 @@ pub enum Step {
 }
 
 /// The way from a document's root to one of its nodes.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path(pub Vec<Step>);
 
 impl Path {
@@ -50,6 +50,10 @@ pub enum Patch {
         as_text: bool,
     },
     Remove,
+    /// Writes `null`, which removes a value of a lower layer in Helm values and in a strategic merge patch.
+    Null,
+    /// Adds the items of this block list, which is not indented, to a list. A missing list is made.
+    Append(String),
     /// Changes inside a map or a list. Missing maps are made.
     Inside {
         changes: Vec<(Step, Patch)>,
@@ -73,10 +77,16 @@ impl Patch {
     /// Sets or removes one number in the `resources` block at `block`. `keys` are its side and its resource.
     pub fn put(&mut self, block: &Path, keys: [&str; 2], value: Option<String>, as_text: bool) {
         let keys = keys.map(|key| Step::Key(key.into()));
+        let change = value.map_or(Self::Remove, |size| Self::Set { size, as_text });
+        self.put_at(block.0.iter().chain(&keys), block.0.len(), change);
+    }
+
+    /// Makes one change at the end of `path`. The maps from `sizes_depth` steps down hold nothing but sizes.
+    pub fn put_at<'p>(&mut self, path: impl IntoIterator<Item = &'p Step>, sizes_depth: usize, change: Self) {
         let mut patch = self;
-        for (depth, step) in block.0.iter().chain(&keys).enumerate() {
+        for (depth, step) in path.into_iter().enumerate() {
             let Self::Inside { changes, is_sizes } = patch else { return };
-            *is_sizes = depth >= block.0.len();
+            *is_sizes = depth >= sizes_depth;
             // A list's items are kept in order, and a map's keys in the order of their arrival.
             let found = match step {
                 Step::Index(index) => changes.binary_search_by_key(&Some(index), |(known, _)| {
@@ -90,7 +100,7 @@ impl Patch {
             });
             patch = &mut changes[position].1;
         }
-        *patch = value.map_or(Self::Remove, |size| Self::Set { size, as_text });
+        *patch = change;
     }
 
     pub(super) fn changes(&self) -> &[(Step, Patch)] {
@@ -126,13 +136,13 @@ impl Patch {
 
     /// Whether it may be written out in full where it is shared.
     pub(super) fn is_sizes(&self) -> bool {
-        !matches!(self, Self::Inside { is_sizes: false, .. })
+        !matches!(self, Self::Inside { is_sizes: false, .. } | Self::Append(_))
     }
 
     /// Whether nothing is left of `old`, so that its key goes too.
     pub(super) fn removes(&self, old: Option<Node>) -> bool {
         match self {
-            Self::Set { .. } => false,
+            Self::Set { .. } | Self::Null | Self::Append(_) => false,
             Self::Remove => true,
             Self::Inside { is_sizes, .. } => (*is_sizes || old.is_none()) && self.empties(old),
         }

@@ -2,7 +2,7 @@
 
 use plimsoll_base::Span;
 
-use super::{Edit, Patch, Refusal, apply};
+use super::{Edit, Patch, Refusal, apply, list};
 use crate::{Chunk, Document, Entry, Node, Scalar, parse};
 
 pub(super) fn verify(document: &Document, patch: &Patch, edits: &[Edit]) -> Result<(), Refusal> {
@@ -41,6 +41,13 @@ fn is_patched(old: Option<Node>, patch: &Patch, new: Node) -> bool {
     }
     match (patch, old) {
         (Patch::Remove, _) => false,
+        (Patch::Null, _) => new.is_null(),
+        (Patch::Append(items), _) => list::parsed(items).is_some_and(|added| {
+            let kept = old.into_iter().flat_map(Node::items).map(Node::to_json);
+            old.is_none_or(|old| old.is_list() || old.is_null())
+                && new.is_list()
+                && kept.chain(added.root().items().map(Node::to_json)).eq(new.items().map(Node::to_json))
+        }),
         (Patch::Set { size, .. }, _) => new.scalar().map(Scalar::to_text).is_some_and(|text| text == *size),
         (Patch::Inside { .. }, Some(old)) if old.is_list() => {
             let is_right = |((old, patch), new): ((Node, Option<&Patch>), Node)| {

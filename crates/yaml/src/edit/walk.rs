@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::new_value::{Layout, NewValue, indent_unit, quote};
-use super::{Edit, Patch, Refusal, block, flow};
+use super::{Edit, Patch, Refusal, block, flow, list};
 use crate::{Chunk, Document, Entry, Node, Scalar, Style, parse};
 
 pub(super) fn plan(document: &Document, patch: &Patch) -> Result<Vec<Edit>, Refusal> {
@@ -47,6 +47,12 @@ impl<'a> Walk<'a> {
             return if self.is_done(node, patch) { Ok(()) } else { Err(self.behind_alias(node)) };
         }
         self.record(node, patch);
+        if let Patch::Append(items) = patch {
+            let layout = Layout::of(self.document, self.unit, node, false);
+            let edit = list::append(self.document.chunk.text, node, items, &layout);
+            self.edits.push(edit.ok_or(Refusal::Mismatch(node.span()))?);
+            return Ok(());
+        }
         if node.is_map() {
             return self.map(node, patch);
         }
@@ -131,6 +137,11 @@ impl<'a> Walk<'a> {
         }
         let fresh = match patch {
             Patch::Set { size, as_text } => restyled(old, size, *as_text),
+            Patch::Null => NewValue::patched(None, patch),
+            Patch::Append(_) if old.is_list() && old.items().next().is_some() => {
+                return self.collection(old, patch);
+            }
+            Patch::Append(_) => NewValue::patched(None, patch),
             _ if !(old.is_map() || old.is_null() || (old.is_list() && !patch.is_sizes())) => {
                 return Err(Refusal::NotAMap(entry.span()));
             }
