@@ -70,6 +70,8 @@ pub struct Finding {
     pub replacement: Option<String>,
     pub remedy: Option<Remedy>,
     pub fix: Option<Fix>,
+    /// `None` in a run of plain files.
+    pub environment: Option<std::sync::Arc<str>>,
 }
 
 impl Finding {
@@ -86,11 +88,27 @@ impl Finding {
             replacement: None,
             remedy: None,
             fix: None,
+            environment: None,
         }
     }
 
     pub fn severity(&self) -> Severity {
         self.code.severity()
+    }
+
+    /// Whether it keeps the input's meaning from being known.
+    pub fn is_fatal(&self) -> bool {
+        matches!(self.code, Code::InvalidRule | Code::InvalidYaml | Code::InvalidHcl)
+    }
+
+    pub fn is_at(&self, other: &Self) -> bool {
+        self.place.span == other.place.span
+    }
+
+    /// What two findings share only if they say the same about the same thing.
+    pub fn identity(&self) -> impl std::hash::Hash + Eq + use<> {
+        let related: Vec<Span> = self.related.iter().map(|label| label.span).collect();
+        (self.code, self.place.span, related, self.object.clone(), self.address.clone(), self.message.clone())
     }
 
     /// The message, after what it is about.

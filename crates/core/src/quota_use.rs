@@ -97,8 +97,8 @@ pub fn sum<'a>(quota_shares: impl Iterator<Item = &'a QuotaShare>) -> QuotaSums 
     let mut sums = QuotaSums::default();
     for quota_shares in by_quota.into_values() {
         let quota = &quota_shares[0].quota;
-        if let Some(doubt) = Identity::doubt(quota_shares.iter().map(|share| &share.identity)) {
-            sums.notes.push(format!("{} is not summed, as {doubt}", quota.object));
+        if let Some(why) = Identity::uncountable(quota_shares.iter().map(|share| &share.identity)) {
+            sums.notes.push(format!("{} is not summed, as {why}. {}", quota.object, why.help()));
             continue;
         }
         for (key, value) in

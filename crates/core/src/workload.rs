@@ -112,11 +112,42 @@ pub struct Identity {
     owners: Vec<(CompactString, CompactString)>,
 }
 
+/// Why a sum over some workloads would be a guess.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Uncountable {
+    #[error("{0} is there with its owner, {1}")]
+    WithOwner(ObjectRef, String),
+    #[error("{0} appears twice")]
+    Twice(ObjectRef),
+    #[error("{0} is a patch")]
+    Patch(ObjectRef),
+}
+
+impl Uncountable {
+    pub fn help(&self) -> &'static str {
+        match self {
+            Self::WithOwner(..) => "Leave it out, or use --live",
+            Self::Twice(_) | Self::Patch(_) => {
+                "Read each environment by itself: with --build, or -k DIR for each overlay"
+            }
+        }
+    }
+}
+
+/// How a changed template reaches the running pods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Landing {
+    Rollout,
+    NextCreation,
+    Recreate,
+    Operator,
+    /// In a cluster, as each change says.
+    PerChange,
+}
+
 impl Identity {
-    /// Why a sum over these would be a guess, and the way out.
-    pub fn doubt<'a>(mut identities: impl Iterator<Item = &'a Self> + Clone) -> Option<String> {
-        const ONE_BUILD: &str =
-            "Give one build with -k DIR, or pipe it in: kubectl kustomize DIR | plimsoll … -";
+    pub fn uncountable<'a>(mut identities: impl Iterator<Item = &'a Self> + Clone) -> Option<Uncountable> {
         let all: HashSet<_> = identities
             .clone()
             .map(|Self { object, .. }| (&object.namespace, &object.kind, &object.name))
@@ -126,19 +157,27 @@ impl Identity {
             if let Some((kind, name)) =
                 owners.iter().find(|(kind, name)| all.contains(&(&object.namespace, kind, name)))
             {
-                Some(format!(
-                    "{object} is there beside its owner, {kind} {name}. Leave it out, or use --live"
-                ))
+                Some(Uncountable::WithOwner(object.clone(), format!("{kind} {name}")))
             } else if !is_anonymous && !seen.insert((object, path)) {
-                Some(format!("{object} appears twice. {ONE_BUILD}"))
+                Some(Uncountable::Twice(object.clone()))
             } else {
-                is_patch.then(|| format!("{object} is a patch. {ONE_BUILD}"))
+                is_patch.then(|| Uncountable::Patch(object.clone()))
             }
         })
     }
 }
 
 impl Workload {
+    pub fn landing(&self) -> Landing {
+        match self.object.kind.as_str() {
+            _ if self.form == Form::Derived => Landing::NextCreation,
+            _ if self.form == Form::Custom => Landing::Operator,
+            "Deployment" | "StatefulSet" | "DaemonSet" => Landing::Rollout,
+            "Pod" | "Job" => Landing::Recreate,
+            _ => Landing::NextCreation,
+        }
+    }
+
     pub fn identity(&self) -> Identity {
         Identity {
             object: self.object.clone(),

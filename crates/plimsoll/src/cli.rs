@@ -1,11 +1,9 @@
-//! The commands, and the flags that they share. Doc comments are the help text. A command's own flags are beside it.
+//! The commands. Doc comments are the help text, and each command's flags are in its module.
 
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
-use plimsoll_core::rules::{Rule, Setting};
-use plimsoll_core::{Code, Field, Severity};
-use plimsoll_manifest::addon::Addon;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use plimsoll_core::Code;
 
 use crate::commands::{check, export, fit, plan, render, show, tofu};
 
@@ -102,94 +100,4 @@ pub(crate) enum Command {
     /// Print the manual page
     #[command(after_help = "Example:\n  plimsoll man | man -l -")]
     Man,
-}
-
-/// What every command that reads manifests takes.
-#[derive(Args)]
-pub(crate) struct InputArgs {
-    /// Files, folders (honouring .gitignore), or - for standard input
-    #[arg(value_name = "PATH", required_unless_present_any = ["live", "kustomize"])]
-    pub paths: Vec<PathBuf>,
-
-    /// Read what `kubectl kustomize` builds from this folder. No build sees another's LimitRanges or quotas
-    #[arg(short, long, value_name = "DIR")]
-    pub kustomize: Vec<PathBuf>,
-
-    #[command(flatten)]
-    pub live: LiveArgs,
-
-    /// Rules and other context, such as LimitRanges; never rewritten or printed
-    #[arg(short, long, value_name = "PATH")]
-    pub rules: Vec<PathBuf>,
-
-    /// Set a size on every container, above all rules: limits.cpu=none
-    #[arg(long, value_name = "FIELD=VALUE", value_parser = assignment, value_delimiter = ',')]
-    pub set: Vec<(Field, Setting)>,
-
-    /// Give a size to every container that lacks it: requests.memory=64Mi
-    #[arg(long, value_name = "FIELD=VALUE", value_parser = assignment, value_delimiter = ',')]
-    pub default: Vec<(Field, Setting)>,
-
-    /// Read the input as the configurationValues of this EKS add-on
-    #[arg(long, value_name = "NAME", value_parser = Addon::named, requires = "paths")]
-    pub addon: Option<&'static Addon>,
-
-    /// The namespace of objects that name none [default: default]; with --live alone, the one to read
-    #[arg(short, long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub namespace: Option<String>,
-
-    /// Do not report findings with this code
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
-    pub allow: Vec<Code>,
-
-    /// Exit with status 1 on warnings too
-    #[arg(long, value_name = "WHAT")]
-    pub deny: Option<Deny>,
-
-    /// Print every warning, not only the first few of each code
-    #[arg(long)]
-    pub all_warnings: bool,
-}
-
-impl InputArgs {
-    pub(crate) fn namespace(&self) -> &str {
-        self.namespace.as_deref().unwrap_or("default")
-    }
-}
-
-#[derive(Args)]
-pub(crate) struct LiveArgs {
-    /// Read a cluster: as the input, or beside PATHs as context. Nothing is written to it
-    #[arg(long)]
-    pub live: bool,
-
-    /// The kubeconfig file for --live [default: as kubectl]
-    #[arg(long, value_name = "FILE", requires = "live")]
-    pub kubeconfig: Option<PathBuf>,
-
-    /// The kubeconfig's context for --live [default: its current one]
-    #[arg(long, value_name = "NAME", requires = "live")]
-    pub context: Option<String>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Deny {
-    Warnings,
-}
-
-fn assignment(text: &str) -> Result<(Field, Setting), String> {
-    let (field, value) = text.split_once('=').ok_or("write FIELD=VALUE, such as limits.cpu=none")?;
-    if value == "null" {
-        return Err("write `none` to remove a value".into());
-    }
-    let assignment = [(field.parse()?, value.parse()?)];
-    if let Some(fault) = Rule::from_flags(&assignment, &[])
-        .faults()
-        .into_iter()
-        .find(|fault| fault.severity() == Severity::Error)
-    {
-        return Err(format!("{}: {}", fault.message, fault.help.unwrap_or_default()));
-    }
-    let [assignment] = assignment;
-    Ok(assignment)
 }

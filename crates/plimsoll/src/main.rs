@@ -5,7 +5,6 @@ mod commands;
 mod failure;
 mod input;
 mod output;
-mod session;
 mod threads;
 mod write;
 
@@ -42,5 +41,5 @@ fn main() -> ExitCode {
         Command::Man => commands::reference::man(),
     };
     output::progress::end();
-    ExitCode::from(result.unwrap_or_else(failure::Failure::report) as u8)
+    ExitCode::from(result.unwrap_or_else(output::failure) as u8)
 }

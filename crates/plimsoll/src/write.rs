@@ -4,13 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use plimsoll_project::Edited;
+use plimsoll_project::load::is_stdin;
+use plimsoll_project::source::{Content, Source, Sources};
 use plimsoll_yaml::edit::{self, Edit};
 use rayon::prelude::*;
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Status};
-use crate::input::{Content, Source, Sources, is_stdin};
-use crate::session::Edited;
 
 pub(crate) fn refuse_stdin(paths: &[PathBuf], flag: &str) -> Result<(), Failure> {
     if paths.iter().any(|path| is_stdin(path)) {
@@ -31,7 +32,7 @@ pub(crate) fn all<'a>(sources: &Sources, files: &'a [Edited]) -> (Vec<&'a Edited
     let (mut written, mut status) = (Vec::new(), Status::Fine);
     for (files, failure) in results {
         written.extend(files);
-        status = failure.map_or(status, Failure::report);
+        status = failure.map_or(status, crate::output::failure);
     }
     written.sort_by_key(|file| file.source);
     (written, status)

@@ -17,6 +17,14 @@ use crate::{Container, Finding, Form, Pod, Route, Sizes, Span, Workload};
 
 /// Everything that `check` reports about one workload.
 pub fn check(workload: &Workload, context: &WorkloadContext, sizing: &Sizing) -> Vec<Finding> {
+    let mut findings = pod_findings(workload, context, sizing);
+    findings.extend(sizing_findings(workload, context, sizing));
+    findings.extend(broken_rules(workload, context, sizing));
+    findings
+}
+
+/// The faults of the sized pod, however it came to have them.
+pub fn pod_findings(workload: &Workload, context: &WorkloadContext, sizing: &Sizing) -> Vec<Finding> {
     let mut findings = refusals::describe_all(workload, &sizing.after, &context.refusals(workload, sizing));
     let blocks = sizing
         .after
@@ -36,8 +44,6 @@ pub fn check(workload: &Workload, context: &WorkloadContext, sizing: &Sizing) ->
             finding.remedy.iter_mut().for_each(|remedy| remedy.route = Route::Admission);
         }
     }
-    findings.extend(sizing_findings(workload, context, sizing));
-    findings.extend(broken_rules(workload, context, sizing));
     findings
 }
 

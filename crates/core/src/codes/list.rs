@@ -7,10 +7,22 @@ use crate::Severity;
 super::codes! {
     /// A document is not YAML or JSON that kubectl can read.
     ///
-    /// The other documents in the file are still checked. Found in a folder, such a file is skipped
-    /// and counted, because real trees hold templates. Render a Helm chart first:
-    /// `helm template CHART | plimsoll check -`.
+    /// The other documents in the file are still checked. In a folder, a file that is a template, or
+    /// that has no `apiVersion` and `kind`, is skipped and counted instead. `--build` renders charts.
     InvalidYaml = Error "invalid-yaml",
+
+    /// Something that may hold pods or nodes was not read.
+    ///
+    /// "No findings", totals and "fits" cover only what was read. The help says how to get this read:
+    /// most often with `--build`, or with a local folder for a remote chart in `plimsoll.yaml`.
+    /// `--deny not-read` fails the run until everything is read.
+    NotRead = Warning "not-read",
+
+    /// A chart, overlay or command that should build does not.
+    ///
+    /// Flux or Argo CD would most likely fail on it too. The message has the program's own words.
+    /// The environment's other sources are still evaluated, and its totals leave this one out.
+    BuildFailed = Error "build-failed",
 
     /// A value is not a Kubernetes quantity.
     ///

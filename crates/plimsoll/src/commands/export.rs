@@ -7,10 +7,10 @@ use clap::{Args, ValueEnum};
 use plimsoll_capacity::{Capacity, Dialect};
 use plimsoll_core::{Severity, text};
 use plimsoll_infra::export::{self, Target};
+use plimsoll_project::{load, terraform};
 
 use crate::failure::{Failure, Status};
 use crate::output::{self, findings, printable};
-use crate::{input, session};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum To {
@@ -40,8 +40,7 @@ pub(crate) struct ExportArgs {
 }
 
 pub(crate) fn run(args: &ExportArgs) -> Result<Status, Failure> {
-    let mut sources = input::load(&[], &args.paths)?;
-    let capacities = session::capacities(&mut sources)?;
+    let (sources, capacities) = terraform::capacities(load::files(&[], &args.paths)?)?;
     let capacity = choose(&capacities, args.name.as_deref())?;
     let faults = capacity.faults();
     output::to_stderr(&findings::text(&sources, &faults, true));

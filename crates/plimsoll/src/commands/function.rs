@@ -4,16 +4,17 @@ use std::io::IsTerminal;
 
 use clap::Parser;
 use plimsoll_core::rules::API_GROUP;
-use plimsoll_core::{Finding, checks, text};
+use plimsoll_core::{Finding, text};
 use plimsoll_manifest::read::{Object, RESOURCE_LIST};
+use plimsoll_project::source::Sources;
+use plimsoll_project::{Edits, Options, load};
 use plimsoll_yaml::{self as yaml, Node, edit};
 use serde_json::{Value, json};
 
-use crate::cli::InputArgs;
+use super::view;
 use crate::failure::{Failure, Status};
-use crate::input::{self, Sources};
+use crate::input::{self, InputArgs};
 use crate::output;
-use crate::session::{self, Faults};
 
 /// The flags that a ConfigMap's keys can stand for. That is how kpt passes arguments.
 const SETTINGS: [&str; 5] = ["set", "default", "namespace", "allow", "deny"];
@@ -30,28 +31,19 @@ pub(crate) fn is_implied() -> bool {
 }
 
 pub(crate) fn run() -> Result<Status, Failure> {
-    let mut sources = input::load(&["-".into()], &[])?;
-    let shared = flags(&sources)?;
-    let mut outcome = session::run(&mut sources, &shared, Faults::Report, |subject, decisions| {
-        let session::Subject { workload, workload_context, sizing, site, .. } = subject;
-        decisions.findings.extend(checks::check(
-            workload,
-            workload_context,
-            &workload_context.to_write(workload, sizing),
-        ));
-        decisions.findings.extend(site.write(workload_context, sizing, &mut decisions.patch));
-        Some(subject.quota_shares())
-    })?;
-    outcome.add_findings(plimsoll_core::quota_use::sum(outcome.items.iter().flatten()).findings, &shared);
-
-    let places = session::places(&sources, &outcome.findings, place);
-    let results = outcome.findings.iter().zip(places).map(|(finding, place)| result(finding, place));
-    let edits = outcome.files.first().map_or(&[][..], |file| &file.edits);
+    let input = load::files(&["-".into()], &[])?;
+    let shared = flags(&input.sources)?;
+    let run =
+        input::evaluate(input, &Options { edits: Edits::Rules, keeps_workloads: false, ..shared.options() })?;
+    let sources = &run.input.sources;
+    let places = plimsoll_project::places(sources, &run.findings, place);
+    let results = run.findings.iter().zip(places).map(|(finding, place)| result(finding, place));
+    let edits = run.files().next().map_or(&[][..], |file| &file.edits);
     let list = with_results(edit::apply(sources.all[0].text(), edits), results.collect());
     // kustomize does not show results.
-    super::remarks_to_stderr(&sources, &outcome, &shared);
+    view::remarks_to_stderr(&run, &shared);
     output::raw_to_stdout(|out| out.write_all(list.as_bytes()))?;
-    Ok(outcome.status(&shared))
+    Ok(shared.finish(run))
 }
 
 fn flags(sources: &Sources) -> Result<InputArgs, Failure> {

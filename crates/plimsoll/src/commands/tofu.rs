@@ -7,11 +7,11 @@ use clap::Args;
 use plimsoll_base::Error;
 use plimsoll_core::{Code, Finding};
 use plimsoll_infra::wrapper::{Console, Tool, Wrapper};
+use plimsoll_project::source::Sources;
+use plimsoll_project::{load, terraform};
 
 use crate::failure::Failure;
-use crate::input::{self, Sources};
 use crate::output::{self, findings, printable, style};
-use crate::session;
 
 #[derive(Args, Clone)]
 pub(crate) struct TofuArgs {
@@ -67,14 +67,14 @@ impl Console for Stderr {
     }
 
     fn problem(&self, problem: &Error) {
-        Failure::new(&problem.message, &problem.help).report();
+        output::failure(problem.clone().into());
     }
 }
 
 pub(crate) fn run(tool: Tool, args: &TofuArgs) -> ExitCode {
     let wrap = || {
         let args = args.clone().with_late_options()?;
-        let declared = session::capacities(&mut input::load(&[], &args.rules)?)?;
+        let (_, declared) = terraform::capacities(load::files(&[], &args.rules)?)?;
         if declared.is_empty() && !args.rules.is_empty() {
             return Err(Failure::new("-r names no ClusterCapacity", "name the file that declares the pools"));
         }
@@ -82,5 +82,5 @@ pub(crate) fn run(tool: Tool, args: &TofuArgs) -> ExitCode {
     };
     // Under -detailed-exitcode, 2 says that all went well.
     let is_detailed = args.words.iter().any(|word| word.ends_with("-detailed-exitcode"));
-    ExitCode::from(wrap().unwrap_or_else(|failure| failure.report() as u8 - u8::from(is_detailed)))
+    ExitCode::from(wrap().unwrap_or_else(|failure| output::failure(failure) as u8 - u8::from(is_detailed)))
 }

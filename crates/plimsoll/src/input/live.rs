@@ -4,35 +4,36 @@ use std::collections::{BTreeSet, HashSet};
 
 use plimsoll_cluster::live::{self, Manifest, Query};
 use plimsoll_cluster::{Target, is_dns_label};
+use plimsoll_core::ObjectRef;
 use plimsoll_core::rules::API_GROUP;
-use plimsoll_core::{Code, ObjectRef};
 use plimsoll_manifest::read::{Object, objects};
+use plimsoll_project::source::{Role, Sources};
+use plimsoll_project::{Input, Progress};
 use plimsoll_yaml as yaml;
 use rayon::prelude::*;
 
-use super::walk::Candidate;
-use super::{Role, Sources};
-use crate::cli::{InputArgs, LiveArgs};
+use super::{InputArgs, LiveArgs};
 use crate::failure::Failure;
 use crate::output;
+use crate::output::progress::Terminal;
 
 /// Beyond this, one list for the whole cluster is quicker than one for each namespace.
 const MAX_NAMESPACES: usize = 30;
 
-pub(super) fn add(sources: &mut Sources, shared: &InputArgs, has_nodes: bool) -> Result<(), Failure> {
-    let LiveArgs { live: true, kubeconfig, context } = &shared.live else { return Ok(()) };
+pub(super) fn add(mut input: Input, shared: &InputArgs, has_nodes: bool) -> Result<Input, Failure> {
+    let LiveArgs { kubeconfig, context, .. } = &shared.live;
     if !is_dns_label(shared.namespace()) {
         return Err(Failure::new(
             format!("`{}` cannot name a namespace", shared.namespace()),
             "`kubectl get namespaces` lists them",
         ));
     }
-    let in_files = objects_in(sources, shared.namespace());
+    let in_files = objects_in(&input.sources, shared.namespace());
     let query = Query { has_nodes, ..query(&in_files, shared) };
-    output::progress::stage("Reading the cluster", 0);
+    Terminal.stage("Reading the cluster", 0);
     let mut reading =
         live::read(&Target { kubeconfig: kubeconfig.clone(), context: context.clone() }, &query)?;
-    reading.notes.iter().for_each(|note| output::note(note));
+    input.notes.append(&mut reading.notes);
 
     // An object in a file is what the cluster's is about to become.
     let in_files: HashSet<ObjectRef> = in_files.into_iter().map(|(id, _)| id).collect();
@@ -41,13 +42,7 @@ pub(super) fn add(sources: &mut Sources, shared: &InputArgs, has_nodes: bool) ->
         !(in_files.contains(id)
             || id.namespace.is_empty() && anywhere.contains(&(&id.api_group, &id.kind, &id.name)))
     });
-    if query.namespaces.is_some() || !query.has_workloads {
-        reading
-            .context
-            .iter_mut()
-            .filter(|manifest| manifest.id.api_group == API_GROUP)
-            .for_each(allow_unused);
-    }
+    let is_partial = query.namespaces.is_some() || !query.has_workloads;
     for (role, manifests) in [(Role::Context, &reading.context), (Role::Input, &reading.workloads)] {
         let texts: Vec<String> = manifests.par_iter().map(|manifest| output::yaml(&manifest.value)).collect();
         for (Manifest { id, .. }, text) in manifests.iter().zip(texts) {
@@ -57,17 +52,13 @@ pub(super) fn add(sources: &mut Sources, shared: &InputArgs, has_nodes: bool) ->
                 .map(AsRef::as_ref)
                 .collect();
             let name = format!("<live>/{}", parts.join("/"));
-            sources.push(
-                Candidate { name, path: None, folder: None, role, is_from_folder: false },
-                text,
-                false,
-            );
+            input.add_text(name, role, text).may_be_unused = is_partial;
         }
     }
     if query.has_workloads {
-        sources.running = Some(Box::new(move |workload| reading.running.of(workload)));
+        input.sources.running = Some(Box::new(move |workload| reading.running.of(workload)));
     }
-    Ok(())
+    Ok(input)
 }
 
 fn objects_in(sources: &Sources, namespace: &str) -> Vec<(ObjectRef, Role)> {
@@ -99,11 +90,4 @@ fn query(in_files: &[(ObjectRef, Role)], shared: &InputArgs) -> Query {
         has_nodes: false,
         custom_kinds: custom.map(|id| (id.api_group.to_string(), id.kind.to_string())).collect(),
     }
-}
-
-/// The workloads that one of the cluster's rules is for may not be among those read.
-fn allow_unused(manifest: &mut Manifest) {
-    let allowed = &mut manifest.value["metadata"]["annotations"]["plimsoll.dev/allow"];
-    *allowed =
-        allowed.as_str().into_iter().chain([Code::UnusedRule.name()]).collect::<Vec<_>>().join(",").into();
 }

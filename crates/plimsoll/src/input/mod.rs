@@ -1,189 +1,180 @@
-//! Reads the files that a command is given.
+//! The flags that every command with manifests takes, and the run that they ask for.
 
-mod kustomize;
 #[cfg(feature = "cluster")]
 mod live;
-mod region;
-mod source;
-mod walk;
 
-use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
-use kustomize::Kustomization;
-use rayon::prelude::*;
-pub(crate) use region::Region;
-pub(crate) use source::{Content, Location, Role, Source, Sources};
-use walk::Candidate;
+use clap::Args;
+use plimsoll_core::rules::{Rule, Setting};
+use plimsoll_core::{Code, Field, Severity};
+use plimsoll_manifest::addon::Addon;
+use plimsoll_project::load::{self, Request};
+use plimsoll_project::{Input, Options, Progress, Run};
 
-use crate::cli::InputArgs;
-use crate::failure::Failure;
-use crate::output::{self, progress};
+use crate::failure::{Failure, Status};
+use crate::output::progress::Terminal;
 
-/// For one file or stream.
-const MAX_BYTES: u64 = 256 << 20;
-/// How a plan that `tofu plan -out` saved begins.
-const ZIP: &[u8] = b"PK\x03\x04";
-const STDIN: &str = "-";
+/// What every command that reads manifests takes.
+#[derive(Args)]
+pub(crate) struct InputArgs {
+    /// Files, folders (honouring .gitignore), or - for standard input
+    #[arg(value_name = "PATH", required_unless_present_any = ["live", "kustomize"])]
+    pub paths: Vec<PathBuf>,
 
-/// A file in a folder that was passed over.
-#[derive(Clone, Debug, serde::Serialize)]
-pub(crate) struct Skipped {
-    pub file: String,
-    pub reason: String,
+    /// Read what `kubectl kustomize` builds from this folder. No build sees another's LimitRanges or quotas
+    #[arg(short, long, value_name = "DIR")]
+    pub kustomize: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub live: LiveArgs,
+
+    /// Rules and other context, such as LimitRanges; never rewritten or printed
+    #[arg(short, long, value_name = "PATH")]
+    pub rules: Vec<PathBuf>,
+
+    /// Set a size on every container, above all rules: limits.cpu=none
+    #[arg(long, value_name = "FIELD=VALUE", value_parser = assignment, value_delimiter = ',')]
+    pub set: Vec<(Field, Setting)>,
+
+    /// Give a size to every container that lacks it: requests.memory=64Mi
+    #[arg(long, value_name = "FIELD=VALUE", value_parser = assignment, value_delimiter = ',')]
+    pub default: Vec<(Field, Setting)>,
+
+    /// Read the input as the configurationValues of this EKS add-on
+    #[arg(long, value_name = "NAME", value_parser = Addon::named, requires = "paths")]
+    pub addon: Option<&'static Addon>,
+
+    /// The namespace of objects that name none [default: default]; with --live alone, the one to read
+    #[arg(short, long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub namespace: Option<String>,
+
+    /// Do not report findings with this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    pub allow: Vec<Code>,
+
+    /// Exit with status 1 on warnings with this code too, or with `warnings` on any
+    #[arg(long, value_name = "CODE", value_parser = denied, value_delimiter = ',')]
+    pub deny: Vec<Deny>,
+
+    /// Print every warning, not only the first few of each code
+    #[arg(long)]
+    pub all_warnings: bool,
 }
 
-impl Skipped {
-    pub(crate) const TEMPLATE: &str = "a template";
-}
-
-/// The files and, with `--live`, the cluster's objects.
-pub(crate) fn gather(shared: &InputArgs) -> Result<Sources, Failure> {
-    gather_from(shared, false)
-}
-
-/// The same, with a live cluster's Nodes.
-pub(crate) fn gather_with_nodes(shared: &InputArgs) -> Result<Sources, Failure> {
-    gather_from(shared, true)
-}
-
-fn gather_from(shared: &InputArgs, has_nodes: bool) -> Result<Sources, Failure> {
-    // On a terminal, the user is typing the input.
-    if !(shared.paths.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal()) {
-        progress::stage("Reading the input", 0);
+impl InputArgs {
+    pub(crate) fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
     }
-    let mut sources = load(&shared.paths, &shared.rules)?;
-    kustomize::add(&mut sources, &shared.kustomize)?;
-    #[cfg(feature = "cluster")]
-    live::add(&mut sources, shared, has_nodes)?;
-    #[cfg(not(feature = "cluster"))]
-    if shared.live.live {
-        return Err(Failure::new("this build cannot read a cluster", "build it with its default features"));
-    }
-    Ok(sources)
-}
 
-pub(crate) fn load(paths: &[PathBuf], context: &[PathBuf]) -> Result<Sources, Failure> {
-    if paths.iter().chain(context).filter(|path| is_stdin(path)).count() > 1 {
-        return Err(Failure::new(
-            "standard input can be read only once",
-            "give `-` once, and files for the rest",
-        ));
-    }
-    // Context comes first, so that a rules file inside an input folder is never rewritten or printed.
-    let mut candidates = Vec::new();
-    for (role, paths) in [(Role::Context, context), (Role::Input, paths)] {
-        for path in paths {
-            candidates.extend(walk::expand(path, role)?);
+    pub(crate) fn options(&self) -> Options {
+        Options {
+            namespace: self.namespace().into(),
+            set: self.set.clone(),
+            default: self.default.clone(),
+            addon: self.addon,
+            allow: self.allow.clone(),
+            ..Options::default()
         }
     }
-    candidates.extend(walk::loaded_tfvars(&candidates));
-    let named: HashSet<_> =
-        candidates.iter().filter(|c| !c.is_from_folder).map(|c| (c.path.clone(), c.role)).collect();
-    let mut seen = HashSet::new();
-    candidates.retain(|c| {
-        !(c.is_from_folder && named.contains(&(c.path.clone(), c.role))) && seen.insert(c.path.clone())
-    });
 
-    let patches = patches_listed_near(candidates.iter().filter_map(|candidate| candidate.path.as_deref()));
-    let texts: Vec<_> = candidates.par_iter().map(|candidate| read(candidate.path.as_deref())).collect();
-    let mut sources = Sources::default();
-    for (candidate, text) in candidates.into_iter().zip(texts) {
-        match text {
-            Ok(text) if candidate.is_from_folder && is_chart_template(&candidate, &text) => {
-                sources.skipped.push(Skipped { file: candidate.name, reason: Skipped::TEMPLATE.into() });
-            }
-            Ok(text) => {
-                if candidate.path.is_none() && text.trim().is_empty() {
-                    output::note("standard input is empty: did the command before the pipe fail?");
-                }
-                let is_patch = candidate.path.as_ref().is_some_and(|path| patches.contains(path));
-                sources.push(candidate, text, is_patch);
-            }
-            Err(error)
-                if candidate.is_from_folder
-                    && matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::Unsupported) =>
-            {
-                sources.skipped.push(Skipped { file: candidate.name, reason: "not UTF-8 text".into() });
-            }
-            Err(error) => return Err(unreadable(&candidate, &error)),
+    pub(crate) fn request(&self) -> Request {
+        Request { paths: self.paths.clone(), kustomize: self.kustomize.clone(), rules: self.rules.clone() }
+    }
+
+    pub(crate) fn evaluate(&self, options: &Options) -> Result<Run, Failure> {
+        evaluate(self.load(false)?, options)
+    }
+
+    /// The same, with a live cluster's Nodes.
+    pub(crate) fn evaluate_with_nodes(&self, options: &Options) -> Result<Run, Failure> {
+        evaluate(self.load(true)?, options)
+    }
+
+    fn load(&self, has_nodes: bool) -> Result<Input, Failure> {
+        // On a terminal, the user is typing the input.
+        if !(self.paths.iter().any(|path| load::is_stdin(path)) && io::stdin().is_terminal()) {
+            Terminal.stage("Reading the input", 0);
         }
+        let input = load::load(&self.request(), &Terminal)?;
+        if self.live.live { live::add(input, self, has_nodes) } else { Ok(input) }
     }
-    Ok(sources)
-}
 
-/// One more file, which is to be edited.
-pub(crate) fn add_file<'s>(sources: &'s mut Sources, path: &Path) -> Result<&'s Source, Failure> {
-    let candidate = walk::named(path, Role::Input);
-    let text = read(Some(path)).map_err(|error| unreadable(&candidate, &error))?;
-    Ok(sources.push(candidate, text, false))
-}
-
-/// Some parse as YAML, but they are no more manifests than the others.
-fn is_chart_template(file: &Candidate, text: &str) -> bool {
-    let mut folders = file.folder.iter().flat_map(|folder| folder.ancestors());
-    folders.any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file())
-        && text.contains("{{")
-}
-
-/// The patches that any kustomization beside or above these files lists, whether or not it is input itself.
-fn patches_listed_near<'a>(files: impl Iterator<Item = &'a Path>) -> HashSet<PathBuf> {
-    let folders: HashSet<&Path> = files.flat_map(|file| file.ancestors().skip(1)).collect();
-    folders
-        .into_par_iter()
-        .filter_map(Kustomization::in_folder)
-        .flat_map_iter(|found| found.patch_files)
-        .collect()
-}
-
-pub(crate) fn is_stdin(path: &Path) -> bool {
-    path.as_os_str() == STDIN
-}
-
-pub(crate) fn read(path: Option<&Path>) -> io::Result<String> {
-    let too_large =
-        || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {} MiB", MAX_BYTES >> 20));
-    let (mut reader, size): (Box<dyn Read>, u64) = match path {
-        Some(path) => (Box::new(File::open(path)?), path.metadata()?.len()),
-        None => (Box::new(io::stdin().lock()), 0),
-    };
-    let mut bytes =
-        Vec::with_capacity(usize::try_from(size).ok().filter(|_| size <= MAX_BYTES).ok_or_else(too_large)?);
-    let mut within = reader.by_ref().take(MAX_BYTES);
-    let result = within.read_to_end(&mut bytes);
-    // Under a cap, memory runs out first. The rest of the stream tells whether more of it would help.
-    if result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::OutOfMemory) {
-        io::copy(&mut within, &mut io::sink())?;
+    /// The status that a run's findings give.
+    pub(crate) fn status(&self, run: &Run) -> Status {
+        let is_denied = |code| {
+            self.deny.contains(&Deny::Warnings)
+                || self.deny.contains(&Deny::Code(code))
+                || run.input.deny.contains(&code)
+        };
+        Status::found_if(
+            run.findings.iter().any(|each| each.severity() == Severity::Error || is_denied(each.code)),
+        )
     }
-    if within.limit() == 0 && reader.read(&mut [0])? > 0 {
-        return Err(too_large());
+
+    /// The same, for a run that the process ends with. Freeing it would take a tenth of a large run's time.
+    pub(crate) fn finish(&self, run: Run) -> Status {
+        let status = self.status(&run);
+        std::mem::forget(run);
+        status
     }
-    result?;
-    if bytes.starts_with(ZIP) {
-        return Err(io::Error::new(
-            io::ErrorKind::Unsupported,
-            "it is a binary plan, or another zip archive",
-        ));
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let line =
-            memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
-        io::Error::new(io::ErrorKind::InvalidData, format!("line {line} is not UTF-8"))
-    })
 }
 
-fn unreadable(candidate: &Candidate, error: &io::Error) -> Failure {
-    let help = match error.kind() {
-        io::ErrorKind::InvalidData => {
-            "save it as UTF-8; PowerShell's `>` writes UTF-16, and older editors write Latin-1"
-        }
-        io::ErrorKind::Unsupported => plimsoll_infra::plan::SHOW_JSON,
-        io::ErrorKind::FileTooLarge => "split it into several files",
-        io::ErrorKind::NotFound => "check the path; `-` reads standard input",
-        _ if candidate.path.as_deref().is_some_and(Path::is_symlink) => "check where the link leads",
-        _ => "check the file and its permissions",
-    };
-    Failure::new(format!("cannot read {}: {error}", candidate.name), help)
+/// Prints the run's notes.
+pub(crate) fn evaluate(input: Input, options: &Options) -> Result<Run, Failure> {
+    let run = plimsoll_project::evaluate(input, options, &Terminal)?;
+    run.notes.iter().for_each(|note| crate::output::note(note));
+    Ok(run)
+}
+
+#[cfg(not(feature = "cluster"))]
+mod live {
+    use super::{Failure, Input, InputArgs};
+
+    pub(super) fn add(_: Input, _: &InputArgs, _: bool) -> Result<Input, Failure> {
+        Err(Failure::new("this build cannot read a cluster", "build it with its default features"))
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct LiveArgs {
+    /// Read a cluster: as the input, or beside PATHs as context. Nothing is written to it
+    #[arg(long)]
+    pub live: bool,
+
+    /// The kubeconfig file for --live [default: as kubectl]
+    #[arg(long, value_name = "FILE", requires = "live")]
+    pub kubeconfig: Option<PathBuf>,
+
+    /// The kubeconfig's context for --live [default: its current one]
+    #[arg(long, value_name = "NAME", requires = "live")]
+    pub context: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Deny {
+    Warnings,
+    Code(Code),
+}
+
+fn denied(text: &str) -> Result<Deny, String> {
+    if text == "warnings" { Ok(Deny::Warnings) } else { text.parse().map(Deny::Code) }
+}
+
+fn assignment(text: &str) -> Result<(Field, Setting), String> {
+    let (field, value) = text.split_once('=').ok_or("write FIELD=VALUE, such as limits.cpu=none")?;
+    if value == "null" {
+        return Err("write `none` to remove a value".into());
+    }
+    let assignment = [(field.parse()?, value.parse()?)];
+    if let Some(fault) = Rule::from_flags(&assignment, &[])
+        .faults()
+        .into_iter()
+        .find(|fault| fault.severity() == Severity::Error)
+    {
+        return Err(format!("{}: {}", fault.message, fault.help.unwrap_or_default()));
+    }
+    let [assignment] = assignment;
+    Ok(assignment)
 }

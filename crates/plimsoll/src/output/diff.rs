@@ -1,10 +1,10 @@
 //! Unified diffs that `git apply` and `patch -p1` take.
 
+use plimsoll_project::source::Source;
 use plimsoll_yaml::edit::{self, Edit};
 use similar::{ChangeTag, TextDiff};
 
 use super::style;
-use crate::input::Source;
 
 const CONTEXT: usize = 3;
 /// Enough around the edits for full context, wherever the diff places a change among equal lines.

@@ -1,57 +1,110 @@
-//! Lists of findings, as text and as JSON.
+//! Lists of findings, as text.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
 
-use plimsoll_core::{Code, Finding, ObjectRef, Severity, text};
+use plimsoll_core::{Code, Finding, Severity, text};
+use plimsoll_project::Run;
+use plimsoll_project::source::{SkipReason, Skipped, Sources};
 use rayon::prelude::*;
-use serde::Serialize;
 
+use super::groups::groups;
+use super::snippet;
 use super::style::{self, paint};
-use super::{remedy, snippet};
-use crate::input::{Location, Skipped, Sources};
 
 /// How many of each code's warnings are printed in full.
 const WARNINGS_IN_FULL: usize = 2;
-const SKIPPED_BY_NAME: usize = 5;
+const LISTED_BY_NAME: usize = 5;
 
-/// Warnings first and summed up, so that the errors are what stays on the screen.
+/// By environment. Warnings come first and are summed up, so that the errors are what stays on the screen.
 pub(crate) fn text(sources: &Sources, findings: &[Finding], all_warnings: bool) -> String {
-    let (errors, warnings): (Vec<&Finding>, Vec<_>) =
-        findings.iter().partition(|f| f.severity() == Severity::Error);
-    let mut by_code: BTreeMap<Code, Vec<&Finding>> = BTreeMap::new();
-    for warning in warnings {
-        by_code.entry(warning.code).or_default().push(warning);
+    let groups = groups(sources, findings);
+    // For each code: how many warnings are left, and how many of those are printed in full.
+    let mut budgets: BTreeMap<Code, (usize, usize)> = BTreeMap::new();
+    for warning in
+        groups.iter().flat_map(|group| &group.findings).filter(|f| f.severity() == Severity::Warning)
+    {
+        budgets.entry(warning.code).or_default().0 += 1;
+    }
+    for (code, (left, in_full)) in &mut budgets {
+        let is_short = all_warnings || *left <= WARNINGS_IN_FULL + 1 || *code == Code::NotRead;
+        *in_full = if is_short { *left } else { WARNINGS_IN_FULL };
     }
     let in_full = |findings: &[&Finding]| {
         findings.par_iter().map(|finding| snippet::render(sources, finding)).collect::<String>()
     };
     let mut report = String::new();
-    for (code, warnings) in by_code {
-        let is_short = all_warnings || warnings.len() <= WARNINGS_IN_FULL + 1;
-        let (shown, rest) = warnings.split_at(if is_short { warnings.len() } else { WARNINGS_IN_FULL });
-        report += &in_full(shown);
-        if !rest.is_empty() {
-            let summary = format!(
-                ": {} more like this; --all-warnings prints them, --allow {code} silences them",
-                rest.len()
-            );
-            report += &format!(
-                "{}{}\n\n",
-                paint(style::WARNING, format!("warning[{code}]")),
-                paint(style::BOLD, summary)
-            );
+    for group in &groups {
+        let (errors, mut warnings): (Vec<&Finding>, Vec<_>) =
+            group.findings.iter().partition(|f| f.severity() == Severity::Error);
+        warnings.sort_by_key(|warning| warning.code);
+        let mut body = String::new();
+        for same in warnings.chunk_by(|a, b| a.code == b.code) {
+            let code = same[0].code;
+            if code == Code::NotRead && !all_warnings {
+                body.extend(by_help(same).iter().map(|finding| snippet::render(sources, finding)));
+                continue;
+            }
+            let Some((left, budget)) = budgets.get_mut(&code) else { continue };
+            let shown = same.len().min(*budget);
+            body += &in_full(&same[..shown]);
+            (*left, *budget) = (*left - shown, *budget - shown);
+            if *budget == 0 && *left > 0 {
+                let summary = format!(
+                    ": {left} more like this; --all-warnings prints them, --allow {code} silences them"
+                );
+                let label = paint(style::WARNING, format!("warning[{code}]"));
+                body += &format!("{label}{}\n\n", paint(style::BOLD, summary));
+                *left = 0;
+            }
         }
+        body += &in_full(&errors);
+        let names = group.names();
+        if !body.is_empty() && !names.is_empty() {
+            report += &format!("{}\n\n", style::heading(&names));
+        }
+        report += &body;
     }
-    report + &in_full(&errors)
+    report
+}
+
+/// One finding for all that the same step would get read.
+fn by_help<'a>(unread: &[&'a Finding]) -> Vec<Cow<'a, Finding>> {
+    let mut unread = unread.to_vec();
+    unread.sort_by_key(|finding| &finding.help);
+    let merge = |same: &[&'a Finding]| {
+        let (first, others) = (same[0], &same[1..]);
+        if others.is_empty() {
+            return Cow::Borrowed(first);
+        }
+        let names = others.iter().take(LISTED_BY_NAME).map(|other| other.place.text.clone());
+        let more = others.len().checked_sub(LISTED_BY_NAME + 1);
+        let more = more.map(|more| format!("{} more, which --all-warnings prints", more + 1));
+        Cow::Owned(first.clone().note(format!("also not read: {}", text::list(names.chain(more), "and"))))
+    };
+    unread.chunk_by(|a, b| a.help == b.help).map(merge).collect()
+}
+
+/// "3 things that may hold pods or nodes were not read.", or nothing.
+pub(crate) fn unread_sentence(run: &Run) -> Option<String> {
+    let distinct: HashSet<_> = run.unread().map(|(_, unread)| (&unread.place, &unread.what)).collect();
+    let verb = if distinct.len() == 1 { "was" } else { "were" };
+    let things = text::count(distinct.len(), "source");
+    (!distinct.is_empty()).then(|| format!("Not complete: {things} of pods or nodes {verb} not read."))
+}
+
+/// The same as a report's last line.
+pub(crate) fn unread_line(run: &Run) -> String {
+    unread_sentence(run).map(|sentence| paint(style::WARNING, sentence) + "\n").unwrap_or_default()
 }
 
 pub(crate) fn skipped_note(skipped: &[Skipped]) -> String {
     let (templates, skipped): (Vec<_>, Vec<_>) =
-        skipped.iter().partition(|file| file.reason == Skipped::TEMPLATE);
+        skipped.iter().partition(|file| file.reason == SkipReason::Template);
     let mut note = String::new();
     if !templates.is_empty() {
         let (label, count) = (paint(style::BOLD, "note"), text::count(templates.len(), "template"));
-        note += &format!("{label}: skipped {count}; to read a chart: helm template CHART | plimsoll … -\n");
+        note += &format!("{label}: skipped {count}; --build renders charts\n");
     }
     if skipped.is_empty() {
         return note;
@@ -61,62 +114,12 @@ pub(crate) fn skipped_note(skipped: &[Skipped]) -> String {
         paint(style::BOLD, "note"),
         text::count(skipped.len(), "file")
     );
-    for file in skipped.iter().take(SKIPPED_BY_NAME) {
+    for file in skipped.iter().take(LISTED_BY_NAME) {
         note += &format!("  {}\n", super::printable(&format!("{} ({})", file.file, file.reason)));
     }
-    if skipped.len() > SKIPPED_BY_NAME {
+    if skipped.len() > LISTED_BY_NAME {
         note +=
-            &format!("  and {} more, which `check --format json` lists\n", skipped.len() - SKIPPED_BY_NAME);
+            &format!("  and {} more, which `check --format json` lists\n", skipped.len() - LISTED_BY_NAME);
     }
     note
-}
-
-#[derive(Serialize)]
-pub(crate) struct JsonFinding<'a> {
-    code: Code,
-    severity: Severity,
-    message: &'a str,
-    #[serde(flatten)]
-    location: Option<Location<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    object: Option<&'a ObjectRef>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    address: Option<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    related: Vec<JsonLabel<'a>>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    notes: &'a [String],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    help: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rule: Option<String>,
-    fixable: bool,
-}
-
-#[derive(Serialize)]
-struct JsonLabel<'a> {
-    message: &'a str,
-    #[serde(flatten)]
-    location: Option<Location<'a>>,
-}
-
-pub(crate) fn json<'a>(sources: &'a Sources, findings: &'a [Finding]) -> Vec<JsonFinding<'a>> {
-    let convert = |finding: &'a Finding| JsonFinding {
-        code: finding.code,
-        severity: finding.severity(),
-        message: &finding.message,
-        location: sources.locate(finding.place.span),
-        object: finding.object.as_ref().filter(|_| finding.address.is_none()),
-        address: finding.address.as_deref(),
-        related: finding
-            .related
-            .iter()
-            .map(|label| JsonLabel { message: &label.text, location: sources.locate(label.span) })
-            .collect(),
-        notes: &finding.notes,
-        help: finding.help.as_deref(),
-        rule: remedy::rule(finding).map(|rule| rule + "\n"),
-        fixable: finding.fix.is_some(),
-    };
-    findings.par_iter().map(convert).collect()
 }

@@ -1,12 +1,16 @@
 //! Markdown for a pull request's comment, in which users' text stays text.
 
 use plimsoll_core::{Finding, Severity, text};
+use plimsoll_project::Run;
+use plimsoll_project::source::Sources;
 
+use super::groups::groups;
 use super::printable;
-use crate::input::{Skipped, Sources};
 
 /// For each table. A comment on GitHub holds 65,536 characters, and a report has four long tables at most.
 const TABLE_BYTES: usize = 15_000;
+/// For a command's own part, which leaves room for two tables of findings.
+pub(crate) const REPORT_BYTES: usize = 32_000;
 const LONGEST_CELL: usize = 600;
 
 /// A name or a value, which nothing in a code span can turn into markup, a link or a mention.
@@ -72,28 +76,62 @@ pub(crate) fn table<const N: usize>(
 }
 
 /// Errors in the open, and warnings folded away.
-pub(crate) fn findings(sources: &Sources, findings: &[Finding], skipped: &[Skipped]) -> String {
-    let of = |severity| findings.iter().filter(move |finding| finding.severity() == severity);
+pub(crate) fn findings(sources: &Sources, findings: &[Finding]) -> String {
+    let groups = groups(sources, findings);
+    let of = |severity| {
+        let all = groups.iter().flat_map(|group| group.findings.iter().map(move |finding| (group, *finding)));
+        all.filter(move |(_, finding)| finding.severity() == severity)
+    };
     let rows = |severity| {
-        of(severity).map(|finding| {
+        of(severity).map(|(group, finding)| {
             let help = finding.help.as_deref().map(|help| format!("<br>Help: {}", prose(help)));
+            let names = finding.environment.as_ref().map(|_| format!("<br>in {}", code(group.names())));
             [
                 code(finding.code.name()),
-                code(sources.place(finding.place.span)),
+                code(sources.place(finding.place.span)) + &names.unwrap_or_default(),
                 prose(finding.headline()) + &help.unwrap_or_default(),
             ]
         })
     };
-    let mut report = table(["Error", "Where", "What"], rows(Severity::Error));
     let warnings = table(["Warning", "Where", "What"], rows(Severity::Warning));
-    if !warnings.is_empty() {
-        let count = text::count(of(Severity::Warning).count(), "warning");
-        report += &format!("<details><summary>{count}</summary>\n\n{warnings}</details>\n\n");
+    table(["Error", "Where", "What"], rows(Severity::Error))
+        + &folded(&text::count(of(Severity::Warning).count(), "warning"), &warnings)
+}
+
+/// Nothing if the body is empty. The summary is HTML.
+pub(crate) fn folded(summary: &str, body: &str) -> String {
+    if body.is_empty() {
+        String::new()
+    } else {
+        format!("<details><summary>{summary}</summary>\n\n{body}</details>\n\n")
     }
-    if !skipped.is_empty() {
+}
+
+/// A run's findings, and what it left out.
+pub(crate) fn remarks(run: &Run) -> String {
+    let mut report = findings(&run.input.sources, &run.findings);
+    if !run.skipped.is_empty() {
+        let files = text::count(run.skipped.len(), "file");
+        report += &format!("Skipped {files} that could not be read as manifests, such as templates.\n\n");
+    }
+    report.extend(super::findings::unread_sentence(run).map(|sentence| format!("**{sentence}**\n\n")));
+    report
+}
+
+/// The sections that fit in `room` bytes, in order.
+pub(crate) fn within(room: usize, sections: impl IntoIterator<Item = String>, noun: &str) -> String {
+    let (mut report, mut left_out) = (String::new(), 0);
+    for section in sections {
+        if report.len() + section.len() <= room || report.is_empty() {
+            report += &section
+        } else {
+            left_out += 1
+        }
+    }
+    if left_out > 0 {
         report += &format!(
-            "Skipped {} that could not be read as manifests, such as templates.\n\n",
-            text::count(skipped.len(), "file")
+            "And {}, which `--format json` lists.\n\n",
+            text::count(left_out, &format!("more {noun}"))
         );
     }
     report

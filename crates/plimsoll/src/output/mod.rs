@@ -2,6 +2,9 @@
 
 pub(crate) mod diff;
 pub(crate) mod findings;
+pub(crate) mod groups;
+pub(crate) mod html;
+pub(crate) mod json;
 pub(crate) mod markdown;
 pub(crate) mod progress;
 mod remedy;
@@ -12,7 +15,7 @@ pub(crate) mod table;
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Status};
 
 /// Prints a report, with its colours if the terminal wants them.
 pub(crate) fn to_stdout(text: &str) -> Result<(), Failure> {
@@ -48,6 +51,18 @@ pub(crate) fn to_stderr(text: &str) {
     progress::end();
     // There is nowhere left to report a failure to.
     let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+pub(crate) fn failure(failure: Failure) -> Status {
+    to_stderr(&match failure {
+        Failure::Findings(sources, all) => findings::text(&sources, &all, true),
+        Failure::Error(plimsoll_base::Error { message, help }) => {
+            let (error, bold) = (style::ERROR, style::BOLD);
+            let [message, help] = [&message, &help].map(|text| printable(text));
+            format!("{error}error{error:#}{bold}: {message}{bold:#}\n  {bold}help{bold:#}: {help}\n")
+        }
+    });
+    Status::CouldNotRun
 }
 
 pub(crate) fn note(text: &str) {

@@ -22,21 +22,24 @@ fn line() -> MutexGuard<'static, Line> {
     LINE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Names the work that starts now. `steps` is 0 if they are not counted.
-pub(crate) fn stage(doing: &'static str, steps: usize) {
-    static DRAWING: Once = Once::new();
-    DRAWING.call_once(|| {
-        if std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb") {
-            // Without the thread there is no progress, and nothing worse.
-            let _ = std::thread::Builder::new().spawn(keep_drawing);
-        }
-    });
-    STEPS_DONE.store(0, Ordering::Relaxed);
-    line().stage = Some((doing, steps));
-}
+pub(crate) struct Terminal;
 
-pub(crate) fn advance(steps: usize) {
-    STEPS_DONE.fetch_add(steps, Ordering::Relaxed);
+impl plimsoll_project::Progress for Terminal {
+    fn stage(&self, doing: &'static str, steps: usize) {
+        static DRAWING: Once = Once::new();
+        DRAWING.call_once(|| {
+            if std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb") {
+                // Without the thread there is no progress, and nothing worse.
+                let _ = std::thread::Builder::new().spawn(keep_drawing);
+            }
+        });
+        STEPS_DONE.store(0, Ordering::Relaxed);
+        line().stage = Some((doing, steps));
+    }
+
+    fn advance(&self, steps: usize) {
+        STEPS_DONE.fetch_add(steps, Ordering::Relaxed);
+    }
 }
 
 /// Erases the line, so that other output can follow.

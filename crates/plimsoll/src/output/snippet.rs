@@ -3,9 +3,9 @@
 use annotate_snippets::renderer::DEFAULT_TERM_WIDTH;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Patch, Renderer, Snippet};
 use plimsoll_core::{Finding, Label, Severity, Span};
+use plimsoll_project::source::{Source, Sources};
 
 use super::{printable, remedy, style};
-use crate::input::{Content, Source, Sources};
 
 /// Places further apart than this get snippets of their own.
 const NEARBY_LINES: usize = 12;
@@ -29,6 +29,11 @@ pub(super) fn render(sources: &Sources, finding: &Finding) -> String {
     let (near, far): (Vec<&Label>, Vec<&Label>) = finding.related.iter().partition(is_near);
     main = main.elements(excerpt(sources, Some(&finding.place), &near));
     main = main.elements(far.into_iter().filter_map(|label| excerpt(sources, None, &[label])));
+    let declared = sources.of(finding.place.span).and_then(|source| source.declared.as_ref());
+    main =
+        main.elements(declared.map(|place| {
+            Level::NOTE.message(printable(&format!("that is the build of {place}")).into_owned())
+        }));
     main = main.elements(finding.notes.iter().map(|note| Level::NOTE.message(printable(note))));
 
     let mut suggestion = None;
@@ -60,7 +65,7 @@ impl<'a> Lines<'a> {
         let lines = spans.map(|span| source.line_of(span.range().start));
         let (first, last) = lines.clone().min().zip(lines.max())?;
         Some(Self { source, first, bytes: source.bytes_of(first..last + 1) })
-            .filter(|lines| lines.bytes.len() <= LONGEST_EXCERPT && source.content != Content::Plan)
+            .filter(|lines| lines.bytes.len() <= LONGEST_EXCERPT && source.is_shown())
     }
 
     fn snippet<T: Clone>(&self) -> Snippet<'a, T> {

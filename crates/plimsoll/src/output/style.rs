@@ -28,3 +28,8 @@ pub(crate) fn terminal_width() -> Option<usize> {
 pub(crate) fn paint(style: Style, text: impl AsRef<str>) -> String {
     format!("{style}{}{style:#}", super::printable(text.as_ref()))
 }
+
+/// Above what belongs to one or more environments.
+pub(crate) fn heading(environments: &str) -> String {
+    paint(BOLD.underline(), format!("== {environments} =="))
+}

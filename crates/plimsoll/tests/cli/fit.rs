@@ -199,7 +199,7 @@ fn what_cannot_be_packed_is_refused_with_a_way_out() {
     plimsoll("fit -", &(web(1, "cpu: 1", "").repeat(2) + &pool("size: 1")))
         .exits(2)
         .says("appears twice")
-        .says("kubectl kustomize");
+        .says("--build");
     let unknown = rule("ClusterCapacity", "c", "pools: [{name: web, machine: {type: z9.huge}, size: 1}]");
     plimsoll("fit -", &unknown)
         .exits(2)

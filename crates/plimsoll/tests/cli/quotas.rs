@@ -75,7 +75,7 @@ fn a_base_and_its_overlay_are_not_summed() {
         ("a/web.yaml", &web("replicas: 4")),
         ("b/web.yaml", &web("replicas: 4")),
     ]);
-    folder.run("check .").exits(0).says("ResourceQuota default/q is not summed").says("kubectl kustomize");
+    folder.run("check .").exits(0).says("ResourceQuota default/q is not summed").says("--build");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn pods_that_do_not_run_are_not_counted() {
     );
     plimsoll("check -", &(web("strategy: {type: Recreate}") + &owned + &quota("hard: {cpu: 1}")))
         .exits(0)
-        .says("beside its owner");
+        .says("with its owner");
 }
 
 #[test]

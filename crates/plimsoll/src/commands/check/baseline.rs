@@ -6,12 +6,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use plimsoll_core::rules::API_VERSION;
-use plimsoll_core::{Code, Finding, text};
+use plimsoll_core::{Code, text};
+use plimsoll_project::source::{Source, Sources};
+use plimsoll_project::{FindingKey as Key, Run};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
-use crate::input::{self, Source, Sources};
-use crate::{session, write};
+use crate::write;
 
 #[derive(Deserialize, Serialize)]
 struct File {
@@ -26,16 +27,6 @@ struct Entry {
     #[serde(flatten)]
     key: Key,
     count: usize,
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
-struct Key {
-    /// An object, or a resource's address.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    object: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    field: String,
-    code: String,
 }
 
 #[derive(Default, Serialize)]
@@ -57,7 +48,7 @@ impl Tally {
 }
 
 /// Keeps an earlier baseline's entries for what this run has not read, so that several runs can share one file.
-pub(super) fn write(path: &Path, sources: &Sources, findings: &[Finding]) -> Result<(), Failure> {
+pub(super) fn write(path: &Path, run: &Run) -> Result<(), Failure> {
     let (name, folder) = (path.display(), folder_of(path));
     let mut earlier = Vec::new();
     if path.metadata().is_ok_and(|file| file.len() > 0) {
@@ -69,11 +60,13 @@ pub(super) fn write(path: &Path, sources: &Sources, findings: &[Finding]) -> Res
         };
         earlier = Baseline::read(path).map_err(in_the_way)?.entries;
     }
-    let read = names(&folder, sources);
-    earlier.retain(|entry| !read.contains(&entry.file) && exists(&folder, &entry.file));
+    let read = names(&folder, &run.input.sources);
+    earlier.retain(|entry| {
+        is_elsewhere(entry, run) || !read.contains(&entry.file) && exists(&folder, &entry.file)
+    });
     let mut counts: BTreeMap<_, _> =
         earlier.into_iter().map(|entry| ((entry.file, entry.key), entry.count)).collect();
-    for identity in identities(&folder, sources, findings) {
+    for identity in identities(&folder, run) {
         *counts.entry(identity).or_default() += 1;
     }
     write::whole(path, &text(counts)).map_err(|error| {
@@ -102,7 +95,7 @@ impl Baseline {
                 format!("write it with --write-baseline {name}"),
             )
         };
-        let text = input::read(Some(path)).map_err(|error| refuse(error.to_string()))?;
+        let text = plimsoll_project::read(Some(path)).map_err(|error| refuse(error.to_string()))?;
         let file: File = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| refuse(error.to_string()))?;
         if file.format != API_VERSION {
@@ -115,19 +108,20 @@ impl Baseline {
     }
 
     /// Takes the accepted findings out of `findings`.
-    pub(super) fn subtract(self, sources: &Sources, findings: &mut Vec<Finding>) -> Tally {
-        let read = names(&self.folder, sources);
+    pub(super) fn subtract(self, run: &mut Run) -> Tally {
+        let read = names(&self.folder, &run.input.sources);
         // The entries of a file that is gone follow their objects to whichever file now holds them.
         let mut left: HashMap<(Option<String>, Key), usize> = HashMap::new();
-        for Entry { file, key, count } in self.entries {
-            let is_read = read.contains(&file);
+        for entry in self.entries.into_iter().filter(|entry| !is_elsewhere(entry, run)) {
+            let is_read = read.contains(&entry.file);
+            let Entry { file, key, count } = entry;
             if is_read || !exists(&self.folder, &file) {
                 let left = left.entry((is_read.then_some(file), key)).or_default();
                 *left = left.saturating_add(count);
             }
         }
-        let before = findings.len();
-        let mut identities = identities(&self.folder, sources, findings).into_iter();
+        let mut identities = identities(&self.folder, run).into_iter();
+        let (before, findings) = (run.findings.len(), &mut run.findings);
         findings.retain(|finding| {
             let Some((file, key)) = identities.next() else { return true };
             let mut take =
@@ -138,19 +132,15 @@ impl Baseline {
     }
 }
 
-fn identities(folder: &Path, sources: &Sources, findings: &[Finding]) -> Vec<(String, Key)> {
-    let fields = session::places(sources, findings, |_, field| field);
-    let identity = |(finding, field): (&Finding, Option<String>)| {
-        let object = finding.address.clone().or(finding.object.as_ref().map(ToString::to_string));
-        let field = field.or_else(|| sources.line_at(finding.place.span).filter(|_| object.is_none()));
-        let key = Key {
-            object: object.unwrap_or_default(),
-            field: field.unwrap_or_default(),
-            code: finding.code.to_string(),
-        };
-        (sources.of(finding.place.span).map(|source| name(folder, source)).unwrap_or_default(), key)
-    };
-    findings.iter().zip(fields).map(identity).collect()
+/// Whether it is for an environment that this run does not have.
+fn is_elsewhere(entry: &Entry, run: &Run) -> bool {
+    let name = &entry.key.environment;
+    !name.is_empty() && run.environments.iter().all(|environment| environment.name != *name)
+}
+
+fn identities(folder: &Path, run: &Run) -> Vec<(String, Key)> {
+    let file = |span| run.input.sources.of(span).map(|source| name(folder, source)).unwrap_or_default();
+    run.findings.iter().map(|finding| file(finding.place.span)).zip(run.finding_keys()).collect()
 }
 
 fn folder_of(baseline: &Path) -> PathBuf {

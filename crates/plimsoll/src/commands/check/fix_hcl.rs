@@ -3,31 +3,31 @@
 use plimsoll_capacity::Dialect;
 use plimsoll_core::Fix;
 use plimsoll_infra::config;
+use plimsoll_project::{Run, terraform};
 
-use crate::input::Sources;
 use crate::output::printable;
-use crate::session::{self, Outcome};
 
-/// Adds the edits to `outcome`'s files. Returns what the user must know about them once they are made.
-pub(super) fn add_edits<T>(sources: &Sources, outcome: &mut Outcome<T>) -> String {
-    let declared: Vec<_> = outcome
-        .capacities
-        .iter()
-        .filter(|capacity| capacity.dialect == Dialect::ClusterCapacity)
-        .cloned()
-        .collect();
-    match config::edits(&session::configurations(sources), &declared, &outcome.findings) {
-        Ok(mut edits) => {
-            for file in &mut outcome.files {
-                file.edits.extend(edits.remove(&sources.all[file.source].id).unwrap_or_default());
+/// Adds the edits to the run's files. Returns what the user must know about them once they are made.
+pub(super) fn add_edits(run: &mut Run) -> String {
+    for (environment, evaluation) in run.input.environments.iter().zip(&mut run.environments) {
+        let declared =
+            evaluation.capacities.iter().filter(|capacity| capacity.dialect == Dialect::ClusterCapacity);
+        let declared: Vec<_> = declared.cloned().collect();
+        let configurations = terraform::configurations(&run.input.sources, environment);
+        match config::edits(&configurations, &declared, &run.findings) {
+            Ok(mut edits) => {
+                for file in &mut evaluation.files {
+                    file.edits
+                        .extend(edits.remove(&run.input.sources.all[file.source].id).unwrap_or_default());
+                }
+            }
+            Err(refusal) => {
+                run.findings.push(*refusal);
+                return String::new();
             }
         }
-        Err(refusal) => {
-            outcome.findings.push(*refusal);
-            return String::new();
-        }
     }
-    let mut outcomes: Vec<_> = outcome
+    let mut outcomes: Vec<_> = run
         .findings
         .iter()
         .filter_map(|finding| match &finding.fix {

@@ -1,24 +1,33 @@
 //! Findings as GitHub Actions workflow commands, which annotate a pull request's lines.
 
 use plimsoll_core::{Finding, Severity};
+use plimsoll_project::source::{Skipped, Sources};
 
-use crate::input::{Skipped, Sources};
+use crate::output::groups::{Group, groups};
 use crate::output::printable;
 
 /// Errors come first, as a step shows only its first annotations.
 pub(super) fn report(sources: &Sources, findings: &[Finding], skipped: &[Skipped]) -> String {
-    let (errors, warnings): (Vec<_>, Vec<_>) = findings.iter().partition(|f| f.severity() == Severity::Error);
-    let skipped =
-        skipped.iter().map(|file| format!("::debug::skipped {}: {}\n", data(&file.file), data(&file.reason)));
-    errors.into_iter().chain(warnings).map(|finding| annotation(sources, finding)).chain(skipped).collect()
+    let groups = groups(sources, findings);
+    let all = groups.iter().flat_map(|group| group.findings.iter().map(move |finding| (group, *finding)));
+    let (errors, warnings): (Vec<_>, Vec<_>) = all.partition(|(_, f)| f.severity() == Severity::Error);
+    let skipped = skipped
+        .iter()
+        .map(|file| format!("::debug::skipped {}: {}\n", data(&file.file), data(&file.reason.to_string())));
+    errors
+        .into_iter()
+        .chain(warnings)
+        .map(|(group, finding)| annotation(sources, group, finding))
+        .chain(skipped)
+        .collect()
 }
 
-fn annotation(sources: &Sources, finding: &Finding) -> String {
+fn annotation(sources: &Sources, group: &Group, finding: &Finding) -> String {
     let place = sources.in_repository(finding.place.span).map(|region| {
         let file = data(&region.file).replace(':', "%3A").replace(',', "%2C");
         format!("file={file},line={},col={},", region.start.line, region.start.column)
     });
-    let lines: Vec<String> = finding.paragraph().iter().map(|line| data(line)).collect();
+    let lines: Vec<String> = group.paragraph(finding).iter().map(|line| data(line)).collect();
     let (severity, place, code) = (finding.severity(), place.unwrap_or_default(), finding.code);
     format!("::{severity} {place}title={code}::{}\n", lines.join("%0A"))
 }

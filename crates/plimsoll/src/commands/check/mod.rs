@@ -8,20 +8,19 @@ mod sarif;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use plimsoll_core::engine::WorkloadContext;
-use plimsoll_core::quota_use::{self, QuotaShare};
-use plimsoll_core::{Finding, Fix, Severity, Span, checks, text};
-use plimsoll_manifest::patch::put_size;
-use plimsoll_yaml::edit::{self, Patch};
+use plimsoll_core::{Severity, text};
+use plimsoll_project::source::Role;
+use plimsoll_project::{Edits, Input, Options, Run};
+use plimsoll_yaml::edit;
 use serde::Serialize;
 
 use self::baseline::{Baseline, Tally};
-use crate::cli::InputArgs;
+use super::view;
 use crate::failure::{Failure, Status};
-use crate::input::{self, Role, Skipped, Sources};
-use crate::output::findings::{self, JsonFinding};
-use crate::output::{self, markdown, style};
-use crate::session::{self, Faults, Subject};
+use crate::input::{self, InputArgs};
+use crate::output::groups::groups;
+use crate::output::json::{Named, Remarks};
+use crate::output::{self, findings, markdown, style};
 use crate::write;
 
 #[derive(Args)]
@@ -55,12 +54,11 @@ enum Format {
     Markdown,
 }
 
-type Outcome = session::Outcome<Vec<QuotaShare>>;
-
 #[derive(Serialize)]
 struct Report<'a> {
-    findings: Vec<JsonFinding<'a>>,
-    skipped: &'a [Skipped],
+    #[serde(flatten)]
+    remarks: Remarks<'a>,
+    environments: Vec<Named<'a, ()>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline: Option<&'a Tally>,
 }
@@ -71,123 +69,78 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
         write::refuse_stdin(&shared.paths, "--fix")?;
     }
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
-    let mut sources = input::gather(shared)?;
-    let mut outcome = check(&mut sources, args)?;
-    let status = if args.fix { fix(&mut sources, &mut outcome, args)? } else { Status::Fine };
-    let quotas = quota_use::sum(outcome.items.iter().flatten());
-    outcome.add_findings(quotas.findings, shared);
-    quotas.notes.iter().for_each(|note| output::note(note));
+    let edits = match args.format {
+        _ if args.fix => Edits::Fixes,
+        Format::Sarif => Edits::FixesInFindings,
+        _ => Edits::None,
+    };
+    let options = Options { edits, keeps_workloads: false, ..shared.options() };
+    let run = shared.evaluate(&options)?;
+    let (mut run, status) = if args.fix { fix(run, &options)? } else { (run, Status::Fine) };
 
-    if shared.kustomize.is_empty()
-        && sources.all.iter().any(|source| source.role == Role::Input && source.is_kustomization())
-    {
-        output::note(
-            "files are checked one by one, and not as kustomize combines them; add -k DIR for each overlay",
-        );
+    let mut inputs = run.input.sources.all.iter().filter(|source| source.role == Role::Input);
+    if !run.names_environments() && inputs.any(|source| source.is_kustomization()) {
+        output::note("files are checked one by one, and not as kustomize combines them; add --build");
     }
-
-    let mut tally = baseline.map(|baseline| baseline.subtract(&sources, &mut outcome.findings));
+    let mut tally = baseline.map(|baseline| baseline.subtract(&mut run));
     if let Some(path) = &args.write_baseline {
-        baseline::write(path, &sources, &outcome.findings)?;
+        baseline::write(path, &run)?;
         output::to_stderr(&format!("wrote {}\n", output::printable(&path.to_string_lossy())));
-        tally = Some(Tally { accepted: std::mem::take(&mut outcome.findings).len(), mended: 0 });
+        tally = Some(Tally { accepted: std::mem::take(&mut run.findings).len(), mended: 0 });
     }
-    print(&sources, &outcome, tally.as_ref(), args)?;
-    Ok(status.max(outcome.status(shared)))
+    print(&run, tally.as_ref(), args)?;
+    Ok(status.max(shared.finish(run)))
 }
 
-fn check(sources: &mut Sources, args: &CheckArgs) -> Result<Outcome, Failure> {
-    session::run(sources, &args.shared, Faults::Report, |subject, decisions| {
-        let mut findings = checks::check(subject.workload, subject.workload_context, subject.sizing);
-        if args.fix {
-            if subject.has_invalid_size && subject.site.is_addon() {
-                let no_rules = WorkloadContext::default();
-                let sizing = no_rules.size(subject.workload);
-                decisions.findings.extend(subject.site.write(&no_rules, &sizing, &mut decisions.patch));
-            }
-            for finding in findings.iter().filter(|finding| (subject.reports)(finding.code)) {
-                add_fix(subject, finding, &mut decisions.patch);
-            }
-        } else if args.format == Format::Sarif {
-            for finding in &mut findings {
-                spell_out_fix(subject, finding);
-            }
-        }
-        decisions.findings.extend(findings);
-        Some(subject.quota_shares()).filter(|quota_shares| !quota_shares.is_empty())
-    })
-}
-
-fn add_fix(subject: &Subject, finding: &Finding, patch: &mut Patch) {
-    if let Some(Fix::RemoveSize { container, field }) = &finding.fix {
-        put_size(patch, &subject.site.blocks[*container], field, None);
+/// Writes the fixes, and returns what is still wrong afterwards.
+fn fix(mut run: Run, options: &Options) -> Result<(Run, Status), Failure> {
+    let consequences = fix_hcl::add_edits(&mut run);
+    let files: Vec<_> = run.files().filter(|file| !file.edits.is_empty()).cloned().collect();
+    if files.is_empty() {
+        return Ok((run, Status::Fine));
     }
-}
-
-/// Turns a fix into verified edits of its own, for another tool to make.
-fn spell_out_fix(subject: &Subject, finding: &mut Finding) {
-    let mut patch = Patch::default();
-    add_fix(subject, finding, &mut patch);
-    if !patch.is_empty() {
-        finding.fix = edit::edits(subject.document, &patch).ok().map(|edits| {
-            let source = subject.document.chunk.source;
-            let edits = edits.into_iter().map(|edit| (Span::new(source, edit.range), edit.text));
-            Fix::Splice { edits: edits.collect(), outcome: String::new() }
-        });
-    }
-}
-
-/// Writes the fixes, and leaves in `outcome` what is still wrong afterwards.
-fn fix(sources: &mut Sources, outcome: &mut Outcome, args: &CheckArgs) -> Result<Status, Failure> {
-    let consequences = fix_hcl::add_edits(sources, outcome);
-    if outcome.files.iter().all(|file| file.edits.is_empty()) {
-        return Ok(Status::Fine);
-    }
-    let (written, status) = write::all(sources, &outcome.files);
+    let mut input = Input { notes: Vec::new(), ..run.input };
+    let (written, status) = write::all(&input.sources, &files);
     for file in &written {
-        let source = &mut sources.all[file.source];
+        let source = &mut input.sources.all[file.source];
         source.replace_text(edit::apply(source.text(), &file.edits));
         output::to_stderr(&format!("fixed {}\n", output::printable(&source.name)));
     }
     if status == Status::Fine {
         output::to_stderr(&consequences);
     }
-    *outcome = check(sources, args)?;
-    Ok(status)
+    Ok((input::evaluate(input, options)?, status))
 }
 
-fn print(
-    sources: &Sources,
-    outcome: &Outcome,
-    tally: Option<&Tally>,
-    args: &CheckArgs,
-) -> Result<(), Failure> {
-    let Outcome { findings, skipped, .. } = outcome;
-    let summary = summary(outcome, tally);
+fn print(run: &Run, tally: Option<&Tally>, args: &CheckArgs) -> Result<(), Failure> {
+    let (sources, findings, skipped) = (&run.input.sources, &run.findings, &run.skipped);
+    let last_lines = || summary(run, tally) + &findings::unread_line(run);
     match args.format {
         Format::Text => {
             let report = findings::text(sources, findings, args.shared.all_warnings);
-            output::to_stdout(&(report + &findings::skipped_note(skipped) + &summary))
+            output::to_stdout(&(report + &findings::skipped_note(skipped) + &last_lines()))
         }
         Format::Json => output::json_to_stdout(&Report {
-            findings: findings::json(sources, findings),
-            skipped,
+            remarks: Remarks::new(run),
+            environments: run.environments.iter().map(|each| Named { name: &each.name, entry: () }).collect(),
             baseline: tally,
         }),
         Format::Sarif => output::json_to_stdout(&sarif::report(sources, findings, skipped)),
-        Format::Github => output::to_stdout(&(github::report(sources, findings, skipped) + &summary)),
+        Format::Github => output::to_stdout(&(github::report(sources, findings, skipped) + &last_lines())),
         Format::Markdown => {
+            let summary = summary(run, tally);
             let summary = anstream::adapter::strip_str(&summary);
-            let findings = markdown::findings(sources, findings, skipped);
-            output::to_stdout(&format!("### Plimsoll check\n\n{summary}\n{findings}"))
+            output::to_stdout(&format!("### Plimsoll check\n\n{summary}\n{}", markdown::remarks(run)))
         }
     }
 }
 
-fn summary(outcome: &Outcome, tally: Option<&Tally>) -> String {
-    let errors = outcome.findings.iter().filter(|finding| finding.severity() == Severity::Error).count();
-    let counts =
-        [(errors, "error", style::ERROR), (outcome.findings.len() - errors, "warning", style::WARNING)];
+fn summary(run: &Run, tally: Option<&Tally>) -> String {
+    let (sources, environments) = (&run.input.sources, &run.environments);
+    let printed: Vec<_> =
+        groups(sources, &run.findings).into_iter().flat_map(|group| group.findings).collect();
+    let errors = printed.iter().filter(|finding| finding.severity() == Severity::Error).count();
+    let counts = [(errors, "error", style::ERROR), (printed.len() - errors, "warning", style::WARNING)];
     let counts = counts
         .iter()
         .filter(|(count, ..)| *count > 0)
@@ -195,18 +148,21 @@ fn summary(outcome: &Outcome, tally: Option<&Tally>) -> String {
     let verdict = Some(text::list(counts, "and"))
         .filter(|counts| !counts.is_empty())
         .unwrap_or(if tally.is_some() { "no new findings" } else { "no findings" }.into());
-    let pools: usize = outcome.capacities.iter().map(|capacity| capacity.pools.len()).sum();
+    let capacities = environments.iter().flat_map(|each| &each.capacities);
+    let pools: usize = capacities.map(|capacity| capacity.pools.len()).sum();
     let pools = if pools == 0 { String::new() } else { format!(" and {}", text::count(pools, "pool")) };
-    let scope = format!(
-        "{}{pools} in {}",
-        text::count(outcome.workloads, "workload"),
-        text::count(outcome.files.len(), "file")
-    );
-    let worst = outcome.findings.iter().max_by_key(|finding| finding.severity());
+    let workloads =
+        text::count(environments.iter().map(|each| each.workload_count).sum::<usize>(), "workload");
+    let scope = if run.input.is_project {
+        text::count(environments.len(), "environment")
+    } else {
+        view::scope(sources, run.files())
+    };
+    let worst = run.findings.iter().max_by_key(|finding| finding.severity());
     let pointer = worst
         .map(|finding| format!(" For more, try `plimsoll explain {}`.", finding.code))
         .unwrap_or_default();
     let accepted = tally.map(Tally::sentences).unwrap_or_default();
-    let ruled = if outcome.has_rules { ", with the rules applied" } else { "" };
-    format!("Checked {scope}{ruled}: {verdict}.{accepted}{pointer}\n")
+    let ruled = if run.has_rules() { ", with the rules applied" } else { "" };
+    format!("Checked {workloads}{pools} in {scope}{ruled}: {verdict}.{accepted}{pointer}\n")
 }

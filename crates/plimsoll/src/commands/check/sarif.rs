@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use plimsoll_core::{Code, Finding, Fix, Label, Span};
+use plimsoll_project::source::{Region, Skipped, Sources};
 use serde_json::{Value, json};
 
-use crate::input::{Region, Skipped, Sources};
+use crate::output::groups::{Group, groups};
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -16,6 +17,9 @@ pub(super) fn report(sources: &Sources, findings: &[Finding], skipped: &[Skipped
     let skipped = skipped.iter().map(|file| {
         json!({"level": "note", "message": message(&format!("skipped {}: {}", file.file, file.reason))})
     });
+    let groups = groups(sources, findings);
+    let all = groups.iter().flat_map(|group| group.findings.iter().map(move |finding| (group, *finding)));
+    let results = all.map(|(group, finding)| result(sources, group, finding, &codes));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -27,7 +31,7 @@ pub(super) fn report(sources: &Sources, findings: &[Finding], skipped: &[Skipped
             }},
             "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": skipped.collect::<Value>()}],
             "columnKind": "unicodeCodePoints",
-            "results": findings.iter().map(|finding| result(sources, finding, &codes)).collect::<Value>(),
+            "results": results.collect::<Value>(),
         }],
     })
 }
@@ -47,7 +51,7 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace("](", "\\](")})
 }
 
-fn result(sources: &Sources, finding: &Finding, codes: &[Code]) -> Value {
+fn result(sources: &Sources, group: &Group, finding: &Finding, codes: &[Code]) -> Value {
     let related = finding.related.iter().filter_map(|label| location(sources, label));
     let related = related.enumerate().map(|(id, mut location)| {
         location["id"] = id.into();
@@ -57,7 +61,7 @@ fn result(sources: &Sources, finding: &Finding, codes: &[Code]) -> Value {
         "ruleId": finding.code,
         "ruleIndex": codes.partition_point(|code| *code < finding.code),
         "level": finding.severity(),
-        "message": message(&finding.paragraph().join("\n")),
+        "message": message(&group.paragraph(finding).join("\n")),
         "locations": location(sources, &finding.place).into_iter().collect::<Value>(),
         "relatedLocations": related.collect::<Value>(),
         "fixes": fix(sources, finding).into_iter().collect::<Value>(),

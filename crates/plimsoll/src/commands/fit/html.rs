@@ -8,26 +8,19 @@ use std::collections::{BTreeMap, HashMap};
 use plimsoll_capacity::fit::{Demand, NodeKind, Packing, Supply};
 use plimsoll_core::placement::ZONE_LABEL;
 use plimsoll_core::{Resource, text};
+use plimsoll_project::fit::{Fit, Pool, fraction, requested};
 
-use super::report::{Pool, Report, fraction, requested};
-use super::text::{COMPARISON_HEADINGS, ESTIMATE, amounts, comparison_cells, gauge_rows, nodes};
+use super::Answer;
+use super::text::{COMPARISON_HEADINGS, ESTIMATE, amounts, comparison_cells, gauge_rows, nodes, unknown};
+use crate::output::html::{self, escaped, wrapped};
 
 const CARDS_AT_FIRST: usize = 48;
 const NAMED_IN_KEY: usize = 12;
 
-pub(super) struct Picture<'a> {
-    pub demands: &'a [Demand],
-    pub supply: &'a Supply,
-    pub packing: &'a Packing,
-}
-
-/// Safe in text and in a quoted attribute.
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace('\'', "&#39;")
+struct Picture<'a> {
+    demands: &'a [Demand],
+    supply: &'a Supply,
+    packing: &'a Packing,
 }
 
 /// Neighbours in the input get hues far apart.
@@ -48,15 +41,24 @@ fn bar(attributes: &str, parts: impl IntoIterator<Item = (String, f64)>) -> Stri
     )
 }
 
-pub(super) fn page(report: &Report, picture: &Picture) -> String {
-    let verdict = escaped(&report.verdict());
-    let mut page = format!(
-        "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <title>Plimsoll: {verdict}</title>\n<style>\n{}</style>\n<h1{}>{verdict}</h1>\n",
-        include_str!("page.css"),
-        if report.fits { "" } else { " class=\"bad\"" },
-    );
+/// `unread` is the sentence on what was not read.
+pub(super) fn page(answers: &[Answer], unread: Option<&str>) -> String {
+    let (mut title, mut body) = (text::count(answers.len(), "environment"), String::new());
+    body.extend(unread.map(|sentence| format!("<p class=\"bad\">{}</p>\n", escaped(sentence))));
+    for Answer { name, fit } in answers {
+        let verdict = fit.as_ref().map_or_else(unknown, |fit| fit.report.verdict());
+        let verdict = name.map(|name| format!("{name}: ")).unwrap_or_default() + &verdict;
+        body += &html::heading(&verdict, !fit.as_ref().is_ok_and(|fit| fit.report.fits));
+        body.extend(fit.as_ref().ok().map(cluster));
+        if answers.len() == 1 {
+            title = verdict;
+        }
+    }
+    html::page(&title, &body)
+}
+
+fn cluster(Fit { report, demands, supply, packing }: &Fit) -> String {
+    let (picture, mut page) = (Picture { demands, supply, packing }, String::new());
     let unplaced = report.unplaced.iter().map(|left| {
         format!(
             "<li><b class=\"bad\">{} of {}</b>: {}</li>\n",
@@ -77,32 +79,15 @@ pub(super) fn page(report: &Report, picture: &Picture) -> String {
     });
     page += &wrapped("<div class=\"cards\">", gauges, "</div>");
     page.extend(report.pools.iter().enumerate().map(|(index, pool)| picture.pool(index, pool)));
-    let row = |tag: &str, cells: &[String]| {
-        wrapped("<tr>", cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell))), "</tr>")
-    };
-    let rows = report
-        .comparison
-        .iter()
-        .map(|other| row("td", &comparison_cells(other, |fraction| format!("{:.0}%", fraction * 100.0))));
-    page += &wrapped(
-        &format!(
-            "<h2>On other machines</h2><table>{}",
-            row("th", &COMPARISON_HEADINGS.map(str::to_lowercase))
-        ),
-        rows,
-        "</table>",
-    );
+    let rows =
+        report.comparison.iter().map(|other| comparison_cells(other, |part| format!("{:.0}%", part * 100.0)));
+    let headings = COMPARISON_HEADINGS.map(str::to_lowercase);
+    page += &html::table("On other machines", headings.each_ref().map(String::as_str), rows);
     page + &wrapped(
         "<h2>Not modelled</h2><ul>",
         report.not_modelled.iter().map(|feature| format!("<li>{}</li>", escaped(feature))),
         "</ul>",
     )
-}
-
-/// Nothing at all if there are no items.
-fn wrapped(open: &str, items: impl Iterator<Item = String>, close: &str) -> String {
-    let items: String = items.collect();
-    if items.is_empty() { items } else { format!("{open}{items}{close}\n") }
 }
 
 impl Picture<'_> {

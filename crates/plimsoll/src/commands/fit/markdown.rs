@@ -1,11 +1,23 @@
 //! `fit` as a pull request's comment.
 
-use super::report::Report;
-use super::text;
-use crate::output::markdown::{code, prose, table};
+use plimsoll_project::fit::Report;
 
-pub(super) fn report(report: &Report) -> String {
-    let mut markdown = format!("### Plimsoll fit\n\n{}\n\n", prose(report.verdict()));
+use super::{Answer, text};
+use crate::output::markdown::{REPORT_BYTES, code, prose, table, within};
+
+pub(super) fn report(answers: &[Answer]) -> String {
+    let sections = answers.iter().map(|Answer { name, fit }| {
+        name.map(|name| format!("#### {}\n\n", code(name))).unwrap_or_default()
+            + &match fit {
+                Ok(fit) => cluster(&fit.report),
+                Err(why) => prose(text::unknown(why)) + "\n\n",
+            }
+    });
+    format!("### Plimsoll fit\n\n{}", within(REPORT_BYTES, sections, "environment"))
+}
+
+fn cluster(report: &Report) -> String {
+    let mut markdown = format!("{}\n\n", prose(report.verdict()));
     let unplaced = report.unplaced.iter();
     markdown += &table(
         ["Does not fit", "Pods", "Why"],

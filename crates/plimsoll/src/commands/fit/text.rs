@@ -2,8 +2,9 @@
 
 use plimsoll_capacity::fit::Amounts;
 use plimsoll_core::{Resource, text};
+use plimsoll_project::fit::{Comparison, Pool, Report, Unknown, fraction};
 
-use super::report::{Comparison, Pool, Report, fraction};
+use super::Answer;
 use crate::output::printable;
 use crate::output::style::{self, paint};
 use crate::output::table::Table;
@@ -35,7 +36,23 @@ pub(super) fn nodes(pool: &Pool) -> String {
     }
 }
 
-pub(super) fn report(report: &Report) -> String {
+pub(super) fn report(answers: &[Answer]) -> String {
+    let sections = answers.iter().map(|Answer { name, fit }| {
+        name.map(|name| style::heading(name) + "\n").unwrap_or_default()
+            + &match fit {
+                Ok(fit) => cluster(&fit.report),
+                Err(why) => paint(style::WARNING, unknown(why)) + "\n",
+            }
+    });
+    sections.collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn unknown(why: &Unknown) -> String {
+    let error = why.error();
+    format!("Its nodes are not known: {}. Help: {}.", error.message, error.help)
+}
+
+fn cluster(report: &Report) -> String {
     let mut sections = vec![pools(&report.pools), gauges(report), comparison(&report.comparison)];
     let unplaced = report.unplaced.iter().take(LISTED_UNPLACED).map(|unplaced| {
         let heading = format!("{} of {}", text::count(unplaced.pods, "pod"), unplaced.object);

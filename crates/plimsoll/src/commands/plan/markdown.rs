@@ -1,21 +1,33 @@
 //! `plan` as a pull request's comment.
 
-use super::text::{self, Totals};
-use super::{Nodes, Planned, Shift};
-use crate::output::markdown::{code, prose, table};
+use plimsoll_project::plan::{Nodes, Planned};
+use plimsoll_project::{Run, Shift};
 
-pub(super) fn report(planned: &[Planned], nodes: Option<&Nodes>, totals: &Totals) -> String {
-    let mut report = format!("### Plimsoll plan\n\n{}\n\n", text::verdict(planned));
+use super::{Plan, text};
+use crate::commands::view::{no_totals, title};
+use crate::output::markdown::{self, REPORT_BYTES, code, prose, table};
+
+pub(super) fn report(run: &Run, plans: &[Plan]) -> String {
+    let sections = plans.iter().map(|plan| {
+        let name = run.label(plan.environment).map(|name| format!("#### {}\n\n", code(name)));
+        name.unwrap_or_default() + &environment(plan)
+    });
+    let sections = markdown::within(REPORT_BYTES, sections, "environment");
+    format!("### Plimsoll plan\n\n{sections}{}", markdown::remarks(run))
+}
+
+fn environment(Plan { workloads: planned, totals, nodes, .. }: &Plan) -> String {
+    let mut report = format!("{}\n\n", text::verdict(planned));
     let changes = planned.iter().flat_map(|workload| {
         workload.changes.iter().enumerate().map(|(index, change)| {
             let [container, field, shift, reason] = text::cells(change);
-            let title = if index == 0 { code(&workload.heading.0) } else { String::new() };
-            [title, code(container), code(field), prose(shift), prose(reason)]
+            let name = if index == 0 { code(title(workload.workload)) } else { String::new() };
+            [name, code(container), code(field), prose(shift), prose(reason)]
         })
     });
     report += &table(["Workload", "Container", "Field", "Change", "Why"], changes);
     let remarks = planned.iter().flat_map(|workload| {
-        text::remarks(workload).into_iter().map(|remark| [code(&workload.heading.0), prose(remark)])
+        text::remarks(workload).into_iter().map(|remark| [code(title(workload.workload)), prose(remark)])
     });
     report += &table(["Workload", "Side effect"], remarks);
     if !planned.iter().any(Planned::is_changed) {
@@ -29,7 +41,7 @@ pub(super) fn report(planned: &[Planned], nodes: Option<&Nodes>, totals: &Totals
                 report += &table([&title, "Change", "By"], rows);
             }
         }
-        Err(reason) => report += &format!("{}\n\n", prose(reason)),
+        Err(why) => report += &format!("{}\n\n", prose(no_totals(why))),
     }
     if let Some(Nodes { pools, unplaced }) = nodes {
         let row = |name, Shift { before, after }: Shift<u64>| [name, before.to_string(), after.to_string()];

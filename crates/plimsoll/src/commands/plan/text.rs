@@ -3,21 +3,24 @@
 use std::collections::BTreeSet;
 
 use plimsoll_core::rules::Mode;
-use plimsoll_core::{Amount, Quantity, Side, text};
+use plimsoll_core::{Amount, Landing, Quantity, Side, text};
+use plimsoll_project::Shift;
+use plimsoll_project::plan::{Change, Nodes, Planned, Trigger};
+use plimsoll_project::running::Arrival;
+use plimsoll_project::source::Sources;
+use plimsoll_project::totals::{Sum, Sums};
+use rayon::prelude::*;
 
-use super::live::Arrival;
-use super::{Change, Landing, Nodes, Planned, Shift, Trigger};
-use crate::commands::totals::{Sum, Sums, brief};
+use super::Plan;
+use crate::commands::view::{brief, no_totals, title};
 use crate::output::printable;
 use crate::output::style::{self, paint};
 use crate::output::table::Table;
 
-/// The sums, or why there are none.
-pub(super) type Totals = Result<Shift<Sums>, String>;
-
-pub(super) fn report(planned: &[Planned], nodes: Option<&Nodes>, totals: &Totals) -> String {
-    let mut report: String =
-        planned.iter().filter(|workload| !workload.changes.is_empty()).map(workload).collect();
+pub(super) fn report(sources: &Sources, plan: &Plan) -> String {
+    let Plan { workloads: planned, totals, nodes, .. } = plan;
+    let changed = planned.par_iter().filter(|each| !each.changes.is_empty());
+    let mut report: String = changed.map(|each| workload(sources, each)).collect();
     if planned.iter().any(Planned::is_changed) {
         match totals {
             Ok(totals) => {
@@ -29,9 +32,9 @@ pub(super) fn report(planned: &[Planned], nodes: Option<&Nodes>, totals: &Totals
                     report += &format!("{}\n{}\n", paint(style::BOLD, title), table.text("  "));
                 }
             }
-            Err(reason) => report += &format!("{}\n\n", printable(reason)),
+            Err(why) => report += &format!("{}\n\n", printable(&no_totals(why))),
         }
-        report.extend(nodes.map(packing));
+        report.extend(nodes.as_ref().map(packing));
     }
     report + &verdict(planned) + "\n"
 }
@@ -54,11 +57,20 @@ pub(super) fn verdict(planned: &[Planned]) -> String {
 
 /// The container, the field, the two values and the reason.
 pub(super) fn cells(change: &Change) -> [String; 4] {
-    let [before, after] = [&change.before, &change.after]
-        .map(|amount| amount.as_ref().map_or("none".into(), Amount::to_string));
+    let [before, after] =
+        [change.before, change.after].map(|amount| amount.map_or("none".into(), Amount::to_string));
     let audit = if change.mode == Mode::Audit { " (Audit: not applied)" } else { "" };
-    let reason = change.reason.clone() + audit + change.lands.map_or("", Arrival::label);
-    [change.container.clone(), change.field.to_string(), format!("{before} → {after}"), reason]
+    let reason = change.reason.clone() + audit + change.lands.map_or("", arrival);
+    [change.container.into(), change.field.to_string(), format!("{before} → {after}"), reason]
+}
+
+fn arrival(arrival: Arrival) -> &'static str {
+    match arrival {
+        Arrival::InPlace => " (in place)",
+        Arrival::NeedsRestart => " (needs a restart)",
+        Arrival::NextCreation => " (at next creation)",
+        Arrival::Resizable => " (at next creation; `existingPods: Resize` would not wait)",
+    }
 }
 
 /// What else moves with a workload's sizes.
@@ -69,7 +81,7 @@ pub(super) fn remarks(planned: &Planned) -> Vec<String> {
     qos.into_iter().chain(planned.triggers.iter().map(trigger)).collect()
 }
 
-fn workload(planned: &Planned) -> String {
+fn workload(sources: &Sources, planned: &Planned) -> String {
     let mut table = Table::default();
     for change in &planned.changes {
         table.row(if change.mode == Mode::Audit { style::DIM } else { style::PLAIN }, cells(change));
@@ -82,7 +94,7 @@ fn workload(planned: &Planned) -> String {
         Landing::Operator => ", lands when its operator acts on it",
         Landing::PerChange => "",
     };
-    let (title, place) = &planned.heading;
+    let (title, place) = (title(planned.workload), sources.place(planned.workload.span));
     let remarks: Vec<_> =
         remarks(planned).iter().map(|remark| format!("  {}\n", paint(style::WARNING, remark))).collect();
     format!(

@@ -6,15 +6,15 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use plimsoll_project::source::Sources;
+use plimsoll_project::{Edited, load};
 use plimsoll_yaml::edit::{self, Edit, lines};
 use plimsoll_yaml::{self as yaml};
 use serde_json::Value;
 
 use super::patches;
 use crate::failure::{Failure, Status};
-use crate::input::{self, Sources};
 use crate::output;
-use crate::session::Edited;
 
 const KEY: &str = "patches";
 
@@ -57,7 +57,7 @@ pub(super) fn add_patches(
     let builds = changed.iter().filter_map(|file| Some((*file, sources.all[file.source].build.as_ref()?)));
     for (file, build) in builds {
         let items = patches::items(sources, std::slice::from_ref(file), namespace)?;
-        let source = input::add_file(&mut files, &build.file)?;
+        let source = load::add_file(&mut files, &build.file)?;
         let edit = addition(source.text(), &items).ok_or_else(|| {
             let message = format!("cannot add to the `patches` of {}", source.name);
             Failure::new(message, "write that list and the file with dashes and indentation, or add the printed patches by hand")

@@ -1,7 +1,6 @@
 //! `plimsoll render`
 
 mod kustomization;
-mod layers;
 mod patches;
 
 use std::borrow::Cow;
@@ -9,15 +8,16 @@ use std::io::{self, Write};
 
 use clap::{Args, ValueEnum};
 use plimsoll_core::{Code, text};
+use plimsoll_project::source::{Content, Source, Sources};
+use plimsoll_project::{Edited, Edits, Options, Progress, Report};
 use plimsoll_yaml::edit::{self, Edit};
 use rayon::prelude::*;
 
-use self::layers::Layer;
-use crate::cli::InputArgs;
+use super::view;
 use crate::failure::{Failure, Status};
-use crate::input::{self, Sources};
-use crate::output::{self, diff, style};
-use crate::session::{self, Edited, Faults};
+use crate::input::InputArgs;
+use crate::output::progress::Terminal;
+use crate::output::{self, diff, findings, style};
 use crate::write;
 
 #[derive(Args)]
@@ -75,34 +75,27 @@ impl RenderArgs {
 pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     args.refuse_misuse()?;
-    let mut sources = input::gather(shared)?;
-    let has_patches = sources.all.iter().any(|source| source.is_patch);
-    let mut outcome = session::run(&mut sources, shared, Faults::PassOn, |subject, decisions| {
-        decisions.findings.extend(subject.site.write(
-            subject.workload_context,
-            subject.sizing,
-            &mut decisions.patch,
-        ));
-        has_patches.then(|| Layer::new(subject))
-    })?;
-    let conflicts = layers::conflicts(&outcome.items);
-    if !conflicts.is_empty() {
-        outcome.files.iter_mut().for_each(|file| file.edits.clear());
-        outcome.add_findings(conflicts, shared);
-    }
-    super::remarks_to_stderr(&sources, &outcome, shared);
-    if !outcome.has_rules
-        && (args.write || args.diff || args.r#as == Shape::Patches)
-        && outcome.files.iter().all(|file| file.edits.is_empty())
-    {
-        output::note(super::NO_RULES);
+    let options = Options {
+        report: Report::CausedByRules,
+        edits: Edits::Rules,
+        keeps_workloads: false,
+        ..shared.options()
+    };
+    let mut run = shared.evaluate(&options)?;
+    view::remarks_to_stderr(&run, shared);
+    output::to_stderr(&findings::unread_line(&run));
+    let files: Vec<Edited> =
+        run.environments.iter_mut().flat_map(|each| std::mem::take(&mut each.files)).collect();
+    let changed: Vec<&Edited> = files.iter().filter(|file| !file.edits.is_empty()).collect();
+    if !run.has_rules() && (args.write || args.diff || args.r#as == Shape::Patches) && changed.is_empty() {
+        output::note(view::NO_RULES);
     }
 
-    let changed: Vec<&Edited> = outcome.files.iter().filter(|file| !file.edits.is_empty()).collect();
-    let mut status = outcome.status(shared).max(Status::found_if(args.exit_code && !changed.is_empty()));
-    let is_incomplete = outcome.findings.iter().any(|finding| finding.code == Code::CannotEdit);
+    let sources = &run.input.sources;
+    let mut status = shared.status(&run).max(Status::found_if(args.exit_code && !changed.is_empty()));
+    let is_incomplete = run.has_finding(Code::CannotEdit);
     if args.write && args.r#as == Shape::Manifests {
-        status = status.max(write_and_report(&sources, &outcome.files, outcome.files.len()));
+        status = status.max(write_and_report(sources, &files, files.len()));
     } else if args.diff {
         let is_coloured = style::is_wanted_on_stdout();
         let diffs: String = changed
@@ -113,17 +106,17 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     } else if is_incomplete {
         // Neither kubectl nor a kustomization must receive pods that missed their rule.
     } else if args.write {
-        status = status.max(kustomization::add_patches(&sources, &changed, shared.namespace())?);
+        status = status.max(kustomization::add_patches(sources, &changed, shared.namespace())?);
     } else if args.r#as == Shape::Patches {
-        kustomization::print_patches(&sources, &outcome.files, shared.namespace())?;
+        kustomization::print_patches(sources, &files, shared.namespace())?;
     } else {
-        output::raw_to_stdout(|out| print_stream(&sources, &outcome.files, out))?;
+        output::raw_to_stdout(|out| print_stream(sources, &files, out))?;
     }
     Ok(status)
 }
 
 fn write_and_report(sources: &Sources, files: &[Edited], considered: usize) -> Status {
-    output::progress::stage("Writing files", 0);
+    Terminal.stage("Writing files", 0);
     let (written, status) = write::all(sources, files);
     let names =
         written.iter().map(|file| format!("wrote {}\n", output::printable(&sources.all[file.source].name)));
@@ -134,8 +127,7 @@ fn write_and_report(sources: &Sources, files: &[Edited], considered: usize) -> S
 
 /// One file byte for byte, or several as one YAML stream.
 fn print_stream(sources: &Sources, files: &[Edited], out: &mut dyn Write) -> io::Result<()> {
-    let is_named_manifest =
-        |source: &input::Source| !source.is_from_folder && source.content == input::Content::Manifests;
+    let is_named_manifest = |source: &Source| !source.is_from_folder && source.content == Content::Manifests;
     // kubectl would stop at a folder's Helm values or package.json.
     let files: Vec<&Edited> = files
         .iter()

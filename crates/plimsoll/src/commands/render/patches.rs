@@ -6,14 +6,14 @@ use std::collections::HashMap;
 
 use plimsoll_core::ObjectRef;
 use plimsoll_manifest::read::objects;
+use plimsoll_project::Edited;
+use plimsoll_project::source::{Source, Sources};
 use plimsoll_yaml::edit::{self, Edit, scalar};
 use plimsoll_yaml::{self as yaml, Chunk};
 use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::failure::Failure;
-use crate::input::{Source, Sources};
-use crate::session::Edited;
 
 struct Target {
     id: ObjectRef,

@@ -2,26 +2,28 @@
 
 use plimsoll_capacity::fargate::{Provisioned, provision};
 use plimsoll_core::{Replicas, Resource};
+use plimsoll_project::Evaluated;
 
+use crate::commands::view::title;
 use crate::output::style;
 use crate::output::table::Table;
-use crate::session::Subject;
 
 pub(super) type Sizing = Result<Provisioned, &'static str>;
 
-pub(super) fn size(subject: &Subject) -> Sizing {
-    if subject.workload.replicas.value == Replicas::PerNode {
+pub(super) fn size(each: &Evaluated) -> Sizing {
+    if each.workload.replicas.value == Replicas::PerNode {
         Err("Fargate runs no DaemonSets")
     } else {
-        provision(&subject.sizing.after)
+        provision(each.pod())
     }
 }
 
-pub(super) fn text<'a>(rows: impl Iterator<Item = &'a (String, Sizing)>) -> String {
+pub(super) fn text(workloads: &[Evaluated]) -> String {
     let mut table = Table::default();
     table.row(style::BOLD, ["ON FARGATE", "CPU", "MEMORY", "WASTED CPU", "WASTED MEMORY"]);
-    for (title, sizing) in rows {
-        match sizing {
+    for each in workloads {
+        let title = &title(&each.workload);
+        match &size(each) {
             Ok(Provisioned { size, wasted }) => {
                 let cells = [size, wasted]
                     .map(|size| [Resource::CPU.brief(size.cpu), Resource::MEMORY.brief(size.memory)]);

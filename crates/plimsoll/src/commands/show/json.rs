@@ -4,29 +4,74 @@ use std::collections::BTreeMap;
 
 use plimsoll_capacity::fargate::Provisioned;
 use plimsoll_core::{ObjectRef, Qos, Role, Side, Sizes, Span, Totals};
-use serde::Serialize;
+use plimsoll_project::source::Sources;
+use plimsoll_project::totals::Sums;
+use plimsoll_project::{Evaluated, Run};
+use serde::{Serialize, Serializer};
 
-use super::ShowArgs;
-use crate::commands::totals::Sums;
-use crate::input::Skipped;
-use crate::output::findings::JsonFinding;
-use crate::session::Subject;
+use super::{ShowArgs, Stored, capacity};
+use crate::output::json::{In, Named, Remarks};
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
-    pub workloads: Vec<&'a Workload>,
+    workloads: Workloads<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub capacities: Vec<super::capacity::Json<'a>>,
-    pub totals: Option<Sums>,
+    capacities: Vec<In<'a, capacity::Json<'a>>>,
+    totals: Option<Sums>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub profiles: Vec<super::Stored<'a>>,
-    pub findings: Vec<JsonFinding<'a>>,
-    pub skipped: &'a [Skipped],
+    profiles: Vec<In<'a, Stored<'a>>>,
+    environments: Vec<Named<'a, Environment>>,
+    #[serde(flatten)]
+    remarks: Remarks<'a>,
+}
+
+#[derive(Serialize)]
+struct Environment {
+    totals: Option<Sums>,
+}
+
+/// Each is converted as it is printed, so that they are never all in memory twice.
+struct Workloads<'a>(&'a Run, &'a ShowArgs);
+
+impl Serialize for Workloads<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(run, args) = self;
+        serializer.collect_seq(run.environments.iter().flat_map(|of| {
+            let environment = run.label(of);
+            of.workloads
+                .iter()
+                .map(move |each| In { environment, entry: workload(&run.input.sources, each, args) })
+        }))
+    }
+}
+
+pub(super) fn report<'a>(run: &'a Run, args: &'a ShowArgs) -> Report<'a> {
+    let (mut capacities, mut profiles, mut environments) = (Vec::new(), Vec::new(), Vec::new());
+    for of in &run.environments {
+        let environment = run.label(of);
+        let own = capacity::json(&run.input.sources, &of.capacities);
+        capacities.extend(own.into_iter().map(|entry| In { environment, entry }));
+        profiles.extend(of.instance_profiles.iter().map(|each| In { environment, entry: Stored::new(each) }));
+        environments
+            .push(Named { name: &of.name, entry: Environment { totals: of.cluster().totals().ok() } });
+    }
+    let totals = match &environments[..] {
+        [only] => only.entry.totals.clone(),
+        _ => run.together().and_then(|all| all.totals().ok()),
+    };
+    Report {
+        workloads: Workloads(run, args),
+        capacities,
+        totals,
+        profiles,
+        environments,
+        remarks: Remarks::new(run),
+    }
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Workload {
+struct Workload {
     #[serde(flatten)]
     place: Option<Place>,
     object: ObjectRef,
@@ -89,10 +134,9 @@ struct Origin {
     place: Option<Place>,
 }
 
-pub(super) fn workload(subject: &Subject, args: &ShowArgs) -> Workload {
-    let pod = &subject.sizing.after;
-    let place =
-        |span: Span| subject.sources.locate(span).map(|at| Place { file: at.file.into(), line: at.line });
+fn workload(sources: &Sources, each: &Evaluated, args: &ShowArgs) -> Workload {
+    let pod = each.pod();
+    let place = |span: Span| sources.locate(span).map(|at| Place { file: at.file.into(), line: at.line });
     let block = |sizes: &Sizes, container: Option<&plimsoll_core::Container>| {
         let present = sizes
             .values()
@@ -108,20 +152,20 @@ pub(super) fn workload(subject: &Subject, args: &ShowArgs) -> Workload {
             origins: args.why.then(|| origins.collect()),
         }
     };
-    let scaler = subject.workload_context.horizontal.first();
+    let scaler = each.autoscalers.first();
     Workload {
-        place: place(subject.workload.span),
-        object: subject.workload.object.clone(),
-        path: subject.workload.path.to_string(),
-        replicas: subject.workload.replicas.count(),
+        place: place(each.workload.span),
+        object: each.workload.object.clone(),
+        path: each.workload.path.to_string(),
+        replicas: each.workload.replicas.count(),
         autoscaler: scaler.map(|scaler| Autoscaler {
             object: scaler.object.clone(),
             min: scaler.min,
             max: scaler.max,
         }),
-        assumptions: subject.workload.assumptions.clone(),
+        assumptions: each.workload.assumptions.clone(),
         fargate: args.fargate.then(|| {
-            super::fargate::size(subject).map_or_else(|reason| Fargate::DoesNot { reason }, Fargate::Fits)
+            super::fargate::size(each).map_or_else(|reason| Fargate::DoesNot { reason }, Fargate::Fits)
         }),
         qos: pod.qos(),
         requests: pod.requests(),

@@ -2,18 +2,18 @@
 
 use anstyle::Style;
 use plimsoll_core::{Resource, Side, Totals};
+use plimsoll_project::Evaluated;
+use plimsoll_project::totals::{Sum, Sums};
 
-use crate::commands::totals::{Sum, Sums, brief};
-use crate::commands::{container_name, title};
+use crate::commands::view::{brief, container_name, title};
 use crate::output::style;
 use crate::output::table::Table;
-use crate::session::Subject;
 
 pub(super) type Row = (Style, [String; 8]);
 
-pub(super) fn rows(subject: &Subject) -> Vec<Row> {
-    let pod = &subject.sizing.after;
-    let heading = [title(subject.workload), super::pods(subject), super::qos(subject)];
+pub(super) fn rows(each: &Evaluated) -> Vec<Row> {
+    let pod = each.pod();
+    let heading = [title(&each.workload), super::pods(each), super::qos(each)];
     let mut rows = vec![row(style::PLAIN, heading, &pod.requests(), &pod.limits())];
     if pod.containers.len() > 1 || pod.pod_resources.is_some() || !pod.overhead.is_empty() {
         rows.extend(pod.containers.iter().map(|container| {
@@ -52,14 +52,12 @@ fn total_row(name: &str, sum: &Sum) -> Option<Row> {
         .then(|| row(style::BOLD, [name.into(), sum.pods.to_string(), String::new()], &sum.requests, &limits))
 }
 
-pub(super) fn text<'a>(rows: impl IntoIterator<Item = &'a Row>, sums: Option<&Sums>) -> String {
+pub(super) fn text(mut rows: Vec<Row>, sums: Option<&Sums>) -> String {
     let totals = sums
         .into_iter()
         .flat_map(|sums| [total_row("Total", &sums.replicated), total_row("On each node", &sums.per_node)]);
-    let totals: Vec<Row> = totals.flatten().collect();
-    let mut rows: Vec<&Row> = rows.into_iter().collect();
     let has_workloads = !rows.is_empty();
-    rows.extend(&totals);
+    rows.extend(totals.flatten());
     if rows.is_empty() {
         return String::new();
     }
@@ -68,7 +66,7 @@ pub(super) fn text<'a>(rows: impl IntoIterator<Item = &'a Row>, sums: Option<&Su
     let mut table = Table::default();
     table.row(style::BOLD, [workload, "PODS", qos, "CPU", "LIMIT", "MEMORY", "LIMIT", other]);
     for (style, cells) in rows {
-        table.row(*style, cells);
+        table.row(style, cells);
     }
     table.text("")
 }

@@ -1,15 +1,15 @@
 //! `show --why`: every number with its origin.
 
 use plimsoll_core::{Amount, Pod, Resource, Side, Sizes};
+use plimsoll_project::Evaluated;
+use plimsoll_project::source::Sources;
 
-use crate::commands::totals::brief;
-use crate::commands::{container_name, title};
+use crate::commands::view::{brief, container_name, title};
 use crate::output::style::{self, paint};
 use crate::output::table::Table;
-use crate::session::Subject;
 
-pub(super) fn workload(subject: &Subject) -> String {
-    let (pod, sources) = (&subject.sizing.after, subject.sources);
+pub(super) fn workload(sources: &Sources, each: &Evaluated) -> String {
+    let pod = each.pod();
     let mut table = Table::default();
     let mut block = |name: &str, rows: Vec<[String; 4]>| {
         for (index, cells) in rows.iter().enumerate() {
@@ -61,12 +61,10 @@ pub(super) fn workload(subject: &Subject) -> String {
             );
         }
     }
-    let heading = paint(style::BOLD, title(subject.workload));
-    let details = paint(
-        style::DIM,
-        format!("{}, pods: {}", sources.place(subject.workload.span), super::pods(subject)),
-    );
-    let footer = format!("{sums}  {}: {}.", super::qos(subject), pod.qos_reason());
+    let heading = paint(style::BOLD, title(&each.workload));
+    let details =
+        paint(style::DIM, format!("{}, pods: {}", sources.place(each.workload.span), super::pods(each)));
+    let footer = format!("{sums}  {}: {}.", super::qos(each), pod.qos_reason());
     let footer: Vec<_> = footer.lines().map(crate::output::printable).collect();
     format!("{heading}  {details}\n{}{}\n\n", table.text("  "), footer.join("\n"))
 }

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Role, is_stdin};
-use crate::failure::Failure;
+use plimsoll_base::Error;
+
+use crate::source::{Role, Source};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const FOREIGN_FOLDERS: [&str; 3] = [".git", ".terraform", "node_modules"];
 
-pub(crate) struct Candidate {
+pub(super) struct Candidate {
     /// As the user would write it.
     pub name: String,
     /// With links resolved. `None` for standard input.
@@ -19,6 +20,18 @@ pub(crate) struct Candidate {
     pub role: Role,
     /// Found in a folder, not named.
     pub is_from_folder: bool,
+}
+
+impl Candidate {
+    pub(super) fn with(self, text: String) -> Source {
+        let mut source = Source::new(self.name, self.role, text);
+        (source.path, source.folder, source.is_from_folder) = (self.path, self.folder, self.is_from_folder);
+        source
+    }
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
 }
 
 fn resolved(path: &Path) -> PathBuf {
@@ -34,7 +47,7 @@ pub(super) fn named(file: &Path, role: Role) -> Candidate {
     candidate(file, resolved(file), role, false)
 }
 
-pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Failure> {
+pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Error> {
     if is_stdin(given) {
         return Ok(vec![Candidate {
             name: "<stdin>".into(),
@@ -60,9 +73,8 @@ pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Failure
         .build();
     let mut candidates = Vec::new();
     for entry in walk {
-        let entry = entry.map_err(|error| {
-            Failure::new(format!("cannot read {error}"), "check the folder's permissions")
-        })?;
+        let entry = entry
+            .map_err(|error| Error::new(format!("cannot read {error}"), "check the folder's permissions"))?;
         let shown = entry.path();
         let is_manifest = shown
             .extension()

@@ -1,16 +1,13 @@
 //! `plan --live`: what a workload's pods have now, and how the operator would bring them each change.
 
 use plimsoll_core::drift::{RunningPod, Step, is_resize_wanted};
-use plimsoll_core::engine::changes;
+use plimsoll_core::engine::{Sizing, WorkloadContext, changes};
 use plimsoll_core::{Amount, Container, Field, Pod};
 use serde::Serialize;
 
-use super::Change;
-use crate::session::Subject;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Arrival {
+pub enum Arrival {
     InPlace,
     NeedsRestart,
     NextCreation,
@@ -19,18 +16,7 @@ pub(super) enum Arrival {
     Resizable,
 }
 
-impl Arrival {
-    pub(super) fn label(self) -> &'static str {
-        match self {
-            Self::InPlace => " (in place)",
-            Self::NeedsRestart => " (needs a restart)",
-            Self::NextCreation => " (at next creation)",
-            Self::Resizable => " (at next creation; `existingPods: Resize` would not wait)",
-        }
-    }
-}
-
-pub(super) struct Running {
+pub(crate) struct Running {
     /// The template's pod, except that a number which the rules change is as the running pods have it.
     pub before: Pod,
     /// Each with what the operator finds to change in it.
@@ -47,15 +33,12 @@ fn amount<'a>(container: &'a Container, field: &Field) -> Option<&'a Amount> {
 }
 
 impl Running {
-    /// `None` unless the input is a cluster.
-    pub(super) fn of(subject: &Subject) -> Option<Self> {
-        let Subject { workload, workload_context, sizing, .. } = subject;
+    pub(crate) fn new(pods: Vec<RunningPod>, context: &WorkloadContext, sizing: &Sizing) -> Self {
         let with_drift = |pod: RunningPod| {
-            let steps = pod.drift(workload_context, &workload_context.size(&pod.workload));
+            let steps = pod.drift(context, &context.size(&pod.workload));
             (pod, steps)
         };
-        let pods: Vec<_> =
-            subject.sources.running.as_ref()?(&workload.object).into_iter().map(with_drift).collect();
+        let pods: Vec<_> = pods.into_iter().map(with_drift).collect();
 
         // What the rules change in the template, and in pods that earlier rules have sized.
         let in_template = changes(&sizing.before, &sizing.after)
@@ -79,18 +62,17 @@ impl Running {
                 before.containers[index].sizes.put(field.side, &field.resource, value);
             }
         }
-        Some(Self { before, pods, is_resize_wanted: is_resize_wanted(workload_context) })
+        Self { before, pods, is_resize_wanted: is_resize_wanted(context) }
     }
 
-    pub(super) fn arrival(&self, change: &Change) -> Arrival {
-        let wanted = change.after.as_ref();
+    pub(crate) fn arrival(&self, name: &str, field: &Field, wanted: Option<&Amount>) -> Arrival {
         let can_resize = self.pods.iter().filter_map(|(pod, steps)| {
-            let (index, container) = container(pod, &change.container)?;
+            let (index, container) = container(pod, name)?;
             let is_the_step = |step: &Step| {
-                (step.container, &step.field) == (index, &change.field)
+                (step.container, &step.field) == (index, field)
                     && step.target.as_ref().map(|value| &value.amount) == wanted
             };
-            (amount(container, &change.field) != wanted)
+            (amount(container, field) != wanted)
                 .then(|| steps.iter().any(|step| step.is_in_place && is_the_step(step)))
         });
         match can_resize.min() {

@@ -2,26 +2,28 @@
 
 use std::path::Path;
 
+use plimsoll_base::{Error, Unread};
 use plimsoll_capacity::Capacity;
 use plimsoll_core::{Finding, Span};
 use plimsoll_infra::{config, plan};
 use plimsoll_manifest::context::Context;
 use plimsoll_manifest::findings::invalid_yaml;
-use plimsoll_manifest::read::{objects, secret_spans};
+use plimsoll_manifest::read::objects;
 use plimsoll_yaml as yaml;
 
 use crate::failure::Failure;
-use crate::input::{Content, Role, Skipped, Source, Sources};
-use crate::output;
+use crate::input::{Environment, Input};
+use crate::source::{Content, Role, SkipReason, Skipped, Source, Sources};
 
 #[derive(Default)]
-pub(super) struct Infra {
+pub(crate) struct Infra {
+    pub unread: Vec<Unread>,
     pub findings: Vec<Finding>,
     pub skipped: Vec<Skipped>,
     pub secrets: Vec<Span>,
 }
 
-pub(crate) fn configurations(sources: &Sources) -> Vec<config::Input<'_>> {
+pub fn configurations<'a>(sources: &'a Sources, environment: &'a Environment) -> Vec<config::Input<'a>> {
     fn input(source: &Source) -> Option<config::Input<'_>> {
         let Content::Hcl(syntax) = source.content else { return None };
         let is_read_only = || {
@@ -41,17 +43,21 @@ pub(crate) fn configurations(sources: &Sources) -> Vec<config::Input<'_>> {
             is_writable: source.role == Role::Input && !is_read_only(),
         })
     }
-    sources.all.iter().filter_map(input).collect()
+    environment.members(sources).filter_map(input).collect()
 }
 
 /// Adds what they hold to `capacities`, whose pools say who owns the pools that come after them.
-pub(super) fn read(sources: &Sources, capacities: &mut Vec<Capacity>) -> Result<Infra, Failure> {
+pub(crate) fn read(
+    sources: &Sources,
+    environment: &Environment,
+    capacities: &mut Vec<Capacity>,
+) -> Result<Infra, Error> {
     let config::Configurations { capacities: configured, mut findings, errors, secrets } =
-        config::read(&configurations(sources), capacities);
+        config::read(&configurations(sources, environment), capacities);
     capacities.extend(configured);
     findings
         .retain(|finding| sources.of(finding.place.span).is_some_and(|source| source.role == Role::Input));
-    let mut infra = Infra { findings, secrets, skipped: Vec::new() };
+    let mut infra = Infra { findings, secrets, ..Infra::default() };
     for error in errors {
         match sources
             .of(error.place.span)
@@ -60,24 +66,24 @@ pub(super) fn read(sources: &Sources, capacities: &mut Vec<Capacity>) -> Result<
         {
             Some((source, at)) => infra.skipped.push(Skipped {
                 file: source.name.clone(),
-                reason: format!("line {}: {}", at.line, error.message),
+                reason: SkipReason::Unparsed(format!("line {}: {}", at.line, error.message)),
             }),
             None => infra.findings.push(error),
         }
     }
     let mut planned = Vec::new();
-    for source in sources.all.iter().filter(|source| source.content == Content::Plan) {
+    for source in environment.members(sources).filter(|source| source.content == Content::Plan) {
         infra.secrets.push(Span::new(source.id, 0..source.text().len()));
         match plan::read(source.text(), Span::new(source.id, 0..0), capacities) {
             Ok(plan) => {
                 infra.findings.extend(plan.findings.into_iter().filter(|_| source.role == Role::Input));
                 planned.extend(plan.capacities);
             }
-            Err(problem) if source.is_from_folder => {
-                infra.skipped.push(Skipped { file: source.name.clone(), reason: problem.message })
-            }
+            Err(problem) if source.is_from_folder => infra
+                .skipped
+                .push(Skipped { file: source.name.clone(), reason: SkipReason::Unparsed(problem.message) }),
             Err(problem) => {
-                return Err(Failure::new(
+                return Err(Error::new(
                     format!("cannot read {} as a plan: {problem}", source.name),
                     problem.help,
                 ));
@@ -89,33 +95,34 @@ pub(super) fn read(sources: &Sources, capacities: &mut Vec<Capacity>) -> Result<
 }
 
 /// Every capacity in `sources`, for the commands that size no workloads.
-pub(crate) fn capacities(sources: &mut Sources) -> Result<Vec<Capacity>, Failure> {
-    let (mut context, mut findings, mut secrets) = (Context::default(), Vec::new(), Vec::new());
+pub fn capacities(input: Input) -> Result<(Sources, Vec<Capacity>), Failure> {
+    let Input { mut sources, environments, .. } = input;
+    let (mut context, mut findings) = (Context::default(), Vec::new());
     for source in &sources.all {
         for chunk in source.chunks() {
             match yaml::parse(chunk) {
                 Ok(documents) => {
-                    secrets.extend(documents.iter().flat_map(secret_spans));
                     for object in documents.iter().flat_map(|document| objects(document, "default")) {
                         findings.extend(context.add(&object, None));
                     }
                 }
                 Err(_) if source.is_from_folder && !chunk.text.contains(plimsoll_capacity::KIND) => {}
                 Err(error) => {
-                    secrets.extend(chunk.may_hold_secret().then(|| chunk.whole()));
                     findings.push(invalid_yaml(&error));
                 }
             }
         }
     }
     context.finish(None);
-    let infra = read(sources, &mut context.capacities)?;
-    findings.extend(infra.findings);
-    findings.retain(super::is_fatal);
-    sources.hide([secrets, infra.secrets].concat());
+    for environment in &environments {
+        let infra = read(&sources, environment, &mut context.capacities)?;
+        findings.extend(infra.findings);
+        sources.hide(infra.secrets);
+    }
+    findings.retain(Finding::is_fatal);
     if findings.is_empty() {
-        Ok(context.capacities)
+        Ok((sources, context.capacities))
     } else {
-        Err(Failure(output::findings::text(sources, &findings, true)))
+        Err(Failure::Findings(Box::new(sources), findings))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use plimsoll_core::{Code, Container, Finding, Form, ObjectRef, Side, Sizes};
 
-use crate::session::Subject;
+use super::workload::Subject;
 
 /// One workload's containers as its file has them, before and after the rules.
 pub(super) struct Layer {
@@ -22,7 +22,7 @@ impl Layer {
             .iter()
             .map(|container| (container.clone(), container.sizes.clone()))
             .collect();
-        for edit in subject.workload_context.rewrite(workload, subject.sizing).edits {
+        for edit in subject.context.rewrite(workload, &subject.sizing).edits {
             edit.apply(&mut containers[edit.container].1);
         }
         Self { object: workload.object.clone(), is_patch: workload.form == Form::Patch, containers }

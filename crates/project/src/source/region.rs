@@ -6,7 +6,7 @@ use plimsoll_core::{Finding, Span};
 
 use super::{Content, Location, Sources};
 
-pub(crate) struct Region<'a> {
+pub struct Region<'a> {
     pub file: Cow<'a, str>,
     pub start: Location<'a>,
     /// Just past the last character.
@@ -15,7 +15,7 @@ pub(crate) struct Region<'a> {
 
 impl Sources {
     /// A build's places are all at the top of its kustomization. A pipe's and a cluster's are nowhere.
-    pub(crate) fn in_repository(&self, span: Span) -> Option<Region<'_>> {
+    pub fn in_repository(&self, span: Span) -> Option<Region<'_>> {
         let (source, start) = self.of(span).zip(self.locate(span))?;
         if let Some(build) = &source.build {
             let file = build.file.strip_prefix(".").unwrap_or(&build.file).to_string_lossy();
@@ -23,11 +23,15 @@ impl Sources {
             return (!file.is_empty()).then_some(Region { file, start: top, end: top });
         }
         let end = self.locate(Span { start: span.end, ..span })?;
-        source.path.as_ref().map(|_| Region { file: start.file.into(), start, end })
+        (source.path.is_some() || source.declared.is_some()).then(|| Region {
+            file: start.file.into(),
+            start,
+            end,
+        })
     }
 
     /// The text that a finding suggests for its place, in the quotes that stand there.
-    pub(crate) fn suggestion(&self, finding: &Finding) -> Option<String> {
+    pub fn suggestion(&self, finding: &Finding) -> Option<String> {
         let (span, new) = (finding.place.span, finding.replacement.as_ref()?);
         let old =
             self.of(span).filter(|source| source.content == Content::Manifests)?.text().get(span.range())?;
@@ -42,8 +46,8 @@ impl Sources {
     }
 
     /// The line that a place starts on, evenly spaced and without any secret.
-    pub(crate) fn line_at(&self, span: Span) -> Option<String> {
-        let source = self.of(span).filter(|source| source.content != Content::Plan)?;
+    pub fn line_at(&self, span: Span) -> Option<String> {
+        let source = self.of(span).filter(|source| source.is_shown())?;
         let line = source.line_of(span.range().start);
         let text = source.masked(source.bytes_of(line..line + 1));
         Some(

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Report {
+pub struct Report {
     pub fits: bool,
     pub scenario: Scenario,
     pub pools: Vec<Pool>,
@@ -22,7 +22,7 @@ pub(super) struct Report {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Pool {
+pub struct Pool {
     pub name: String,
     pub machine: String,
     pub nodes: u64,
@@ -41,14 +41,14 @@ pub(super) struct Pool {
 }
 
 #[derive(Serialize)]
-pub(super) struct Unplaced {
+pub struct Unplaced {
     pub object: ObjectRef,
     pub pods: u64,
     pub reason: String,
 }
 
 #[derive(Serialize)]
-pub(super) struct Limit {
+pub struct Limit {
     pub name: Resource,
     pub used: Quantity,
     pub min: Option<Quantity>,
@@ -56,7 +56,7 @@ pub(super) struct Limit {
 }
 
 #[derive(Serialize)]
-pub(super) struct Comparison {
+pub struct Comparison {
     /// `None` for the pools' own machines.
     pub machine: Option<String>,
     pub nodes: u64,
@@ -69,7 +69,7 @@ pub(super) struct Comparison {
 /// A node that has this little of a resource left can take no ordinary pod.
 const EXHAUSTED: f64 = 0.95;
 
-pub(super) fn add(sum: &mut Amounts, amounts: &Amounts, times: u64) {
+fn add(sum: &mut Amounts, amounts: &Amounts, times: u64) {
     for (resource, amount) in amounts {
         let total = sum.entry(resource.clone()).or_default();
         *total = *total + amount.times(times);
@@ -77,14 +77,14 @@ pub(super) fn add(sum: &mut Amounts, amounts: &Amounts, times: u64) {
 }
 
 /// From 0 to 1, or above where it is over.
-pub(super) fn fraction(part: Option<&Quantity>, whole: Option<&Quantity>) -> f64 {
+pub fn fraction(part: Option<&Quantity>, whole: Option<&Quantity>) -> f64 {
     match part.zip(whole).filter(|(part, _)| part.is_positive()) {
         Some((part, whole)) => (part.approximate() / whole.approximate()).min(99.99),
         None => 0.0,
     }
 }
 
-pub(super) fn requested(demands: &[Demand], pods: &[(usize, u64)]) -> Amounts {
+pub fn requested(demands: &[Demand], pods: &[(usize, u64)]) -> Amounts {
     let mut sum =
         Amounts::from([(Resource::PODS, Quantity::ONE.times(pods.iter().map(|(_, count)| count).sum()))]);
     for (demand, count) in pods {
@@ -94,7 +94,7 @@ pub(super) fn requested(demands: &[Demand], pods: &[(usize, u64)]) -> Amounts {
 }
 
 impl Pool {
-    pub(super) fn fullness(&self, resource: &Resource) -> f64 {
+    pub fn fullness(&self, resource: &Resource) -> f64 {
         fraction(self.requested.get(resource), self.allocatable.get(resource))
     }
 
@@ -202,8 +202,16 @@ impl Report {
         }
     }
 
+    pub fn nodes(&self) -> u64 {
+        self.pools.iter().map(|pool| pool.nodes).sum()
+    }
+
+    pub fn unplaced_pods(&self) -> u64 {
+        self.unplaced.iter().map(|unplaced| unplaced.pods).sum()
+    }
+
     /// "12 pods fit on 4 nodes at steady state."
-    pub(super) fn verdict(&self) -> String {
+    pub fn verdict(&self) -> String {
         use plimsoll_core::text::count;
         let placed: u64 = self
             .pools
@@ -211,8 +219,8 @@ impl Report {
             .filter_map(|pool| pool.requested.get(&Resource::PODS))
             .map(|pods| pods.in_units(Quantity::ONE))
             .sum();
-        let nodes = count(self.pools.iter().map(|pool| pool.nodes).sum::<u64>(), "node");
-        let but = match self.unplaced.iter().map(|unplaced| unplaced.pods).sum::<u64>() {
+        let nodes = count(self.nodes(), "node");
+        let but = match self.unplaced_pods() {
             0 if self.fits => String::new(),
             0 => ", but a quota will refuse some".into(),
             left => format!(", and {left} more {} not", if left == 1 { "does" } else { "do" }),

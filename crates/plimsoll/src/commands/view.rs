@@ -1,0 +1,66 @@
+//! The parts that several commands' reports have in common.
+
+use std::collections::HashSet;
+
+use plimsoll_core::{Amount, Container, Form, Resource, Role, Uncountable, Workload, text};
+use plimsoll_project::source::Sources;
+use plimsoll_project::{Edited, Evaluation, Run};
+
+use crate::input::InputArgs;
+use crate::output::{self, findings, style};
+
+pub(super) const NO_RULES: &str = "no rules were given; pass some with -r, --set or --default";
+
+/// Prints findings and skipped files where they do not mix with a command's own output.
+pub(super) fn remarks_to_stderr(run: &Run, shared: &InputArgs) {
+    let findings = findings::text(&run.input.sources, &run.findings, shared.all_warnings);
+    output::to_stderr(&(findings + &findings::skipped_note(&run.skipped)));
+}
+
+/// Each environment's report under its name.
+pub(super) fn by_environment(run: &Run, report: impl Fn(&Evaluation) -> String) -> String {
+    let has_headings = run.input.is_project || run.environments.len() > 1;
+    let sections = run.environments.iter().map(|each| {
+        let heading = if has_headings { style::heading(&each.name) + "\n" } else { String::new() };
+        heading + &report(each)
+    });
+    sections.collect::<Vec<_>>().join("\n")
+}
+
+/// "3 files", or "3 files and 2 builds".
+pub(super) fn scope<'a>(sources: &Sources, files: impl Iterator<Item = &'a Edited>) -> String {
+    let ids: HashSet<usize> = files.map(|file| file.source).collect();
+    let builds = ids.iter().filter(|id| sources.all[**id].declared.is_some()).count();
+    let counts = [(ids.len() - builds, "file"), (builds, "build")];
+    let counts = counts.iter().filter(|(count, noun)| *count > 0 || ids.is_empty() && *noun == "file");
+    text::list(counts.map(|(count, noun)| text::count(count, noun)), "and")
+}
+
+pub(super) fn no_totals(why: &Uncountable) -> String {
+    format!("No totals, as {why}. {}", why.help())
+}
+
+/// "Deployment shop/cart", and for a custom resource which of its pods.
+pub(super) fn title(workload: &Workload) -> String {
+    match workload.form {
+        Form::Custom | Form::Derived if !["spec", "spec.template"].contains(&workload.path.as_str()) => {
+            format!("{} {}", workload.object, workload.path)
+        }
+        Form::Patch => format!("{} (patch)", workload.object),
+        _ => workload.object.to_string(),
+    }
+}
+
+pub(super) fn container_name(container: &Container) -> String {
+    let name = if container.name.is_empty() { "(unnamed)" } else { &container.name };
+    match container.role {
+        Role::App => name.into(),
+        Role::Init => format!("{name} (init)"),
+        Role::Sidecar => format!("{name} (sidecar)"),
+    }
+}
+
+/// An amount for a table: `-` if it is unset, `?` if it is unknown.
+pub(super) fn brief(resource: &Resource, amount: Option<&Amount>) -> String {
+    amount.map_or("-".into(), |amount| amount.known().map_or("?".into(), |quantity| resource.brief(quantity)))
+}

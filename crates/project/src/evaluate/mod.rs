@@ -1,0 +1,166 @@
+//! One pass over an environment: its context first, then each document on its own core.
+
+mod gather;
+mod layers;
+pub(crate) mod run;
+mod visit;
+mod workload;
+
+use plimsoll_base::{Error, Unread};
+use plimsoll_core::quota_use::{self, QuotaShare};
+use plimsoll_core::rules::API_GROUP;
+use plimsoll_core::{Code, Finding, Span};
+use plimsoll_manifest::findings::invalid_yaml;
+use plimsoll_yaml::Chunk;
+use rayon::prelude::*;
+use visit::{Visited, Visitor};
+
+use crate::evaluation::{Edited, Evaluation, Shift};
+use crate::input::{Environment, Input};
+use crate::options::{Options, Progress, Report};
+use crate::source::{Role, SkipReason, Skipped, Source, Sources};
+use crate::terraform;
+
+/// An environment's sources, each with its documents.
+type Members<'a> = [(&'a Source, &'a [Chunk<'a>])];
+
+#[derive(Default)]
+struct Outcome {
+    evaluation: Evaluation,
+    findings: Vec<Finding>,
+    /// Another environment may yet use them.
+    unused_rules: Vec<Finding>,
+    /// Manifests that could not be parsed, each with its error.
+    failures: Vec<(Unread, Finding)>,
+    skipped: Vec<Skipped>,
+    notes: Vec<String>,
+    /// In HCL and plans.
+    secrets: Vec<Span>,
+}
+
+enum Stop {
+    Error(Error),
+    Findings(Vec<Finding>, Vec<Span>),
+}
+
+fn environment(
+    input: &Input,
+    environment: &Environment,
+    chunks: &[Vec<Chunk>],
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Outcome, Stop> {
+    let sources = &input.sources;
+    let members: Vec<_> =
+        environment.members(sources).map(|source| (source, &chunks[source.id as usize][..])).collect();
+    let is_all_wanted = options.report == Report::Everything;
+    let (mut context, mut findings) = gather::gather(&members, options);
+    if findings.iter().any(Finding::is_fatal) {
+        findings.retain(Finding::is_fatal);
+        return Err(Stop::Findings(findings, Vec::new()));
+    }
+    let is_ours = |finding: &Finding| finding.object.as_ref().is_none_or(|id| id.api_group == API_GROUP);
+    findings.retain(|finding| is_all_wanted || is_ours(finding));
+    let mut outcome = Outcome { findings, ..Outcome::default() };
+
+    let has_patches = members.iter().any(|(source, _)| source.is_patch);
+    let visitor = Visitor { input, options, context: &context, progress, has_patches };
+    let inputs = members.par_iter().filter(|(source, _)| source.role == Role::Input);
+    let visited: Vec<_> = inputs.map(|(source, chunks)| (*source, visitor.file(source, chunks))).collect();
+    let (mut shares, mut layers) = (Shift::<Vec<QuotaShare>>::default(), Vec::new());
+    for (source, mut file) in visited {
+        if let Some(skipped) = skipped(sources, source, &file) {
+            outcome.skipped.push(skipped);
+            continue;
+        }
+        shares.before.append(&mut file.shares.before);
+        shares.after.append(&mut file.shares.after);
+        layers.append(&mut file.layers);
+        outcome.add_file(sources, source, file);
+    }
+    outcome.add_quotas(&shares, options.report);
+    let conflicts = layers::conflicts(&layers);
+    if !conflicts.is_empty() {
+        outcome.evaluation.files.iter_mut().for_each(|file| file.edits.clear());
+        outcome.findings.extend(conflicts);
+    }
+    outcome.unused_rules = context.rules.unused().collect();
+
+    let infra = terraform::read(sources, environment, &mut context.capacities).map_err(Stop::Error)?;
+    outcome.findings.extend(infra.findings.into_iter().filter(|finding| is_all_wanted || finding.is_fatal()));
+    outcome.skipped.extend(infra.skipped);
+    outcome.evaluation.unread.extend(infra.unread);
+    outcome.secrets = infra.secrets;
+    if !is_all_wanted && outcome.findings.iter().any(Finding::is_fatal) {
+        outcome.findings.retain(Finding::is_fatal);
+        return Err(Stop::Findings(outcome.findings, outcome.secrets));
+    }
+
+    let is_input = |span| sources.of(span).is_some_and(|source| source.role == Role::Input);
+    let profiles = context.profiles.instances().filter(|profile| is_input(profile.span));
+    outcome.evaluation = Evaluation {
+        name: environment.name.clone(),
+        has_rules: !context.rules.is_empty(),
+        instance_profiles: profiles.cloned().collect(),
+        capacities: context.capacities,
+        nodes: context.nodes,
+        ..outcome.evaluation
+    };
+    Ok(outcome)
+}
+
+/// A folder holds templates and other tools' files, which need not parse.
+fn skipped(sources: &Sources, source: &Source, file: &Visited) -> Option<Skipped> {
+    let error = file.errors.first().filter(|_| source.may_be_skipped())?;
+    let reason = if source.is_template() {
+        SkipReason::Template
+    } else {
+        SkipReason::Unparsed(format!("line {}: {}", sources.place_of(error.span).line, error.message))
+    };
+    Some(Skipped { file: source.name.clone(), reason })
+}
+
+impl Outcome {
+    fn add_file(&mut self, sources: &Sources, source: &Source, mut file: Visited) {
+        let has = |code| file.findings.iter().any(|finding| finding.code == code);
+        self.evaluation.files.push(Edited {
+            source: source.id as usize,
+            is_lossy: has(Code::AddonKeepsDefault),
+            edits: if has(Code::CannotEdit) { Vec::new() } else { file.edits },
+            has_objects: file.has_objects || !file.errors.is_empty(),
+            files_only: file.files_only,
+        });
+        for error in &file.errors {
+            // It stops the commands that cannot go on without a named file. The others print it once.
+            self.findings.extend(source.is_named().then(|| invalid_yaml(error)));
+            let unread = Unread {
+                place: sources.place_of(error.span),
+                what: format!("a manifest in {}", source.name),
+                reason: "it is not valid YAML".into(),
+                help: error.help.into(),
+            };
+            self.failures.push((unread, invalid_yaml(error)));
+        }
+        self.findings.append(&mut file.findings);
+        self.evaluation.unread.append(&mut file.unread);
+        self.evaluation.workload_count += file.workload_count;
+        if self.evaluation.workloads.is_empty() {
+            self.evaluation.workloads = file.workloads;
+        } else {
+            self.evaluation.workloads.append(&mut file.workloads);
+        }
+    }
+
+    fn add_quotas(&mut self, shares: &Shift<Vec<QuotaShare>>, report: Report) {
+        let mut sums = quota_use::sum(shares.after.iter());
+        if report == Report::CausedByRules {
+            let before = quota_use::sum(shares.before.iter()).findings;
+            sums.findings
+                .retain(|new| !before.iter().any(|old| old.is_at(new) && old.severity() >= new.severity()));
+        } else if report == Report::Everything {
+            self.notes.extend(sums.notes);
+        }
+        self.findings.extend(sums.findings);
+        self.evaluation.quotas = sums.uses;
+    }
+}

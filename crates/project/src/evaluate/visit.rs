@@ -1,0 +1,142 @@
+//! Reads, sizes and edits the documents of one file.
+
+use plimsoll_base::Unread;
+use plimsoll_core::quota_use::QuotaShare;
+use plimsoll_core::{Code, Finding, Severity, Span};
+use plimsoll_manifest::addon::shared_block_conflict;
+use plimsoll_manifest::context::{Context, FileInfo, is_files_only};
+use plimsoll_manifest::read::{Object, objects};
+use plimsoll_yaml::edit::{self, Edit, Patch};
+use plimsoll_yaml::{self as yaml, Chunk, Document, SyntaxError};
+use rayon::prelude::*;
+
+use super::layers::Layer;
+use super::workload::Subject;
+use crate::evaluation::{Evaluated, Shift};
+use crate::input::Input;
+use crate::options::{Edits, Options, Progress, Report};
+use crate::source::Source;
+
+/// Documents that one core takes at a time.
+const BATCH: usize = 32;
+
+/// What is left of some documents once their trees are dropped.
+#[derive(Default)]
+pub(super) struct Visited {
+    pub workloads: Vec<Evaluated>,
+    pub workload_count: usize,
+    /// Without the rules, and with them.
+    pub shares: Shift<Vec<QuotaShare>>,
+    pub layers: Vec<Layer>,
+    pub findings: Vec<Finding>,
+    pub unread: Vec<Unread>,
+    pub edits: Vec<Edit>,
+    pub errors: Vec<SyntaxError>,
+    pub files_only: Vec<Span>,
+    pub has_objects: bool,
+}
+
+impl Visited {
+    fn then(mut self, mut later: Self) -> Self {
+        self.workloads.append(&mut later.workloads);
+        self.workload_count += later.workload_count;
+        self.shares.before.append(&mut later.shares.before);
+        self.shares.after.append(&mut later.shares.after);
+        self.layers.append(&mut later.layers);
+        self.findings.append(&mut later.findings);
+        self.unread.append(&mut later.unread);
+        self.edits.append(&mut later.edits);
+        self.errors.append(&mut later.errors);
+        self.files_only.append(&mut later.files_only);
+        self.has_objects |= later.has_objects;
+        self
+    }
+}
+
+pub(super) struct Visitor<'a> {
+    pub input: &'a Input,
+    pub options: &'a Options,
+    pub context: &'a Context,
+    pub progress: &'a dyn Progress,
+    /// Some of the environment's files are kustomize patches.
+    pub has_patches: bool,
+}
+
+impl Visitor<'_> {
+    pub(super) fn file(&self, source: &Source, chunks: &[Chunk]) -> Visited {
+        let batch = |chunks: &[Chunk]| {
+            let mut visited = Visited::default();
+            for chunk in chunks {
+                match yaml::parse(*chunk) {
+                    Ok(documents) => {
+                        documents.iter().for_each(|each| self.document(source, each, &mut visited))
+                    }
+                    Err(error) => visited.errors.push(error),
+                }
+            }
+            self.progress.advance(chunks.len());
+            visited
+        };
+        chunks.par_chunks(BATCH).map(batch).reduce(Visited::default, Visited::then)
+    }
+
+    fn document(&self, source: &Source, document: &Document, visited: &mut Visited) {
+        let mut patch = Patch::default();
+        for object in objects(document, &self.options.namespace) {
+            visited.has_objects |= object.is_kubernetes() || self.options.addon.is_some();
+            if is_files_only(&object) && object.path.0.is_empty() {
+                visited.files_only.push(document.chunk.whole());
+            }
+            let findings = self.object(source, document, &object, &mut patch, visited);
+            visited.findings.extend(findings.into_iter().filter(|finding| !object.allows(finding.code)));
+        }
+        if !patch.is_empty() {
+            match edit::edits(document, &patch) {
+                Ok(edits) => visited.edits.extend(edits),
+                Err(refusal) => visited.findings.push(plimsoll_manifest::findings::cannot_edit(refusal)),
+            }
+        }
+    }
+
+    fn object(
+        &self,
+        source: &Source,
+        document: &Document,
+        object: &Object,
+        patch: &mut Patch,
+        visited: &mut Visited,
+    ) -> Vec<Finding> {
+        let (options, folder) = (self.options, source.folder.as_deref());
+        let found = self
+            .context
+            .discover(object, FileInfo { folder, is_patch: source.is_patch, addon: options.addon });
+        let mut findings = found.findings;
+        let has_invalid_size = findings.iter().any(|finding| finding.severity() == Severity::Error);
+        if options.report != Report::Everything {
+            // A missing profile leaves sizes unknown, which every command should say.
+            findings.retain(|finding| matches!(finding.code, Code::ProfileNotGiven | Code::MissingProfile));
+        }
+        let is_reported = &|code| {
+            !options.allow.contains(&code) && !self.input.allow.contains(&code) && !object.allows(code)
+        };
+        let mut addon_pods = Vec::new();
+        for site in &found.sites {
+            let context = &self.context.for_workload(&site.workload, folder, &mut findings);
+            let subject = Subject::new(site, context, options.edits, has_invalid_size);
+            findings.extend(subject.findings_and_edits(options, document, is_reported, patch));
+            subject.add_quota_shares(options.report, &mut visited.shares);
+            if self.has_patches && options.edits == Edits::Rules {
+                visited.layers.push(Layer::new(&subject));
+            }
+            addon_pods.extend(site.is_addon().then(|| (site, subject.sizing.after.clone())));
+            visited.workload_count += 1;
+            if options.keeps_workloads {
+                visited.workloads.push(subject.into_evaluated(self.input.sources.running.as_ref()));
+            }
+        }
+        if !patch.is_empty() {
+            findings.extend(shared_block_conflict(&addon_pods));
+        }
+        findings
+    }
+}

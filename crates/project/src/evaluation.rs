@@ -1,0 +1,123 @@
+//! What one environment comes to.
+
+use plimsoll_base::Unread;
+use plimsoll_capacity::Capacity;
+use plimsoll_capacity::fit::NodeKind;
+use plimsoll_core::autoscaler::HorizontalScaler;
+use plimsoll_core::quota_use::QuotaUse;
+use plimsoll_core::scenario::Scenario;
+use plimsoll_core::stackgres::InstanceProfile;
+use plimsoll_core::{Field, Identity, Pod, Replicas, Span, Uncountable, Workload};
+use plimsoll_yaml::edit::Edit;
+use serde::Serialize;
+
+use crate::running::Running;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Shift<T> {
+    pub before: T,
+    pub after: T,
+}
+
+impl<T> Shift<T> {
+    pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Shift<U> {
+        Shift { before: convert(self.before), after: convert(self.after) }
+    }
+
+    pub fn as_ref(&self) -> Shift<&T> {
+        Shift { before: &self.before, after: &self.after }
+    }
+}
+
+#[derive(Default)]
+pub struct Evaluation {
+    pub name: String,
+    /// Empty unless [`crate::Options::keeps_workloads`].
+    pub workloads: Vec<Evaluated>,
+    pub workload_count: usize,
+    pub files: Vec<Edited>,
+    pub has_rules: bool,
+    pub quotas: Vec<QuotaUse>,
+    /// Those among the input.
+    pub instance_profiles: Vec<InstanceProfile>,
+    /// From the input and from its context alike.
+    pub capacities: Vec<Capacity>,
+    pub nodes: Vec<NodeKind>,
+    pub unread: Vec<Unread>,
+}
+
+/// One workload, sized.
+pub struct Evaluated {
+    /// Its pod is the one that the cluster will store, with defaults and rules applied.
+    pub workload: Workload,
+    /// By scenario.
+    pub(crate) pods: [Replicas; 3],
+    pub autoscalers: Vec<HorizontalScaler>,
+    /// Whether the server will refuse it or its pods, without the rules and with them.
+    pub is_refused: Shift<bool>,
+    /// `None` where that is the same pod.
+    pub(crate) without_rules: Option<Box<Pod>>,
+    /// The containers and fields that rules in Require mode change, where those are applied.
+    pub(crate) required: Vec<(String, Field)>,
+    /// Its pod if the rules in Audit mode were enforced too.
+    pub(crate) audited: Option<Box<Pod>>,
+    /// Only if the input is a cluster.
+    pub(crate) running: Option<Box<Running>>,
+}
+
+impl Evaluated {
+    pub fn pod(&self) -> &Pod {
+        &self.workload.pod
+    }
+
+    pub fn pods(&self, scenario: Scenario) -> Replicas {
+        self.pods[scenario as usize]
+    }
+
+    /// Its pod as it is today, and as the rules leave it.
+    pub fn sizing(&self) -> Shift<&Pod> {
+        let running = self.running.as_ref().map(|running| &running.before);
+        Shift { before: running.or(self.without_rules.as_deref()).unwrap_or(self.pod()), after: self.pod() }
+    }
+}
+
+/// An input file that was read.
+#[derive(Clone, Default)]
+pub struct Edited {
+    pub source: usize,
+    /// Empty if any of its documents could not be edited.
+    pub edits: Vec<Edit>,
+    pub has_objects: bool,
+    /// The documents that no cluster would take.
+    pub files_only: Vec<Span>,
+    /// Its edits would lose what the user meant, so they may be printed but not written.
+    pub is_lossy: bool,
+}
+
+/// Workloads that run together, and the room that they have. Every sum is over one of these.
+#[derive(Default)]
+pub struct Cluster<'a> {
+    pub workloads: Vec<&'a Evaluated>,
+    pub quotas: Vec<QuotaUse>,
+    pub capacities: Vec<Capacity>,
+    pub nodes: &'a [NodeKind],
+}
+
+impl Evaluation {
+    pub fn cluster(&self) -> Cluster<'_> {
+        Cluster {
+            workloads: self.workloads.iter().collect(),
+            quotas: self.quotas.clone(),
+            capacities: self.capacities.clone(),
+            nodes: &self.nodes,
+        }
+    }
+}
+
+impl Cluster<'_> {
+    /// Fails where a sum over its workloads would be a guess.
+    pub(crate) fn countable(&self) -> Result<(), Uncountable> {
+        let identities: Vec<Identity> = self.workloads.iter().map(|each| each.workload.identity()).collect();
+        Identity::uncountable(identities.iter()).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,55 @@
+//! A run's text, and which of it each environment gets.
+
+use plimsoll_base::Unread;
+use plimsoll_core::{Code, Finding};
+
+use crate::source::{Role, Source, Sources};
+
+/// What one cluster gets. Environments never see each other's objects.
+#[derive(Clone, Default)]
+pub struct Environment {
+    pub name: String,
+    /// Ids of sources. One file may be in several environments.
+    pub sources: Vec<u32>,
+    pub unread: Vec<Unread>,
+    /// What should have been built and was not, each with the error that says why.
+    pub failures: Vec<(Unread, Finding)>,
+}
+
+impl Environment {
+    /// The name of the one that plain files make.
+    pub const PLAIN: &str = "default";
+
+    pub(crate) fn members<'a>(&'a self, sources: &'a Sources) -> impl Iterator<Item = &'a Source> + Clone {
+        self.sources.iter().filter_map(|id| sources.all.get(*id as usize))
+    }
+}
+
+#[derive(Default)]
+pub struct Input {
+    pub sources: Sources,
+    pub environments: Vec<Environment>,
+    /// It is read as it deploys, from a Project or with `--build`.
+    pub is_project: bool,
+    /// A Project's.
+    pub allow: Vec<Code>,
+    pub deny: Vec<Code>,
+    /// Remarks for the user.
+    pub notes: Vec<String>,
+}
+
+impl Input {
+    /// All of `sources`, as one environment.
+    pub fn plain(sources: Sources) -> Self {
+        let ids = sources.all.iter().map(|source| source.id).collect();
+        let environment = Environment { name: Environment::PLAIN.into(), sources: ids, ..Default::default() };
+        Self { sources, environments: vec![environment], ..Self::default() }
+    }
+
+    /// Gives every environment some text that is in no file.
+    pub fn add_text(&mut self, name: String, role: Role, text: String) -> &mut Source {
+        let source = self.sources.push(Source::new(name, role, text));
+        self.environments.iter_mut().for_each(|environment| environment.sources.push(source.id));
+        source
+    }
+}

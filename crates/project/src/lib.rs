@@ -1,0 +1,31 @@
+//! From a run's input to one [`Evaluation`] for each environment. Every command is a view of those.
+//!
+//! `load` reads files and starts programs. Evaluating, and all that is worked out from it, has no I/O.
+//!
+//! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
+
+mod evaluate;
+mod evaluation;
+mod failure;
+pub mod fit;
+mod input;
+pub mod kustomization;
+pub mod load;
+mod options;
+mod places;
+pub mod plan;
+mod read;
+mod run;
+pub mod running;
+pub mod source;
+pub mod terraform;
+pub mod totals;
+
+pub use evaluate::run::evaluate;
+pub use evaluation::{Cluster, Edited, Evaluated, Evaluation, Shift};
+pub use failure::Failure;
+pub use input::{Environment, Input};
+pub use options::{Edits, Options, Progress, Report, Silent};
+pub use places::{FindingKey, places};
+pub use read::read;
+pub use run::Run;

@@ -1,0 +1,72 @@
+//! What a command asks of an evaluation.
+
+use plimsoll_core::rules::Setting;
+use plimsoll_core::{Code, Field};
+use plimsoll_manifest::addon::Addon;
+
+#[derive(Clone)]
+pub struct Options {
+    /// For objects that name none.
+    pub namespace: String,
+    /// `--set` and `--default`.
+    pub set: Vec<(Field, Setting)>,
+    pub default: Vec<(Field, Setting)>,
+    pub addon: Option<&'static Addon>,
+    pub allow: Vec<Code>,
+    pub report: Report,
+    pub edits: Edits,
+    /// They take most of a large run's memory, and `check` and `render` only count them.
+    pub keeps_workloads: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            namespace: "default".into(),
+            set: Vec::new(),
+            default: Vec::new(),
+            addon: None,
+            allow: Vec::new(),
+            report: Report::Everything,
+            edits: Edits::None,
+            keeps_workloads: true,
+        }
+    }
+}
+
+/// Which findings are wanted. What could not be read is always reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Report {
+    Everything,
+    /// Those that the input would not have without the rules.
+    CausedByRules,
+    /// The same, and every quota that is exceeded.
+    CausedByRulesAndQuotas,
+}
+
+/// Which edits to work out. That takes a document's tree, which is dropped once it is evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edits {
+    None,
+    /// Those that put the rules' sizes into the text.
+    Rules,
+    /// None, but findings say where those would fall short.
+    RulesDryRun,
+    /// Those that fix findings.
+    Fixes,
+    /// The same, each kept with its finding for another tool to make.
+    FixesInFindings,
+}
+
+pub trait Progress: Sync {
+    /// Names the work that starts now. `steps` is 0 if they are not counted.
+    fn stage(&self, doing: &'static str, steps: usize);
+    fn advance(&self, steps: usize);
+}
+
+pub struct Silent;
+
+impl Progress for Silent {
+    fn stage(&self, _: &'static str, _: usize) {}
+    fn advance(&self, _: usize) {}
+}

@@ -1,0 +1,71 @@
+//! Every environment of a run, evaluated.
+
+use std::collections::HashSet;
+
+use plimsoll_base::Unread;
+use plimsoll_core::{Code, Finding};
+
+use crate::evaluation::{Cluster, Edited, Evaluation};
+use crate::input::Input;
+use crate::source::Skipped;
+
+pub struct Run {
+    pub input: Input,
+    /// One for each of the input's environments.
+    pub environments: Vec<Evaluation>,
+    /// By environment, and then in the order of their places.
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    /// Remarks for the user.
+    pub notes: Vec<String>,
+}
+
+impl Run {
+    /// Whether it has builds. Plain files make one environment, whose name says nothing.
+    pub fn names_environments(&self) -> bool {
+        self.input.is_project || self.input.sources.all.iter().any(|source| source.build.is_some())
+    }
+
+    /// The name to put on what comes from this environment.
+    pub fn label<'a>(&self, environment: &'a Evaluation) -> Option<&'a str> {
+        self.names_environments().then_some(&environment.name)
+    }
+
+    /// The whole input as one cluster: its only environment, or builds from `-k` that share no workload.
+    pub fn together(&self) -> Option<Cluster<'_>> {
+        let (first, others) = self.environments.split_first()?;
+        let mut all = first.cluster();
+        if others.is_empty() {
+            return Some(all);
+        }
+        if self.input.is_project {
+            return None;
+        }
+        let mut known: HashSet<_> = all.capacities.iter().map(|capacity| capacity.span).collect();
+        for other in others {
+            all.workloads.extend(&other.workloads);
+            all.quotas.extend_from_slice(&other.quotas);
+            all.capacities.extend(other.capacities.iter().filter(|new| known.insert(new.span)).cloned());
+            if other.nodes.len() > all.nodes.len() {
+                all.nodes = &other.nodes;
+            }
+        }
+        all.countable().is_ok().then_some(all)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Edited> + Clone {
+        self.environments.iter().flat_map(|environment| &environment.files)
+    }
+
+    pub fn unread(&self) -> impl Iterator<Item = (&Evaluation, &Unread)> + Clone {
+        self.environments.iter().flat_map(|each| each.unread.iter().map(move |unread| (each, unread)))
+    }
+
+    pub fn has_rules(&self) -> bool {
+        self.environments.iter().any(|environment| environment.has_rules)
+    }
+
+    pub fn has_finding(&self, code: Code) -> bool {
+        self.findings.iter().any(|finding| finding.code == code)
+    }
+}

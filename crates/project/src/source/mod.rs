@@ -1,0 +1,290 @@
+//! The text of a run's files, and places in it.
+
+mod region;
+mod skipped;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use plimsoll_base::Place;
+use plimsoll_core::drift::RunningPod;
+use plimsoll_core::{ObjectRef, Span};
+use plimsoll_infra::config::Syntax;
+use plimsoll_manifest::read::secret_spans;
+use plimsoll_yaml::{self as yaml, Chunk};
+pub use region::Region;
+pub use skipped::{SkipReason, Skipped};
+
+use crate::kustomization::{self, Kustomization};
+
+/// A column in a longer line, as in minified JSON, is not counted from the line's start.
+const STRIDE: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Input,
+    /// Given with `-r`.
+    Context,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Manifests,
+    Hcl(Syntax),
+    /// The output of `tofu show -json`. It holds secrets, so none of it is ever shown.
+    Plan,
+    /// It only names this line of a file, whose text is not held.
+    Line(u32),
+}
+
+pub struct Source {
+    pub id: u32,
+    pub name: String,
+    /// `None` for standard input.
+    pub path: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
+    pub role: Role,
+    /// Found in a folder, not named.
+    pub is_from_folder: bool,
+    /// A kustomization lists it as a patch.
+    pub is_patch: bool,
+    /// The kustomization that it is the build of.
+    pub build: Option<Kustomization>,
+    /// Where a project declares it, if it is a build and not a file's own text.
+    pub declared: Option<Place>,
+    /// It holds a cluster's rules, whose workloads may not be among those read.
+    pub may_be_unused: bool,
+    pub content: Content,
+    text: String,
+    line_starts: OnceLock<Vec<usize>>,
+    /// How many characters stand before each `STRIDE` of bytes.
+    characters: OnceLock<Vec<usize>>,
+    /// What must never be printed, in order.
+    secrets: OnceLock<Vec<Span>>,
+}
+
+impl Source {
+    /// Text that is in no file. It gets its id from [`Sources::push`].
+    pub fn new(name: String, role: Role, text: String) -> Self {
+        let content = match Syntax::of(Path::new(&name)) {
+            Some(syntax) => Content::Hcl(syntax),
+            None if plimsoll_infra::plan::is_plan(&text) => Content::Plan,
+            None => Content::Manifests,
+        };
+        Self {
+            id: 0,
+            name,
+            path: None,
+            folder: None,
+            role,
+            is_from_folder: false,
+            is_patch: false,
+            build: None,
+            declared: None,
+            may_be_unused: false,
+            content,
+            text,
+            line_starts: OnceLock::new(),
+            characters: OnceLock::new(),
+            secrets: OnceLock::new(),
+        }
+    }
+
+    pub fn is_kustomization(&self) -> bool {
+        self.path.as_ref().is_some_and(|path| kustomization::NAMES.iter().any(|name| path.ends_with(name)))
+    }
+
+    /// The user gave it by name, so no command goes on without all of it.
+    pub(crate) fn is_named(&self) -> bool {
+        !self.is_from_folder && self.declared.is_none()
+    }
+
+    /// Whether any of its text may be printed.
+    pub fn is_shown(&self) -> bool {
+        matches!(self.content, Content::Manifests | Content::Hcl(_))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Its YAML documents. HCL and plans have readers of their own.
+    pub fn chunks(&self) -> Vec<Chunk<'_>> {
+        if self.content == Content::Manifests { yaml::split(&self.text, self.id) } else { Vec::new() }
+    }
+
+    pub fn replace_text(&mut self, text: String) {
+        self.text = text;
+        (self.line_starts, self.characters, self.secrets) = Default::default();
+    }
+
+    /// The folder within which its LimitRanges and the like apply. `None` for everywhere.
+    pub fn reach(&self) -> Option<&Path> {
+        self.folder.as_deref().filter(|_| self.is_from_folder && self.role == Role::Input)
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        let after_newlines = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|newline| newline + 1);
+        self.line_starts.get_or_init(|| [0].into_iter().chain(after_newlines()).collect())
+    }
+
+    /// Counted from 0.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|start| *start <= offset) - 1
+    }
+
+    fn characters_in(&self, range: Range<usize>) -> usize {
+        let bytes = self.text.as_bytes();
+        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count();
+        if range.len() <= STRIDE || range.end > bytes.len() {
+            return bytes.get(range).map_or(0, count);
+        }
+        let totals = self.characters.get_or_init(|| {
+            let totals = bytes.chunks(STRIDE).scan(0, |total, stride| {
+                *total += count(stride);
+                Some(*total)
+            });
+            [0].into_iter().chain(totals).collect()
+        });
+        let before = |at: usize| totals[at / STRIDE] + count(&bytes[at - at % STRIDE..at]);
+        before(range.end) - before(range.start)
+    }
+
+    /// The bytes of some lines, as far as the file has them.
+    pub fn bytes_of(&self, lines: Range<usize>) -> Range<usize> {
+        let start_of = |line: usize| self.line_starts().get(line).copied().unwrap_or(self.text.len());
+        start_of(lines.start)..start_of(lines.end)
+    }
+
+    /// Found only when text is printed. A document that does not parse is hidden whole.
+    fn secrets(&self) -> &[Span] {
+        self.secrets.get_or_init(|| {
+            let in_chunk = |chunk: Chunk| match yaml::parse(chunk) {
+                Ok(documents) => documents.iter().flat_map(secret_spans).collect(),
+                Err(_) => vec![chunk.whole()],
+            };
+            let chunks = self.chunks().into_iter().filter(|chunk| chunk.may_hold_secret());
+            let mut secrets: Vec<Span> = chunks.flat_map(in_chunk).collect();
+            secrets.sort_unstable();
+            secrets
+        })
+    }
+
+    /// A part of the text with any Secret's data starred out, byte for byte.
+    pub fn masked(&self, range: Range<usize>) -> Cow<'_, str> {
+        let mut text = Cow::Borrowed(&self.text[range.clone()]);
+        let secrets = self.secrets();
+        let first = secrets.partition_point(|secret| secret.range().end <= range.start);
+        for secret in
+            secrets[first..].iter().map(|span| span.range()).take_while(|secret| secret.start < range.end)
+        {
+            let hidden = secret.start.max(range.start) - range.start..secret.end.min(range.end) - range.start;
+            let stars: String =
+                text[hidden.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { '*' }).collect();
+            text.to_mut().replace_range(hidden, &stars);
+        }
+        text
+    }
+}
+
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Location<'a> {
+    pub file: &'a str,
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+}
+
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// The pods that a workload has in a cluster. They are read only when asked for.
+pub type RunningPods = Box<dyn Fn(&ObjectRef) -> Vec<RunningPod> + Send + Sync>;
+
+#[derive(Default)]
+pub struct Sources {
+    pub all: Vec<Source>,
+    pub skipped: Vec<Skipped>,
+    /// Only if the input is a cluster.
+    pub running: Option<RunningPods>,
+}
+
+impl Sources {
+    pub fn push(&mut self, mut source: Source) -> &mut Source {
+        source.id = u32::try_from(self.all.len()).unwrap_or(u32::MAX);
+        self.all.push_mut(source)
+    }
+
+    /// For a finding about a place whose text need not be among the sources.
+    pub fn span_at(&mut self, place: &Place) -> Span {
+        if place.file.is_empty() {
+            return Span::NONE;
+        }
+        let source = self.push(Source::new(place.file.clone(), Role::Context, String::new()));
+        source.content = Content::Line(place.line.max(1));
+        source.path = Path::new(&place.file).canonicalize().ok();
+        Span::new(source.id, 0..0)
+    }
+
+    pub fn place_of(&self, span: Span) -> Place {
+        let place =
+            |at: Location| Place { file: at.file.into(), line: u32::try_from(at.line).unwrap_or(u32::MAX) };
+        self.locate(span).map(place).unwrap_or_default()
+    }
+
+    pub fn of(&self, span: Span) -> Option<&Source> {
+        self.all.get(span.source as usize)
+    }
+
+    /// Where a person would look: for a project's build, that is where it is declared.
+    pub fn locate(&self, span: Span) -> Option<Location<'_>> {
+        match &self.of(span)?.declared {
+            Some(place) => Some(Location { file: &place.file, line: place.line as usize, column: 1 }),
+            None => self.in_text(span),
+        }
+    }
+
+    /// `None` for a place in a build.
+    pub fn in_file(&self, span: Span) -> Option<Location<'_>> {
+        self.of(span).filter(|source| source.declared.is_none() && source.build.is_none())?;
+        self.in_text(span)
+    }
+
+    fn in_text(&self, span: Span) -> Option<Location<'_>> {
+        let source = self.of(span)?;
+        if let Content::Line(line) = source.content {
+            return Some(Location { file: &source.name, line: line as usize, column: 1 });
+        }
+        let line = source.line_of(span.range().start);
+        let rest = source.text[source.line_starts()[line]..].trim_start_matches('\u{feff}');
+        Some(Location {
+            file: &source.name,
+            line: line + 1,
+            column: source.characters_in(source.text.len() - rest.len()..span.range().start) + 1,
+        })
+    }
+
+    /// `file:line`, or nothing for what is in no file.
+    pub fn place(&self, span: Span) -> String {
+        self.locate(span).map(|location| location.to_string()).unwrap_or_default()
+    }
+
+    /// For HCL, where only evaluating it tells what is sensitive.
+    pub fn hide(&mut self, mut secrets: Vec<Span>) {
+        secrets.sort_unstable();
+        for secrets in secrets.chunk_by(|a, b| a.source == b.source) {
+            let Some(source) = self.all.get_mut(secrets[0].source as usize) else { continue };
+            let mut all = [source.secrets(), secrets].concat();
+            all.sort_unstable();
+            all.dedup();
+            source.secrets = all.into();
+        }
+    }
+}
