@@ -16,6 +16,11 @@ pub struct HorizontalScaler {
 }
 
 impl HorizontalScaler {
+    /// An HPA leaves a target of 0 replicas alone, unless it may scale to 0 itself. KEDA does not.
+    pub fn wakes_target(&self) -> bool {
+        self.object.kind != "HorizontalPodAutoscaler" || self.min == Some(0)
+    }
+
     pub fn fault(&self) -> Option<Finding> {
         let (min, max) = self.min.zip(self.max).filter(|(min, max)| min > max)?;
         let message = format!("its minimum of {min} replicas is above its maximum of {max}");

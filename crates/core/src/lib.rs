@@ -35,4 +35,6 @@ pub use quantity::Quantity;
 pub use resource::{Field, Resource, Side};
 pub use sizes::{Action, Amount, Cause, Origin, ResourceList, Sizes, Value};
 pub use taint::{Effect, Taint};
-pub use workload::{Ancestor, Form, Identity, Labels, Landing, ObjectRef, Replicas, Uncountable, Workload};
+pub use workload::{
+    Ancestor, Form, Identity, Labels, Landing, Lifetime, ObjectRef, Replicas, Uncountable, Workload,
+};

@@ -159,7 +159,7 @@ fn excess(quota_use: &QuotaUse, span: Span, scenario: Scenario, quota_shares: &[
             format!("{} takes {} with {pods}", share.identity.object, quota_use.brief(total)),
         );
     }
-    match quota_shares.iter().filter(|share| share.pods[0].is_none()).count() {
+    match quota_shares.iter().filter(|share| share.pods[scenario as usize].is_none()).count() {
         0 => finding,
         uncounted => finding.note(format!(
             "that leaves out {} whose number of pods is not known",

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::autoscaler::HorizontalScaler;
 use crate::engine::WorkloadContext;
-use crate::{Replicas, Workload};
+use crate::{Lifetime, Replicas, Workload};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,15 +31,28 @@ impl Scenario {
 impl WorkloadContext<'_> {
     /// At steady state, the written number brought within its autoscaler's bounds.
     pub fn replicas(&self, workload: &Workload, scenario: Scenario) -> Replicas {
-        let Some(written) = workload.replicas.count() else { return workload.replicas.value };
+        let (written, scaler) = (workload.replicas.value, self.horizontal.first());
+        let is_running = workload.lifetime == Lifetime::Steady
+            || workload.lifetime == Lifetime::Hook && scenario == Scenario::Rollout;
+        if !is_running || written == Replicas::Count(0) && scaler.is_some_and(|scaler| !scaler.wakes_target())
+        {
+            return Replicas::Count(0);
+        }
+        let Some(written) = written.count() else {
+            let known = scaler.filter(|scaler| scenario == Scenario::Peak || scaler.min == scaler.max);
+            return known
+                .and_then(|scaler| scaler.max)
+                .filter(|_| written == Replicas::Unknown)
+                .map_or(written, Replicas::Count);
+        };
         let within = |scaler: &&HorizontalScaler| {
             written.max(scaler.min.unwrap_or(0)).min(scaler.max.unwrap_or(u64::MAX))
         };
-        let steady = self.horizontal.first().map_or(written, within);
+        let steady = scaler.map_or(written, within);
         Replicas::Count(match scenario {
             Scenario::Steady => steady,
             Scenario::Rollout => steady.saturating_add(workload.strategy.surge(steady)),
-            Scenario::Peak => self.horizontal.first().and_then(|scaler| scaler.max).unwrap_or(steady),
+            Scenario::Peak => scaler.and_then(|scaler| scaler.max).unwrap_or(steady),
         })
     }
 }

@@ -71,6 +71,13 @@ pub struct Selector {
 }
 
 impl Selector {
+    /// Whether it looks at the value of a label, and not only at whether there is one.
+    pub fn compares(&self, key: &str) -> bool {
+        let is_listed =
+            |test: &Requirement| test.key == key && matches!(test.operator, Operator::In | Operator::NotIn);
+        self.match_labels.contains_key(key) || self.match_expressions.iter().any(is_listed)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.match_labels.is_empty() && self.match_expressions.is_empty()
     }

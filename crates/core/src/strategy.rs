@@ -34,7 +34,10 @@ pub enum UpdateStrategy {
     /// The kind has none, as a Job, or its operator decides.
     #[default]
     None,
-    RollingUpdate { surge: Spanned<PodCount>, unavailable: Spanned<PodCount> },
+    RollingUpdate {
+        surge: Spanned<PodCount>,
+        unavailable: Spanned<PodCount>,
+    },
     Recreate,
     OnDelete,
 }

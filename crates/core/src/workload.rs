@@ -57,6 +57,18 @@ impl Replicas {
     }
 }
 
+/// When a workload has pods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Lifetime {
+    #[default]
+    Steady,
+    /// For a while in each install, upgrade or sync.
+    Hook,
+    /// Only when somebody asks: a test, a rollback's or a deletion's hook, or a template.
+    OnRequest,
+}
+
 /// What the API server sees of a pod's sizes before the pod exists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Form {
@@ -84,6 +96,11 @@ pub struct Workload {
     pub lineage: Vec<Ancestor>,
     /// The pod's labels.
     pub labels: Labels,
+    /// The keys of those that its controller adds, whose values only the cluster knows.
+    pub generated_labels: &'static [&'static str],
+    pub lifetime: Lifetime,
+    /// A changed template does not reach all of its pods until somebody lets it.
+    pub is_held_back: bool,
     /// The sizes as written.
     pub pod: Pod,
     pub placement: Placement,
@@ -139,6 +156,8 @@ impl Uncountable {
 #[serde(rename_all = "kebab-case")]
 pub enum Landing {
     Rollout,
+    /// Its rollout is paused, or has a partition.
+    HeldBack,
     NextCreation,
     Recreate,
     Operator,
@@ -172,6 +191,8 @@ impl Workload {
         match self.object.kind.as_str() {
             _ if self.form == Form::Derived => Landing::NextCreation,
             _ if self.form == Form::Custom => Landing::Operator,
+            _ if matches!(self.strategy, UpdateStrategy::OnDelete) => Landing::NextCreation,
+            _ if self.is_held_back => Landing::HeldBack,
             "Deployment" | "StatefulSet" | "DaemonSet" => Landing::Rollout,
             "Pod" | "Job" => Landing::Recreate,
             _ => Landing::NextCreation,
@@ -203,6 +224,9 @@ impl Workload {
             replicas: Replicas::Unset.into(),
             lineage: Vec::new(),
             labels: Labels::new(),
+            generated_labels: &[],
+            lifetime: Lifetime::Steady,
+            is_held_back: false,
             pod,
             priority_class: CompactString::default(),
             runtime_class: CompactString::default(),

@@ -4,7 +4,7 @@ use plimsoll_core::{Code, Finding, checks};
 use plimsoll_yaml::edit::{self, Edit, Patch};
 use plimsoll_yaml::{self as yaml, Document};
 
-use crate::context::{Context, FileInfo};
+use crate::context::{Context, FileInfo, Home};
 use crate::read::objects;
 
 /// It changes a value, adds one and removes one.
@@ -34,7 +34,7 @@ fn render(text: &str) -> Option<Vec<Edit>> {
     let (rule, documents) = (yaml::parse(yaml::split(RULE, 1)[0]).ok()?, documents(text)?);
     let (mut context, mut findings, mut edits) = (Context::default(), Vec::new(), Vec::new());
     for object in rule.iter().chain(&documents).flat_map(|document| objects(document, "default")) {
-        findings.extend(context.add(&object, None));
+        findings.extend(context.add(&object, Home::Everywhere));
     }
     context.finish(None);
     findings.iter().all(|finding| finding.code != Code::InvalidRule).then_some(())?;

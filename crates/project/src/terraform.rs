@@ -6,7 +6,7 @@ use plimsoll_base::{Error, Unread};
 use plimsoll_capacity::Capacity;
 use plimsoll_core::{Finding, Span};
 use plimsoll_infra::{config, plan};
-use plimsoll_manifest::context::Context;
+use plimsoll_manifest::context::{Context, Home};
 use plimsoll_manifest::findings::invalid_yaml;
 use plimsoll_manifest::read::objects;
 use plimsoll_yaml as yaml;
@@ -103,7 +103,7 @@ pub fn capacities(input: Input) -> Result<(Sources, Vec<Capacity>), Failure> {
             match yaml::parse(chunk) {
                 Ok(documents) => {
                     for object in documents.iter().flat_map(|document| objects(document, "default")) {
-                        findings.extend(context.add(&object, None));
+                        findings.extend(context.add(&object, Home::Everywhere));
                     }
                 }
                 Err(_) if source.is_from_folder && !chunk.text.contains(plimsoll_capacity::KIND) => {}

@@ -6,7 +6,7 @@ use kube::api::DynamicObject;
 use plimsoll_core::engine::WorkloadContext;
 use plimsoll_core::rules::{Rule, Scope};
 use plimsoll_core::{Cause, Workload};
-use plimsoll_manifest::context::Context;
+use plimsoll_manifest::context::{Context, Home};
 use tracing::warn;
 
 use super::mirror::{self, Key};
@@ -68,7 +68,7 @@ impl Snapshot {
             (0..).zip(own.iter().chain(&others)).filter(|(_, object)| object.fault().is_none())
         {
             // `fault` has read the same text, and has told of whatever is wrong with it.
-            drop(text::read(&object.text, source, |object| context.add(object, None)));
+            drop(text::read(&object.text, source, |object| context.add(object, Home::Everywhere)));
         }
         context.finish(None);
         Self { context, own }

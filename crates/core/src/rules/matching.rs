@@ -47,11 +47,15 @@ impl Match {
     fn verdict(&self, workload: &Workload, namespace_labels: Option<&Labels>) -> Option<bool> {
         let namespace = workload.object.namespace.as_str();
         // A label that a patch lacks may be in its base.
-        let label = |key: &str| {
-            Some(workload.labels.get(key).map(AsRef::as_ref))
-                .filter(|value| value.is_some() || workload.form != Form::Patch)
-        };
-        let by_labels = self.selector.as_ref().map(|selector| selector.verdict(label));
+        let by_labels = self.selector.as_ref().map(|selector| {
+            selector.verdict(|key| match workload.labels.get(key) {
+                Some(value) => Some(Some(value.as_str())),
+                None if workload.generated_labels.contains(&key) => {
+                    (!selector.compares(key)).then_some(Some(""))
+                }
+                None => (workload.form != Form::Patch).then_some(None),
+            })
+        });
         if !is_among(self.namespaces.as_ref(), namespace) || by_labels == Some(Some(false)) {
             return Some(false);
         }

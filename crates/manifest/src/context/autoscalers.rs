@@ -1,23 +1,47 @@
 //! HorizontalPodAutoscalers, KEDA's ScaledObjects and VerticalPodAutoscalers.
 
+use std::path::Path;
+
 use plimsoll_core::autoscaler::{HorizontalScaler, Utilisation, VerticalScaler};
 use plimsoll_core::{ObjectRef, Resource, Span, Spanned};
 use plimsoll_yaml::Node;
 
-use crate::read::Object;
+use super::folder_scoped::FolderScoped;
+use crate::read::{Object, api_group};
 
 /// What an HPA without metrics aims for.
 const DEFAULT_CPU_PERCENT: u64 = 80;
 const KEDA_DEFAULT_MAX: u64 = 100;
 
-/// The workload that a reference names, without its group, and the place of that name.
+/// Stands for the group of a reference that gives no `apiVersion`.
+const ANY_GROUP: &str = "*";
+const KEDA_PAUSED_REPLICAS: &str = "autoscaling.keda.sh/paused-replicas";
+
+/// The workload that a reference names, and the place of that name.
 fn target(object: &Object, reference: Node) -> Option<(ObjectRef, Span)> {
     let name = reference.get("name")?;
     let kind = reference.text_at("kind").unwrap_or("Deployment").into();
-    Some((
-        ObjectRef { kind, name: name.text()?.into(), api_group: "".into(), ..object.id.clone() },
-        name.span(),
-    ))
+    let api_group = current(reference.text_at("apiVersion").map_or(ANY_GROUP, api_group)).into();
+    Some((ObjectRef { kind, name: name.text()?.into(), api_group, ..object.id.clone() }, name.span()))
+}
+
+/// Workloads moved from one group to the other, and old manifests mix the two.
+fn current(group: &str) -> &str {
+    if group == "extensions" { "apps" } else { group }
+}
+
+/// The scalers whose target is `workload`.
+pub(super) fn of<'a, T>(
+    scalers: &'a FolderScoped<ObjectRef, T>,
+    workload: &ObjectRef,
+    folder: Option<&Path>,
+) -> Vec<&'a T> {
+    if scalers.is_empty() {
+        return Vec::new();
+    }
+    let keys = [current(&workload.api_group), ANY_GROUP]
+        .map(|group| ObjectRef { api_group: group.into(), ..workload.clone() });
+    scalers.nearest(&keys, folder)
 }
 
 pub(super) fn horizontal(object: &Object) -> Option<(ObjectRef, HorizontalScaler)> {
@@ -26,7 +50,13 @@ pub(super) fn horizontal(object: &Object) -> Option<(ObjectRef, HorizontalScaler
     let count = |key, default| spec.get(key).map_or(default, Node::as_count);
     let (min, max, targets) = if object.id.kind == "ScaledObject" {
         let targets = spec.items_at("triggers").filter_map(keda_trigger).collect();
-        (count("minReplicaCount", Some(0)), count("maxReplicaCount", Some(KEDA_DEFAULT_MAX)), targets)
+        let paused = object.node.at("metadata.annotations").and_then(|all| all.get(KEDA_PAUSED_REPLICAS));
+        match paused.and_then(|pods| pods.scalar()?.to_text().trim().parse().ok()) {
+            Some(pods) => (Some(pods), Some(pods), targets),
+            None => {
+                (count("minReplicaCount", Some(0)), count("maxReplicaCount", Some(KEDA_DEFAULT_MAX)), targets)
+            }
+        }
     } else {
         (count("minReplicas", Some(1)), count("maxReplicas", None), hpa_targets(spec))
     };

@@ -7,7 +7,7 @@ use plimsoll_core::{Finding, Form, Role};
 use super::{Context, crds};
 use crate::addon::{self, Addon};
 use crate::kinds::WorkloadKind;
-use crate::read::{Found, Object, PodSite, Target, search};
+use crate::read::{Found, Object, PodSite, Target, lifetime, search};
 use crate::stackgres;
 
 /// What is known about the file that an object is in.
@@ -38,15 +38,26 @@ impl Context {
         for site in
             found.sites.iter_mut().filter(|site| !site.is_addon() && site.workload.form != Form::Patch)
         {
-            self.inject(site, &mut found.findings);
+            self.inject(site, file.folder, &mut found.findings);
+            // Of several defaults, the server takes the lowest.
+            if site.workload.priority_class.is_empty()
+                && let Some((_, name)) = self.default_priorities.reaching(&(), file.folder).into_iter().min()
+            {
+                site.workload.priority_class.clone_from(name);
+            }
+        }
+        for site in &mut found.sites {
+            site.workload.lifetime = lifetime(object);
         }
         found.name_after(object)
     }
 
     /// A pod that has a container of that name already was injected before, as a live one is.
-    fn inject(&self, site: &mut PodSite, findings: &mut Vec<Finding>) {
-        let labels = self.namespaces.get(&site.workload.object.namespace);
-        for injection in &self.injections {
+    fn inject(&self, site: &mut PodSite, folder: Option<&Path>, findings: &mut Vec<Finding>) {
+        let labels = self.namespaces.named(&site.workload.object.namespace, folder);
+        for (injection, _) in
+            self.injection_names.iter().filter_map(|name| self.injections.named(name, folder))
+        {
             let verdict = injection.reach.verdict(&site.workload, labels);
             if verdict.is_guess {
                 findings.push(Finding {

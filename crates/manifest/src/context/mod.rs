@@ -13,7 +13,6 @@ mod rule_index;
 mod rulebook;
 mod schema;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -21,6 +20,7 @@ use compact_str::CompactString;
 pub(crate) use crds::Schema;
 pub use find::FileInfo;
 use folder_scoped::FolderScoped;
+pub use folder_scoped::Home;
 use memchr::memmem::Finder;
 pub use own_kinds::is_files_only;
 use plimsoll_capacity::Capacity;
@@ -41,13 +41,14 @@ use crate::stackgres;
 
 /// Whether a document's text could hold context. Most documents cannot, and are then parsed only once.
 pub fn may_hold_context(text: &str) -> bool {
-    const KINDS: [&str; 10] = [
+    const KINDS: [&str; 11] = [
         "LimitRange",
         "ResourceQuota",
         "PodAutoscaler",
         "ScaledObject",
         "Namespace",
         "RuntimeClass",
+        "PriorityClass",
         "Node",
         "CustomResourceDefinition",
         stackgres::PROFILE_KIND,
@@ -76,7 +77,10 @@ pub struct Context {
     pub rules: Rulebook,
     pub profiles: Profiles,
     pub nodes: Vec<NodeKind>,
-    injections: Vec<Injection>,
+    /// Each with its `spec`, to tell a copy from a variant.
+    injections: FolderScoped<CompactString, (Injection, Option<serde_json::Value>)>,
+    /// In the order of the input, which is the order of their containers.
+    injection_names: Vec<CompactString>,
     kinds: Vec<WorkloadKind>,
     crds: crds::Crds,
     pub capacities: Vec<Capacity>,
@@ -87,54 +91,61 @@ pub struct Context {
     /// By the workload that they scale.
     horizontal: FolderScoped<ObjectRef, HorizontalScaler>,
     vertical: FolderScoped<ObjectRef, VerticalScaler>,
-    namespaces: HashMap<CompactString, Labels>,
-    runtime_classes: HashMap<CompactString, RuntimeClass>,
+    namespaces: FolderScoped<CompactString, Labels>,
+    runtime_classes: FolderScoped<CompactString, RuntimeClass>,
+    /// Those with `globalDefault`, each with its value and its name.
+    default_priorities: FolderScoped<(), (i64, CompactString)>,
 }
 
 impl Context {
     /// Takes note of `object` if it is context, and returns its faults.
-    /// `folder` is where it was found, or `None` if it was named and so applies everywhere.
-    pub fn add(&mut self, object: &Object, folder: Option<&Path>) -> Vec<Finding> {
+    pub fn add(&mut self, object: &Object, home: Home) -> Vec<Finding> {
         let mut findings = Vec::new();
         let namespace = || object.id.namespace.clone();
         match (object.id.api_group.as_str(), object.id.kind.as_str()) {
-            ("", "LimitRange") => self.limit_ranges.add(
-                namespace(),
-                policies::limit_range(object, &mut findings),
-                object,
-                folder,
-            ),
+            ("", "LimitRange") => {
+                self.limit_ranges.add(namespace(), policies::limit_range(object, &mut findings), object, home)
+            }
             ("", "ResourceQuota") => {
-                self.quotas.add(namespace(), policies::quota(object, &mut findings), object, folder)
+                self.quotas.add(namespace(), policies::quota(object, &mut findings), object, home)
             }
             ("", "Namespace") => {
-                drop(self.namespaces.insert(object.id.name.clone(), labels(object.node.get("metadata"))))
+                self.namespaces.add(object.id.name.clone(), labels(object.node.get("metadata")), object, home)
             }
             ("", "Node") => self.nodes.extend(nodes::node(object)),
             ("node.k8s.io", "RuntimeClass") => {
-                self.runtime_classes
-                    .insert(object.id.name.clone(), policies::runtime_class(object, &mut findings));
+                self.runtime_classes.add(
+                    object.id.name.clone(),
+                    policies::runtime_class(object, &mut findings),
+                    object,
+                    home,
+                );
+            }
+            ("scheduling.k8s.io", "PriorityClass") => {
+                if let Some(value) = policies::default_priority(object) {
+                    self.default_priorities.add((), (value, object.id.name.clone()), object, home);
+                }
             }
             ("autoscaling", "HorizontalPodAutoscaler") | ("keda.sh", "ScaledObject") => {
                 if let Some((target, scaler)) = autoscalers::horizontal(object) {
                     findings.extend(scaler.fault());
-                    self.horizontal.add(target, scaler, object, folder);
+                    self.horizontal.add(target, scaler, object, home);
                 }
             }
             ("autoscaling.k8s.io", "VerticalPodAutoscaler") => {
                 if let Some((target, scaler)) = autoscalers::vertical(object) {
-                    self.vertical.add(target, scaler, object, folder);
+                    self.vertical.add(target, scaler, object, home);
                 }
             }
             ("apiextensions.k8s.io", "CustomResourceDefinition") => self.crds.add(object.node),
             (stackgres::API_GROUP, stackgres::PROFILE_KIND) => {
                 let instance = stackgres::read_profile(object, &mut findings);
-                self.profiles.add(instance.as_profile(), Some(instance), object, folder);
+                self.profiles.add(instance.as_profile(), Some(instance), object, home);
             }
             (group, _) if group.ends_with(cluster_api::GROUP) => {
                 findings.extend(self.cluster_api.add(object))
             }
-            _ => findings.extend(own_kinds::add(self, object, folder)),
+            _ => findings.extend(own_kinds::add(self, object, home)),
         }
         for finding in &mut findings {
             finding.object.get_or_insert_with(|| object.id.clone());
@@ -151,15 +162,21 @@ impl Context {
         self.quotas.finish();
         self.horizontal.finish();
         self.vertical.finish();
+        self.namespaces.finish_by_name(PartialEq::eq);
+        self.runtime_classes.finish_by_name(|a, b| a.overhead == b.overhead);
+        self.injections.finish_by_name(|a, b| a.1 == b.1);
+        self.default_priorities.finish_by_name(PartialEq::eq);
     }
 
     /// A pod's requests belong to the autoscaler of any controller above it.
     fn vertical_scalers(&self, workload: &Workload, folder: Option<&Path>) -> Vec<&VerticalScaler> {
         let mut scalers: Vec<&VerticalScaler> = Vec::new();
-        for Ancestor { kind, name, .. } in workload.lineage.iter().filter(|ancestor| !ancestor.is_generated) {
-            let (api_group, namespace) = (CompactString::default(), workload.object.namespace.clone());
+        for Ancestor { api_group, kind, name, .. } in
+            workload.lineage.iter().filter(|ancestor| !ancestor.is_generated)
+        {
+            let (api_group, namespace) = (api_group.clone(), workload.object.namespace.clone());
             let target = ObjectRef { api_group, namespace, kind: kind.clone(), name: name.clone() };
-            scalers.extend(self.vertical.reaching(&target, folder));
+            scalers.extend(autoscalers::of(&self.vertical, &target, folder));
         }
         scalers
     }
@@ -172,17 +189,16 @@ impl Context {
         findings: &mut Vec<Finding>,
     ) -> WorkloadContext<'_> {
         let namespace = &workload.object.namespace;
-        let target = ObjectRef { api_group: CompactString::default(), ..workload.object.clone() };
-        let rules = self.rules.matching(workload, self.namespaces.get(namespace), folder, findings);
+        let rules = self.rules.matching(workload, self.namespaces.named(namespace, folder), folder, findings);
         WorkloadContext {
             profiles: self.profiles.named(workload, &rules, folder, findings),
             rules,
             admission: Admission {
                 limit_ranges: self.limit_ranges.reaching(namespace, folder),
                 quotas: self.quotas.reaching(namespace, folder),
-                runtime_class: self.runtime_classes.get(&workload.runtime_class),
+                runtime_class: self.runtime_classes.named(&workload.runtime_class, folder),
             },
-            horizontal: self.horizontal.reaching(&target, folder),
+            horizontal: autoscalers::of(&self.horizontal, &workload.object, folder),
             vertical: self.vertical_scalers(workload, folder),
         }
     }

@@ -1,7 +1,5 @@
 //! Objects of Plimsoll's own API group.
 
-use std::path::Path;
-
 use plimsoll_capacity::CapacitySpec;
 use plimsoll_core::injection::{self, InjectionSpec};
 use plimsoll_core::profile::{Profile, ProfileKind};
@@ -10,7 +8,7 @@ use plimsoll_core::{Code, Finding, Span, text};
 use plimsoll_yaml::decode;
 use serde::de::DeserializeOwned;
 
-use super::Context;
+use super::{Context, Home};
 use crate::kinds;
 use crate::read::Object;
 
@@ -23,7 +21,7 @@ fn invalid(span: Span, message: impl Into<String>) -> Finding {
     Finding::new(Code::InvalidRule, span, message)
 }
 
-pub(super) fn add(context: &mut Context, object: &Object, folder: Option<&Path>) -> Vec<Finding> {
+pub(super) fn add(context: &mut Context, object: &Object, home: Home) -> Vec<Finding> {
     let kind = object.node.text_at("kind").unwrap_or_default();
     // Another project may have a kind of the same name, but not in a group like ours or in none.
     let is_misspelt = || {
@@ -34,11 +32,11 @@ pub(super) fn add(context: &mut Context, object: &Object, folder: Option<&Path>)
         return Vec::new();
     }
     let added = check_envelope(object, kind).and_then(|()| match kind {
-        "SizeProfile" => add_profile(context, object, folder),
-        injection::KIND => add_injection(context, object),
+        "SizeProfile" => add_profile(context, object, home),
+        injection::KIND => add_injection(context, object, home),
         kinds::KIND => add_kind(context, object),
         plimsoll_capacity::KIND => add_capacity(context, object),
-        _ => add_rule(context, object, folder),
+        _ => add_rule(context, object, home),
     });
     added.unwrap_or_else(|finding| vec![*finding])
 }
@@ -50,7 +48,7 @@ pub fn is_files_only(object: &Object) -> bool {
 
 type Added = Result<Vec<Finding>, Box<Finding>>;
 
-fn add_rule(context: &mut Context, object: &Object, folder: Option<&Path>) -> Added {
+fn add_rule(context: &mut Context, object: &Object, home: Home) -> Added {
     let scope = if object.id.kind == "SizeRule" {
         Scope::Namespace(object.id.namespace.clone())
     } else {
@@ -58,11 +56,11 @@ fn add_rule(context: &mut Context, object: &Object, folder: Option<&Path>) -> Ad
     };
     let rule = Rule { name: object.id.name.as_str().into(), scope, span: object.span, spec: spec(object)? };
     let mut faults = rule.faults();
-    faults.extend(context.rules.add(rule, object, folder));
+    faults.extend(context.rules.add(rule, object, home.folder()));
     Ok(faults)
 }
 
-fn add_profile(context: &mut Context, object: &Object, folder: Option<&Path>) -> Added {
+fn add_profile(context: &mut Context, object: &Object, home: Home) -> Added {
     let profile = Profile {
         kind: ProfileKind::SizeProfile,
         name: object.id.name.as_str().into(),
@@ -70,13 +68,17 @@ fn add_profile(context: &mut Context, object: &Object, folder: Option<&Path>) ->
         spec: spec(object)?,
     };
     let faults = profile.faults();
-    context.profiles.add(profile, None, object, folder);
+    context.profiles.add(profile, None, object, home);
     Ok(faults)
 }
 
-fn add_injection(context: &mut Context, object: &Object) -> Added {
+fn add_injection(context: &mut Context, object: &Object, home: Home) -> Added {
     let (injection, faults) = spec::<InjectionSpec>(object)?.read(&object.id.name, object.span);
-    context.injections.push(injection);
+    let (name, written) = (&object.id.name, object.node.get("spec").map(plimsoll_yaml::Node::to_json));
+    if !context.injection_names.contains(name) {
+        context.injection_names.push(name.clone());
+    }
+    context.injections.add(name.clone(), (injection, written), object, home);
     Ok(faults)
 }
 

@@ -67,3 +67,9 @@ pub(super) fn runtime_class(object: &Object, findings: &mut Vec<Finding>) -> Run
     let overhead = object.node.get("overhead").map(|overhead| reader.list_at(overhead, "podFixed"));
     RuntimeClass { name: object.id.name.as_str().into(), overhead: overhead.unwrap_or_default() }
 }
+
+/// A PriorityClass's value, if pods that name no class are given it.
+pub(super) fn default_priority(object: &Object) -> Option<i64> {
+    let value = || object.node.get("value")?.scalar()?.to_text().parse().ok();
+    (object.node.get("globalDefault")?.as_bool()?).then(|| value().unwrap_or(0))
+}

@@ -9,7 +9,7 @@ use plimsoll_core::rules::Rule;
 use plimsoll_core::stackgres::InstanceProfile;
 use plimsoll_core::{Code, Finding, Spanned, Workload, text};
 
-use super::folder_scoped::FolderScoped;
+use super::folder_scoped::{FolderScoped, Home};
 use crate::read::Object;
 
 /// A kind, a namespace (empty for a SizeProfile) and a name.
@@ -21,7 +21,7 @@ fn key(kind: ProfileKind, namespace: &str, name: &str) -> Key {
 
 #[derive(Default)]
 pub struct Profiles {
-    shelf: FolderScoped<Key, (Profile, Option<InstanceProfile>)>,
+    by_name: FolderScoped<Key, (Profile, Option<InstanceProfile>)>,
 }
 
 impl Profiles {
@@ -30,24 +30,24 @@ impl Profiles {
         profile: Profile,
         instance: Option<InstanceProfile>,
         object: &Object,
-        folder: Option<&Path>,
+        home: Home,
     ) {
-        self.shelf.add(
+        self.by_name.add(
             key(profile.kind, &object.id.namespace, &profile.name),
             (profile, instance),
             object,
-            folder,
+            home,
         );
     }
 
     /// A profile applies only where it is named, so one without variants can safely be seen from every folder.
     pub(super) fn finish(&mut self) {
-        self.shelf.finish_by_name();
+        self.by_name.finish_by_name(|_, _| false);
     }
 
     /// Every SGInstanceProfile, in the order of the input.
     pub fn instances(&self) -> impl Iterator<Item = &InstanceProfile> {
-        self.shelf.all().filter_map(|(_, instance)| instance.as_ref())
+        self.by_name.all().filter_map(|(_, instance)| instance.as_ref())
     }
 
     pub(crate) fn instance(
@@ -56,7 +56,7 @@ impl Profiles {
         name: &str,
         folder: Option<&Path>,
     ) -> Option<&InstanceProfile> {
-        self.shelf.reaching(&key(ProfileKind::SGInstanceProfile, namespace, name), folder).first()?.1.as_ref()
+        self.by_name.named(&key(ProfileKind::SGInstanceProfile, namespace, name), folder)?.1.as_ref()
     }
 
     /// The profiles that a workload's rules and annotation name.
@@ -71,8 +71,7 @@ impl Profiles {
         let annotated = workload.annotated_profile();
         let by_rules = rules.iter().filter_map(|rule| Some((rule.spec.profile.as_ref()?, Some(*rule))));
         let look_up = |(wanted, rule): (&ProfileRef, Option<&Rule>)| {
-            let found =
-                self.shelf.reaching(&key(wanted.kind, namespace, &wanted.name), folder).first().copied();
+            let found = self.by_name.named(&key(wanted.kind, namespace, &wanted.name), folder);
             if found.is_none() {
                 let missing = self.missing(wanted.kind, &wanted.name, namespace, rule.is_some());
                 findings.extend(missing.map(|finding| {
@@ -94,7 +93,7 @@ impl Profiles {
     ) -> Option<Finding> {
         let (_, home, _) = key(kind, namespace, "");
         let of_kind: BTreeSet<_> = self
-            .shelf
+            .by_name
             .keys()
             .filter(|known| known.0 == kind)
             .map(|known| (&known.1, known.2.as_str()))

@@ -63,10 +63,10 @@ impl RuleIndex {
                 index.unfiled.push(rule);
                 continue;
             };
-            let shelf = &mut index.facets[*facet as usize];
+            let filed = &mut index.facets[*facet as usize];
             for prefix in prefixes {
-                shelf.lengths.insert(prefix.len());
-                shelf.rules.entry(prefix.clone()).or_default().push(rule);
+                filed.lengths.insert(prefix.len());
+                filed.rules.entry(prefix.clone()).or_default().push(rule);
             }
         }
         index
@@ -88,19 +88,22 @@ impl RuleIndex {
                 found.extend(name_ends.of(&text));
             }
         }
-        for (shelf, labels) in [
+        for (filed, labels) in [
             (by_label, Some(&workload.labels).filter(|_| workload.form != Form::Patch)),
             (by_namespace_label, namespace_labels),
         ] {
             match labels {
-                _ if shelf.rules.is_empty() => {}
+                _ if filed.rules.is_empty() => {}
                 Some(labels) => {
                     for (key, value) in labels {
-                        found.extend(shelf.of(&label(key, value)));
+                        found.extend(filed.of(&label(key, value)));
                     }
                 }
-                None => found.extend(shelf.extending("")),
+                None => found.extend(filed.extending("")),
             }
+        }
+        for key in workload.generated_labels.iter().filter(|_| !by_label.rules.is_empty()) {
+            found.extend(by_label.extending(&[key, "="].concat()));
         }
         found.sort_unstable();
         found.dedup();
@@ -189,7 +192,7 @@ mod tests {
         };
         let mut context = Context::default();
         each(&matches.iter().enumerate().map(rule).collect::<Vec<_>>(), |object| {
-            assert!(context.add(object, None).is_empty())
+            assert!(context.add(object, crate::context::Home::Everywhere).is_empty())
         });
         context.finish(None);
         context

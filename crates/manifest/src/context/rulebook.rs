@@ -162,7 +162,7 @@ pub(super) fn undecided(rule: &Rule, workload: &Workload, knows_labels: bool) ->
             "pass the Namespace object with -r",
         )
     } else {
-        ("names that the cluster makes up".into(), "match the controller by its own kind and name")
+        ("names or labels that the cluster makes up".into(), "match the controller by its own kind and name")
     };
     let message = format!("rule {} depends on {unknown}, which the input does not tell", rule.name);
     let mut finding = Finding::new(Code::UndecidedMatch, rule.span, message)

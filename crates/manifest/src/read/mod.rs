@@ -3,6 +3,7 @@
 pub(crate) mod container;
 mod discover;
 mod hints;
+mod lifetime;
 mod locate;
 mod object;
 pub(crate) mod placement;
@@ -14,6 +15,8 @@ pub(crate) mod workloads;
 
 pub(crate) use discover::search;
 pub use discover::{Found, discover};
+pub(crate) use lifetime::lifetime;
+pub(crate) use object::api_group;
 pub(crate) use object::labels;
 pub use object::{Object, RESOURCE_LIST, objects, secret_spans};
 pub use site::PodSite;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use plimsoll_core::engine::{SizeEdit, Sizing, WorkloadContext};
-use plimsoll_core::{Code, Finding, Workload, checks};
+use plimsoll_core::{Code, Field, Finding, Workload, checks};
 use plimsoll_yaml::edit::{Patch, Path};
 
 use crate::addon;
@@ -55,8 +55,22 @@ impl PodSite {
         let rewrite = workload_context.rewrite(workload, sizing);
         let mut findings = checks::sizing_findings(workload, workload_context, sizing);
         if let Some(edit) = rewrite.edits.iter().find(|edit| !self.can_hold(edit)) {
-            findings.push(self.admission_only(edit));
+            let why = if self.blocks.is_empty() {
+                "its operator works out its sizes"
+            } else {
+                "its CRD lacks the field"
+            };
+            findings.push(self.admission_only(edit.container, &edit.field, why));
             return findings;
+        }
+        let pairs = sizing.before.containers.iter().zip(&sizing.after.containers).enumerate();
+        for (index, (before, after)) in pairs.filter(|(_, (container, _))| container.is_injected) {
+            let changed = before.sizes.differences(&after.sizes);
+            findings.extend(
+                changed
+                    .first()
+                    .map(|field| self.admission_only(index, field, "a webhook adds that container")),
+            );
         }
         findings.extend(checks::rewrite_findings(workload, workload_context, &rewrite));
         if let Target::Addon(slots) = &self.target {
@@ -82,17 +96,12 @@ impl PodSite {
         }
     }
 
-    fn admission_only(&self, edit: &SizeEdit) -> Finding {
-        let why = if self.blocks.is_empty() {
-            "its operator works out its sizes"
-        } else {
-            "its CRD lacks the field"
-        };
-        let container = &self.workload.pod.containers[edit.container].name;
+    fn admission_only(&self, container: usize, field: &Field, why: &str) -> Finding {
+        let container = &self.workload.pod.containers[container].name;
         Finding::new(
             Code::AdmissionOnly,
             self.workload.span,
-            format!("{} of `{container}` is not written, as {why}", edit.field),
+            format!("{field} of `{container}` is not written, as {why}"),
         )
         .about(&self.workload.object)
         .help("apply the rule to the cluster, where Plimsoll's operator sizes the pods at admission")

@@ -1,6 +1,6 @@
 //! Kubernetes's own workload kinds.
 
-use plimsoll_core::{Ancestor, Code, Finding, Form, Replicas, Spanned, text};
+use plimsoll_core::{Ancestor, Code, Finding, Form, Replicas, Spanned, Workload, text};
 use plimsoll_yaml::Node;
 
 use super::object::api_group;
@@ -72,6 +72,10 @@ impl BuiltIn {
         workload.form = form;
         workload.path = self.template.into();
         pod::add_metadata(workload, template.get("metadata"));
+        if form != Form::Patch {
+            self.add_controller_labels(object, workload);
+        }
+        workload.is_held_back = is_held_back(object.node);
         workload.placement = placement(spec, workload);
         workload.strategy = strategy(object.node, self.kind);
         if object.node.get("spec").is_some_and(|spec| spec.get("volumeClaimTemplates").is_some()) {
@@ -82,6 +86,38 @@ impl BuiltIn {
         workload.replicas.value = self.running(object, workload.replicas.value);
         workload.lineage = lineage(object, self.makes);
         (!workload.pod.containers.is_empty()).then_some(site)
+    }
+
+    /// The labels that its controller puts on each pod, so that a rule matches a file as it does the pod.
+    fn add_controller_labels(&self, object: &Object, workload: &mut Workload) {
+        const JOB: [&str; 5] = [
+            "batch.kubernetes.io/job-completion-index",
+            "batch.kubernetes.io/controller-uid",
+            "controller-uid",
+            "batch.kubernetes.io/job-name",
+            "job-name",
+        ];
+        let job = |key| object.node.at(self.template.strip_suffix(".template")?)?.get(key);
+        workload.generated_labels = match self.kind {
+            "Deployment" => &["pod-template-hash"],
+            "DaemonSet" => &["controller-revision-hash", "pod-template-generation"],
+            "StatefulSet" => &[
+                "controller-revision-hash",
+                "statefulset.kubernetes.io/pod-name",
+                "apps.kubernetes.io/pod-index",
+            ],
+            "Job" | "CronJob" => {
+                let is_indexed = job("completionMode").and_then(Node::text) == Some("Indexed");
+                let is_manual = job("manualSelector").and_then(Node::as_bool) == Some(true);
+                &JOB[usize::from(!is_indexed)..if is_manual { 1 } else { JOB.len() }]
+            }
+            _ => &[],
+        };
+        if self.kind == "Job" && object.node.at("metadata.name").is_some() {
+            for key in workload.generated_labels.iter().filter(|key| key.ends_with("job-name")) {
+                workload.labels.entry((*key).into()).or_insert_with(|| object.id.name.clone());
+            }
+        }
     }
 
     /// A Job runs no more pods than it has completions, and none while it is suspended. A pod that has ended takes no room.
@@ -116,6 +152,12 @@ impl BuiltIn {
             })
             .collect()
     }
+}
+
+/// A paused Deployment, or a StatefulSet whose partition keeps some pods at the old template.
+fn is_held_back(object: Node) -> bool {
+    object.at("spec.paused").and_then(Node::as_bool) == Some(true)
+        || object.at("spec.updateStrategy.rollingUpdate.partition").and_then(Node::as_count) > Some(0)
 }
 
 /// A kind that Kubernetes lacks, and that is nearly one which bears on sizes. It would be passed over in silence.

@@ -22,7 +22,7 @@ pub(super) fn gather(members: &Members, options: &Options) -> (Context, Vec<Find
                 Ok(documents) => {
                     for object in documents.iter().flat_map(|document| objects(document, &options.namespace))
                     {
-                        let faults = context.add(&object, source.reach()).into_iter();
+                        let faults = context.add(&object, source.home()).into_iter();
                         findings.extend(
                             faults.filter(|fault| {
                                 fault.code == Code::InvalidRule || !object.allows(fault.code)

@@ -39,7 +39,7 @@ impl<'a> Subject<'a> {
             required = changes.map(|change| (change.container.name.to_string(), change.field)).collect();
             sizing = to_write;
         }
-        let is_changed = !context.rules.is_empty() && !sizing.after.has_same_sizes(&sizing.before);
+        let is_changed = !sizing.after.has_same_sizes(&sizing.before);
         Self { site, workload: &site.workload, context, sizing, required, is_changed, has_invalid_size }
     }
 

@@ -13,6 +13,7 @@ use plimsoll_base::Place;
 use plimsoll_core::drift::RunningPod;
 use plimsoll_core::{ObjectRef, Span};
 use plimsoll_infra::config::Syntax;
+use plimsoll_manifest::context::Home;
 use plimsoll_manifest::read::secret_spans;
 use plimsoll_yaml::{self as yaml, Chunk};
 pub use region::Region;
@@ -121,9 +122,13 @@ impl Source {
         (self.line_starts, self.characters, self.secrets) = Default::default();
     }
 
-    /// The folder within which its LimitRanges and the like apply. `None` for everywhere.
-    pub fn reach(&self) -> Option<&Path> {
-        self.folder.as_deref().filter(|_| self.is_from_folder && self.role == Role::Input)
+    /// How far its LimitRanges and the like reach.
+    pub(crate) fn home(&self) -> Home<'_> {
+        match self.folder.as_deref().filter(|_| self.role == Role::Input) {
+            Some(folder) if self.is_from_folder => Home::Found(folder),
+            Some(folder) => Home::Named(folder),
+            None => Home::Everywhere,
+        }
     }
 
     fn line_starts(&self) -> &[usize] {

@@ -89,6 +89,7 @@ fn workload(sources: &Sources, planned: &Planned) -> String {
     let lands = match planned.lands {
         _ if !planned.is_changed() => "",
         Landing::Rollout => ", lands with a rollout",
+        Landing::HeldBack => ", lands once its pause or partition is lifted",
         Landing::NextCreation => ", lands in the pods that it next creates",
         Landing::Recreate => ", lands when it is deleted and created again",
         Landing::Operator => ", lands when its operator acts on it",

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use plimsoll_capacity::fargate::Provisioned;
-use plimsoll_core::{ObjectRef, Qos, Role, Side, Sizes, Span, Totals};
+use plimsoll_core::{Lifetime, ObjectRef, Qos, Role, Side, Sizes, Span, Totals};
 use plimsoll_project::source::Sources;
 use plimsoll_project::totals::Sums;
 use plimsoll_project::{Evaluated, Run};
@@ -77,6 +77,8 @@ struct Workload {
     object: ObjectRef,
     path: String,
     replicas: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lifetime: Option<Lifetime>,
     #[serde(skip_serializing_if = "Option::is_none")]
     autoscaler: Option<Autoscaler>,
     qos: Option<Qos>,
@@ -158,6 +160,7 @@ fn workload(sources: &Sources, each: &Evaluated, args: &ShowArgs) -> Workload {
         object: each.workload.object.clone(),
         path: each.workload.path.to_string(),
         replicas: each.workload.replicas.count(),
+        lifetime: Some(each.workload.lifetime).filter(|lifetime| *lifetime != Lifetime::Steady),
         autoscaler: scaler.map(|scaler| Autoscaler {
             object: scaler.object.clone(),
             min: scaler.min,

@@ -8,7 +8,8 @@ mod table;
 mod why;
 
 use clap::{Args, ValueEnum};
-use plimsoll_core::{Form, Replicas, text};
+use plimsoll_core::scenario::Scenario;
+use plimsoll_core::{Form, Lifetime, Replicas, text};
 use plimsoll_project::source::Sources;
 use plimsoll_project::totals::Sums;
 use plimsoll_project::{Evaluated, Evaluation, Options, Report};
@@ -101,10 +102,13 @@ fn environment(sources: &Sources, environment: &Evaluation, args: &ShowArgs) -> 
     report
 }
 
-/// "3", "2-10" under an autoscaler, or "1/node".
+/// "3", "2-10" under an autoscaler, "1/node", or when it has any.
 fn pods(each: &Evaluated) -> String {
     let number = |count: Option<u64>| count.map_or("?".into(), |count| count.to_string());
     match (each.autoscalers.first(), each.workload.replicas.value) {
+        _ if each.workload.lifetime == Lifetime::Hook => "hook".into(),
+        _ if each.workload.lifetime == Lifetime::OnRequest => "on request".into(),
+        _ if each.pods(Scenario::Peak) == Replicas::Count(0) => "0".into(),
         (Some(scaler), _) => format!("{}-{}", number(scaler.min), number(scaler.max)),
         (None, Replicas::PerNode) => "1/node".into(),
         (None, replicas) => number(replicas.count()),
