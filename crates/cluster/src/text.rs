@@ -2,7 +2,7 @@
 
 use kube::api::DynamicObject;
 use plimsoll_core::{Code, Finding};
-use plimsoll_manifest::context::Context;
+use plimsoll_manifest::context::{Context, Home};
 use plimsoll_manifest::read::{Object, PodSite, discover, objects};
 use plimsoll_yaml::{self as yaml, Chunk};
 use serde::Serialize;
@@ -92,7 +92,7 @@ pub(crate) struct Verdict {
 pub(crate) fn vet(text: &str) -> Verdict {
     let judge = |object: &Object| {
         let mut verdict = Verdict::default();
-        for finding in Context::default().add(object, None) {
+        for finding in Context::default().add(object, Home::Everywhere) {
             if finding.code == Code::InvalidRule {
                 verdict.errors.push(sentence(&finding));
             } else if !object.allows(finding.code) {

@@ -33,7 +33,9 @@ fn overlays_keep_their_own_variant_of_a_rule() {
     let folder = Folder::with(&[("dev/all.yaml", &variant(1)), ("prod/all.yaml", &variant(2))]);
     assert_eq!(limits(&folder, "."), ["1", "2"]);
     folder.run("show .").says("No totals, as Deployment default/web appears twice").says("--build");
-    folder.run("show dev/all.yaml prod/all.yaml").exits(2).says("defined twice");
+    assert_eq!(limits(&folder, "prod/all.yaml dev/all.yaml"), ["2", "1"]);
+    folder.write("dev/copy.yaml", variant(3));
+    folder.run("show dev").exits(2).says("defined twice");
 }
 
 #[test]

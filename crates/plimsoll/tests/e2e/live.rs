@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
 use crate::operator::{app, install_crds, pod, setting, workload};
-use crate::support::{Folder, limit_range, object, recipe, repository, upstream};
+use crate::support::{Folder, limit_range, object, recipe, repository, upstream_if_wanted};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tools/e2e.sh"]
@@ -35,7 +35,8 @@ fn the_manuals_commands_run(cluster: &Cluster) {
     };
     run(recipe("live.md", "Reading a cluster", "sh")).exits(0).says("limits.cpu");
 
-    cluster.apply(&std::fs::read_to_string(upstream("terraforms-crd-v0.16.0-rc.2.yaml")).unwrap());
+    let Some(crd) = upstream_if_wanted("terraforms-crd-v0.16.0-rc.2.yaml") else { return };
+    cluster.apply(&std::fs::read_to_string(crd).unwrap());
     let sized = "render examples/tofu-runner/terraform.yaml -r examples/tofu-runner/rule.yaml";
     folder.write("terraform.yaml", cluster.plimsoll(sized, "").exits(0).stdout);
     run(recipe("custom-resources.md", "A tofu-controller runner", "sh")).exits(1).says("field-not-in-crd");

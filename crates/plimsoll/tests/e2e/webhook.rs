@@ -190,9 +190,8 @@ fn an_eks_add_on_takes_a_limit_of_zero(cluster: &Cluster) {
 }
 
 fn rules_reach_pods_through_their_controllers(cluster: &Cluster) {
-    let upstream =
-        std::env::var("PLIMSOLL_UPSTREAM").expect("set PLIMSOLL_UPSTREAM: see docs/operator-testing.md");
-    cluster.kubectl(&format!("create -f {upstream}/terraforms-crd-v0.16.0-rc.2.yaml"), "").exits(0);
+    let Some(crd) = crate::support::upstream_if_wanted("terraforms-crd-v0.16.0-rc.2.yaml") else { return };
+    cluster.kubectl(&format!("create -f {}", crd.display()), "").exits(0);
     cluster.kubectl("wait crd --all --for condition=Established", "").exits(0);
     cluster.namespace("owners");
     let terraform = |more: &str| {

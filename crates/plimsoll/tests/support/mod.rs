@@ -200,6 +200,11 @@ pub(crate) fn upstream(name: &str) -> PathBuf {
         .join(name)
 }
 
+/// The same, for a part of a test. `.ci/run` says so when it leaves those parts out.
+pub(crate) fn upstream_if_wanted(name: &str) -> Option<PathBuf> {
+    std::env::var_os("PLIMSOLL_WITHOUT_OUTSIDE_FILES").is_none().then(|| upstream(name))
+}
+
 /// The data of each document in a YAML stream.
 pub(crate) fn documents(yaml: &str) -> Vec<Value> {
     let parse = |chunk| plimsoll_yaml::parse(chunk).unwrap();
