@@ -1,0 +1,72 @@
+//! What a run without `--build` does not read.
+
+use plimsoll_base::{Place, Unread};
+
+use crate::documents::{Deployer, Header};
+use crate::path;
+
+const BUILD: &str = "pass --build, or write a plimsoll.yaml with `plimsoll init`";
+pub(crate) const NOT_FOLLOWED: &str =
+    "print its manifests with a `command` or `helm` source in plimsoll.yaml";
+
+/// Says so if an object deploys others.
+pub fn unread_object(header: &Header, place: impl FnOnce() -> Place) -> Option<Unread> {
+    let (reason, help) = match header.deployer()? {
+        Deployer::HelmRelease => ("its chart is not built", BUILD),
+        Deployer::Other => ("Plimsoll does not follow this kind", NOT_FOLLOWED),
+        _ => ("what it deploys is not built", BUILD),
+    };
+    Some(Unread { place: place(), what: header.to_string(), reason: reason.into(), help: help.into() })
+}
+
+pub(crate) fn is_helmfile(file: &str) -> bool {
+    ["helmfile.yaml", "helmfile.yml", "helmfile.yaml.gotmpl"].contains(&path::name(file))
+}
+
+/// The charts and helmfiles among the files that a folder holds, named as the user writes them.
+/// A subchart counts as part of its parent.
+pub fn unread_files<'f>(files: impl IntoIterator<Item = &'f str>) -> Vec<Unread> {
+    let mut files: Vec<&str> =
+        files.into_iter().filter(|file| path::name(file) == "Chart.yaml" || is_helmfile(file)).collect();
+    files.sort_unstable();
+    let is_chart = |folder: &str| {
+        files.iter().any(|file| path::name(file) == "Chart.yaml" && path::parent(file) == folder)
+    };
+    let is_subchart = |folder: &str| {
+        path::name(path::parent(folder)) == "charts" && is_chart(path::parent(path::parent(folder)))
+    };
+    let unread = |file: &&str| {
+        let folder = path::parent(file);
+        let what = match folder {
+            _ if is_helmfile(file) => format!("helmfile {file}"),
+            _ if is_subchart(folder) => return None,
+            "" => "chart .".into(),
+            _ => format!("chart {folder}"),
+        };
+        let place = Place { file: (*file).into(), line: 1 };
+        Some(Unread { place, what, reason: "its templates are not built".into(), help: BUILD.into() })
+    };
+    files.iter().filter_map(unread).collect()
+}
+
+/// The remote resources and charts of a kustomization file, whose root is given.
+pub fn unread_in_kustomization(
+    root: plimsoll_yaml::Node<'_>,
+    place: impl Fn(plimsoll_base::Span) -> Place,
+) -> Vec<Unread> {
+    let entries = ["resources", "bases", "components"].into_iter().flat_map(|key| root.items_at(key));
+    let remote = entries.filter_map(|entry| {
+        let url = entry.text().filter(|entry| crate::url::is_remote(entry))?;
+        Some((entry, format!("the remote resource {}", crate::url::without_credentials(url))))
+    });
+    let charts = root
+        .items_at("helmCharts")
+        .filter_map(|chart| Some((chart, format!("the chart {}", chart.text_at("name")?))));
+    let unread = |(node, what): (plimsoll_yaml::Node<'_>, String)| Unread {
+        place: place(node.span()),
+        what,
+        reason: "its kustomization is not built".into(),
+        help: BUILD.into(),
+    };
+    remote.chain(charts).map(unread).collect()
+}

@@ -1,0 +1,236 @@
+//! A chart with all its dependencies, in memory.
+
+use std::io::Read;
+use std::sync::OnceLock;
+
+use plimsoll_base::Error;
+use serde_json::Value;
+
+use super::builder::{Files, digest_of};
+use crate::digest::{Blob, Digest};
+use crate::{path, values};
+
+/// Helm's own bound on an unpacked chart.
+const MAX_UNPACKED_MIB: u64 = 100;
+const MAX_NESTING: usize = 8;
+/// The name, among a chart's files, of an archive that holds the rest of its folder.
+const ARCHIVE: &str = ".tgz";
+
+#[derive(Clone, Debug, Default)]
+pub struct Chart {
+    pub name: String,
+    /// Its folder in the tree. `None` for a remote chart or an archive.
+    pub folder: Option<String>,
+    /// The Project's `charts` put it in place of a remote one, so editing it changes no cluster.
+    pub is_stand_in: bool,
+    /// The files in the tree that hold its defaults, the lowest first. Subcharts' are not listed.
+    pub values_files: Vec<String>,
+    /// Every file of the tree that is part of it.
+    pub(crate) read: Vec<String>,
+    pub(super) files: Files,
+    narrowed: OnceLock<(Digest, Files)>,
+}
+
+fn is_archive(file: &str) -> bool {
+    let is_subchart = path::name(path::parent(file)) == "charts" && path::has_extension(file, &["tgz"]);
+    is_subchart || path::name(file) == ARCHIVE
+}
+
+/// Whether helm reads it without being asked to by `.Files`.
+fn is_core(file: &str) -> bool {
+    let names =
+        ["Chart.yaml", "values.yaml", "values.schema.json", "requirements.yaml", ".helmignore", ARCHIVE];
+    names.contains(&file) || ["templates/", "crds/", "charts/"].iter().any(|folder| file.starts_with(folder))
+}
+
+impl Chart {
+    pub(super) fn of_files(name: &str, files: Files) -> Self {
+        Self { name: name.into(), files, ..Self::default() }
+    }
+
+    pub(super) fn of_archive(name: &str, archive: Blob) -> Self {
+        Self::of_files(name, [(ARCHIVE.to_owned(), archive)].into())
+    }
+
+    /// With other defaults, as Flux's `valuesFiles` give it.
+    pub(crate) fn with_defaults(&self, defaults: &Value, from: Vec<String>) -> Self {
+        let mut chart = Self { narrowed: OnceLock::new(), ..self.clone() };
+        chart.files.insert("values.yaml".into(), Blob::new(defaults.to_string()));
+        chart.read.extend(from.iter().cloned());
+        chart.values_files = from;
+        chart
+    }
+
+    /// The files that a build with these values can depend on. Leaving out the rest means that a change to
+    /// `values-prod.yaml` does not build every other release of the chart again.
+    pub(super) fn inputs(&self, values: &str) -> (Digest, &Files) {
+        if values.contains(".Files") {
+            return (digest_of(&self.files), &self.files);
+        }
+        let (digest, files) = self.narrowed.get_or_init(|| {
+            let texts = self.files.iter().filter(|(file, _)| is_core(file) && !is_archive(file));
+            let readers: Vec<_> =
+                texts.map(|(_, blob)| blob.text()).filter(|text| text.contains("Files")).collect();
+            let may_read_files = !readers.is_empty() || self.files.keys().any(|file| is_archive(file));
+            let may_read_values =
+                readers.iter().any(|text| text.contains("\"values") || text.contains(".yaml\""));
+            let is_input = |file: &str| {
+                let is_values = file.starts_with("values") && path::has_extension(file, &["yaml", "yml"]);
+                is_core(file) || if is_values { may_read_values } else { may_read_files }
+            };
+            let mut files = self.files.clone();
+            files.retain(|file, _| is_input(file));
+            (digest_of(&files), files)
+        });
+        (*digest, files)
+    }
+
+    /// One of its files, also from inside an archive.
+    pub(crate) fn file(&self, name: &str) -> Option<Blob> {
+        self.files.get(name).cloned().or_else(|| unpacked(&self.files).ok()?.remove(name))
+    }
+
+    /// Its default values, with each subchart's under the key that it has in them.
+    pub fn defaults(&self) -> Value {
+        unpacked(&self.files).map_or_else(|_| values::empty(), |files| defaults(&files, ""))
+    }
+
+    /// Whether the cluster gets it from this repository, so that an edit to it counts.
+    pub fn is_own(&self) -> bool {
+        !self.is_stand_in && self.folder.as_deref().is_some_and(|folder| !path::is_outside(folder))
+    }
+
+    /// The text of each template, with the keys that lead to its chart's values: none, or a subchart's.
+    pub fn templates(&self) -> Vec<(Vec<String>, String)> {
+        let files = unpacked(&self.files).unwrap_or_default();
+        let (mut open, mut templates) = (vec![(Vec::new(), "")], Vec::new());
+        while let Some((keys, folder)) = open.pop() {
+            let home = path::join(folder, "templates");
+            let own = files.iter().filter(|(file, _)| path::under(&home, file).is_some());
+            templates.extend(own.map(|(_, blob)| (keys.clone(), blob.text().into_owned())));
+            for (key, subchart) in subcharts(&files, folder) {
+                open.push((keys.iter().cloned().chain(key).collect(), subchart));
+            }
+        }
+        templates
+    }
+
+    /// Its `values.schema.json`.
+    pub fn schema(&self) -> Option<Value> {
+        serde_json::from_slice(&self.file("values.schema.json")?.bytes).ok()
+    }
+}
+
+pub(super) fn parsed(files: &Files, folder: &str, name: &str) -> Value {
+    let blob = files.get(&path::join(folder, name));
+    blob.and_then(|blob| values::parse(&blob.text(), name).ok()).unwrap_or_else(values::empty)
+}
+
+pub(super) fn subchart_folders<'f>(files: &'f Files, folder: &str) -> Vec<&'f str> {
+    let home = path::join(folder, "charts");
+    let folders = files.keys().filter_map(|file| file.strip_suffix("/Chart.yaml"));
+    folders.filter(|folder| path::parent(folder) == home).collect()
+}
+
+/// Each subchart's folder, once for each key that holds its values. A library has no key: it reads its user's.
+fn subcharts<'f>(files: &'f Files, folder: &str) -> Vec<(Option<String>, &'f str)> {
+    let declared = ["Chart.yaml", "requirements.yaml"].map(|name| parsed(files, folder, name));
+    let mut found = Vec::new();
+    for subchart in subchart_folders(files, folder) {
+        let about = parsed(files, subchart, "Chart.yaml");
+        let name = values::given(&about["name"]).filter(|_| about["type"] != "library");
+        let dependencies = declared.iter().flat_map(|file| values::items(&file["dependencies"]));
+        let uses = dependencies.filter(|dependency| name.is_some() && dependency["name"] == about["name"]);
+        let keys: Vec<_> =
+            uses.map(|dependency| values::given(&dependency["alias"]).or(name.clone())).collect();
+        found.extend(if keys.is_empty() { vec![name] } else { keys }.into_iter().map(|key| (key, subchart)));
+    }
+    found
+}
+
+fn defaults(files: &Files, folder: &str) -> Value {
+    let keyed = subcharts(files, folder)
+        .into_iter()
+        .filter_map(|(key, subchart)| Some((key?, defaults(files, subchart))));
+    let mut all = Value::Object(keyed.collect());
+    values::merge(&mut all, &parsed(files, folder, "values.yaml"));
+    all
+}
+
+/// The files with each archive replaced by what it holds.
+fn unpacked(files: &Files) -> Result<Files, Error> {
+    let (mut files, mut budget) = (files.clone(), MAX_UNPACKED_MIB << 20);
+    for _ in 0..MAX_NESTING {
+        let archives: Vec<_> = files.extract_if(.., |file, _| is_archive(file)).collect();
+        if archives.is_empty() {
+            return Ok(files);
+        }
+        for (file, blob) in archives {
+            unpack(&blob, file.trim_end_matches(ARCHIVE), &mut files, &mut budget).map_err(|error| {
+                let message = format!("a chart's archive cannot be unpacked: {error}");
+                Error::new(message, "package or download the chart again")
+            })?;
+        }
+    }
+    Err(Error::new(format!("charts nest deeper than {MAX_NESTING} levels"), "flatten the dependencies"))
+}
+
+fn unpack(archive: &Blob, folder: &str, files: &mut Files, budget: &mut u64) -> std::io::Result<()> {
+    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(&archive.bytes[..]));
+    for entry in archive.entries()? {
+        let mut entry = entry?;
+        let too_large = || std::io::Error::other(format!("it holds more than {MAX_UNPACKED_MIB} MiB"));
+        *budget = budget.checked_sub(entry.size().max(512)).ok_or_else(too_large)?;
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let Some((_, name)) = name.split_once('/').filter(|_| entry.header().entry_type().is_file()) else {
+            continue;
+        };
+        let name = path::join_inside("", name)
+            .map_err(|_| std::io::Error::other("a path in it leaves the chart"))?;
+        // Packaging has applied it already, and helm would apply it again to a folder.
+        if name != ".helmignore" {
+            let mut bytes = Vec::new();
+            entry.read_to_end(&mut bytes)?;
+            files.entry(path::join(folder, &name)).or_insert_with(|| Blob::new(bytes));
+        }
+    }
+    Ok(())
+}
+
+/// The files to give helm. It downloads whatever a schema refers to, so offline such a schema is left out.
+pub(super) fn for_helm(files: &Files, skips: Schemas) -> Result<Files, Error> {
+    let mut files = unpacked(files)?;
+    files.retain(|file, blob| {
+        path::name(file) != "values.schema.json"
+            || match skips {
+                Schemas::All => true,
+                Schemas::SelfContained => {
+                    serde_json::from_slice(&blob.bytes).is_ok_and(|schema| is_self_contained(&schema))
+                }
+                Schemas::None => false,
+            }
+    });
+    Ok(files)
+}
+
+/// Which schemas helm checks the values against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Schemas {
+    All,
+    SelfContained,
+    None,
+}
+
+fn is_self_contained(schema: &Value) -> bool {
+    match schema {
+        Value::Object(entries) => entries.iter().all(|(key, value)| match (key.as_str(), value.as_str()) {
+            ("$ref" | "$dynamicRef" | "$recursiveRef", Some(target)) => target.starts_with('#'),
+            ("$schema", Some(url)) => {
+                crate::url::host(url) == "json-schema.org" && url.trim_end_matches('#').ends_with("/schema")
+            }
+            _ => is_self_contained(value),
+        }),
+        Value::Array(items) => items.iter().all(is_self_contained),
+        _ => true,
+    }
+}

@@ -1,0 +1,133 @@
+//! `helm template`.
+
+use std::process::Command;
+use std::sync::Arc;
+
+use plimsoll_base::Error;
+use serde_json::Value;
+
+use super::builder::{Builder, Job, Keep};
+use super::chart::{self, Chart, Schemas};
+use super::kustomize;
+use crate::digest::Digest;
+use crate::problem::Problem;
+use crate::secrets::Secrets;
+use crate::values::{self, Field, Layer};
+use crate::{documents, path};
+
+#[derive(Clone, Debug)]
+pub struct Release {
+    pub name: String,
+    pub namespace: Option<String>,
+    pub chart: Arc<Chart>,
+    /// The user's values, the lowest first. The chart's defaults are below them all.
+    pub layers: Vec<Layer>,
+    /// A HelmRelease's `postRenderers`, whether or not it is set.
+    pub post_renderers: Option<Field>,
+    pub(crate) switches: Switches,
+}
+
+/// What else shapes a release's manifests.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Switches {
+    pub kube_version: Option<String>,
+    pub api_versions: Vec<String>,
+    pub skips_schema: bool,
+    pub skips_tests: bool,
+    /// Kustomizations without their `resources`, applied in order.
+    pub post_renderers: Vec<Value>,
+    /// A chart's error may quote its values.
+    pub secrets: Secrets,
+}
+
+impl Release {
+    /// The layers, merged.
+    pub fn values(&self) -> Value {
+        values::merged(&self.layers)
+    }
+
+    /// Its manifests with `extra` merged over all its values. They are for probing, so no schema checks them.
+    /// `{}` gives the text of its output.
+    pub fn build(&self, builder: &Builder, extra: &Value) -> Result<Arc<str>, Error> {
+        self.render(builder, extra).map_err(Problem::into_error)
+    }
+
+    pub(crate) fn render(&self, builder: &Builder, extra: &Value) -> Result<Arc<str>, Problem> {
+        let build = || {
+            let mut text = self.template(builder, extra)?;
+            for renderer in &self.switches.post_renderers {
+                text = kustomize::post_render(builder, &text, renderer, &self.name)?;
+            }
+            Ok(documents::with_namespace(text, self.namespace.as_deref()))
+        };
+        build().map_err(|problem: Problem| {
+            problem.map_message(|message| self.switches.secrets.hidden_in(message))
+        })
+    }
+
+    fn flags(&self, values: &Value) -> Vec<String> {
+        let Switches { kube_version, api_versions, skips_tests, .. } = &self.switches;
+        let mut flags = vec![format!("--namespace={}", self.namespace.as_deref().unwrap_or("default"))];
+        flags.extend(kube_version.iter().map(|version| format!("--kube-version={version}")));
+        flags.extend(api_versions.iter().map(|version| format!("--api-versions={version}")));
+        flags.extend(skips_tests.then(|| "--skip-tests".into()));
+        // A number from a file is a float, which a template prints as 1e+06. One from `--set` is an integer.
+        for (key, value) in self.layers.iter().filter_map(Layer::set).filter(|(_, value)| value.is_i64()) {
+            if !key.contains([',', '='])
+                && values::slot(&mut values.clone(), key).is_some_and(|last| *last == value)
+            {
+                flags.push(format!("--set={key}={value}"));
+            }
+        }
+        flags
+    }
+
+    fn template(&self, builder: &Builder, extra: &Value) -> Result<Arc<str>, Problem> {
+        let helm = builder.program(&["helm"])?;
+        let mut values = self.values();
+        if extra.is_object() {
+            values::merge(&mut values, extra);
+        }
+        let (flags, values) = (self.flags(&values), values.to_string());
+        let schemas = match builder.settings().offline {
+            _ if self.switches.skips_schema || values::entries(extra).next().is_some() => Schemas::None,
+            true => Schemas::SelfContained,
+            false => Schemas::All,
+        };
+        let (content, files) = self.chart.inputs(&values);
+        let staged = Digest::of_parts([&content.0[..], &[schemas as u8]]);
+        let make = || {
+            let home = path::name(&self.chart.name).trim_start_matches('.');
+            let folder = builder.shared_folder(staged, || {
+                let files = chart::for_helm(files, schemas)?;
+                Ok(files.into_iter().map(|(file, blob)| (format!("chart/{file}"), blob)).collect())
+            })?;
+            let mut command = Command::new(&helm.file);
+            command.args(["template", "--values=-"]).args(&flags).args(["--", &self.name, "./chart"]);
+            command.current_dir(folder.path()).env("KUBECONFIG", "/dev/null").env_remove("HELM_DEBUG");
+            let help = "fix the chart or its values; if it needs a version or an API of the cluster, set \
+                        `kubeVersion` or `apiVersions` in plimsoll.yaml";
+            let (input, scratch) = (values.as_bytes(), folder.path());
+            let job =
+                Job { name: "helm template", subject: &self.name, command, input, scratch, host: None, help };
+            builder
+                .run(job)
+                .map_err(|problem| problem.map_message(|message| self.with_real_paths(message, home)))
+        };
+        if !builder.is_cached() {
+            return Ok(String::from_utf8_lossy(&make()?).into());
+        }
+        let parts = ["helm", &helm.identity, &staged.hex(), &self.name, &values];
+        let key = Digest::of_parts(parts.into_iter().chain(flags.iter().map(String::as_str)));
+        Ok(String::from_utf8_lossy(&builder.remember(key, Keep::Always, make)?).into())
+    }
+
+    /// Helm names a template by the chart's name, which may not be its folder's.
+    fn with_real_paths(&self, message: &str, name: &str) -> String {
+        let Some(folder) = &self.chart.folder else { return message.into() };
+        let real = path::join(folder, "templates");
+        [' ', '(', '"'].iter().fold(message.into(), |message: String, before| {
+            message.replace(&format!("{before}{name}/templates/"), &format!("{before}{real}/"))
+        })
+    }
+}

@@ -1,0 +1,306 @@
+//! Everything that a kustomization reads. See kubernetes-sigs/kustomize, `api/types/kustomization.go`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use plimsoll_base::Place;
+use serde_json::Value;
+
+use super::builder::Files;
+use super::chart::Chart;
+use super::charts::Charts;
+use super::kustomize::kustomization_in;
+use super::pull::RemoteChart;
+use crate::digest::Blob;
+use crate::problem::{Gap, Problem};
+use crate::tree::View;
+use crate::values::{self, items, text};
+use crate::{documents, path, url};
+
+/// Lists of files and of folders with a kustomization.
+pub(super) const INCLUDES: [&str; 3] = ["resources", "bases", "components"];
+/// Like those, but what they hold configures a plugin.
+const PLUGINS: [&str; 3] = ["generators", "transformers", "validators"];
+/// Where a kustomization, or a built-in plugin's configuration, names a file. Lists are passed through.
+const FILE_KEYS: [&str; 23] = [
+    "patchesStrategicMerge",
+    "patches",
+    "patches.path",
+    "patchesJson6902.path",
+    "replacements.path",
+    "configurations",
+    "crds",
+    "openapi.path",
+    "configMapGenerator.files",
+    "configMapGenerator.envs",
+    "configMapGenerator.env",
+    "secretGenerator.files",
+    "secretGenerator.envs",
+    "secretGenerator.env",
+    "helmCharts.valuesFile",
+    "helmCharts.additionalValuesFiles",
+    "helmChartInflationGenerator.values",
+    "path",
+    "paths",
+    "files",
+    "envs",
+    "env",
+    "targetFilePath",
+];
+const MAX_DEPTH: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Inputs {
+    pub files: Files,
+    /// By the folder where kustomize looks for each.
+    pub charts: Vec<(String, Arc<Chart>)>,
+    /// Paths in the tree, the lowest layer first.
+    pub read: Vec<String>,
+    pub kustomizations: Vec<String>,
+    /// What was left out, so that the rest can build.
+    pub gaps: Vec<Gap>,
+    pub remote: Option<String>,
+    pub has_plugins: bool,
+    /// Whether a file is outside the folder of the kustomization that names it.
+    pub is_unrestricted: bool,
+}
+
+pub(super) struct Walk<'a> {
+    pub view: &'a View,
+    pub charts: &'a Charts,
+    pub keeps_remote: bool,
+    pub allows_exec: bool,
+    pub inputs: Inputs,
+    pub open: Vec<String>,
+    pub done: BTreeSet<(String, Option<String>)>,
+}
+
+fn texts_at<'v>(value: &'v Value, keys: &str, found: &mut Vec<&'v str>) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| texts_at(item, keys, found)),
+        Value::String(text) if keys.is_empty() => found.push(text),
+        Value::Object(_) if !keys.is_empty() => {
+            let (key, rest) = keys.split_once('.').unwrap_or((keys, ""));
+            texts_at(field(value, key), rest, found);
+        }
+        _ => {}
+    }
+}
+
+/// Go's JSON decoder matches keys in any letter case.
+fn field<'v>(value: &'v Value, key: &str) -> &'v Value {
+    values::entries(value)
+        .find(|(name, _)| name.eq_ignore_ascii_case(key))
+        .map_or(&Value::Null, |(_, value)| value)
+}
+
+fn list_mut<'v>(value: &'v mut Value, key: &str) -> Option<&'v mut Vec<Value>> {
+    value.as_object_mut()?.iter_mut().find(|(name, _)| name.eq_ignore_ascii_case(key))?.1.as_array_mut()
+}
+
+fn is_inline(entry: &str) -> bool {
+    entry.contains('\n') || entry.trim_start().starts_with('{')
+}
+
+impl Walk<'_> {
+    /// `changed` stands in for the folder's own kustomization. `plugins_of` is the folder whose plugins these
+    /// files configure, if they do.
+    pub(super) fn folder(
+        &mut self,
+        folder: &str,
+        changed: Option<Value>,
+        plugins_of: Option<&str>,
+    ) -> Result<(), Problem> {
+        if self.open.iter().any(|open| open == folder) || self.open.len() > MAX_DEPTH {
+            let chain: Vec<_> =
+                self.open.iter().map(String::as_str).chain([folder]).map(|at| self.view.shown(at)).collect();
+            let message = format!("kustomizations include each other: {}", chain.join(" → "));
+            return Err(Problem::failed(message, "remove one of them from `resources`"));
+        }
+        if !self.done.insert((folder.into(), plugins_of.map(str::to_owned))) {
+            return Ok(());
+        }
+        let own = kustomization_in(self.view, folder);
+        let written = match &own {
+            Some(file) => values::parse(&self.view.blob(file)?.text(), &self.view.shown(file))?,
+            None if changed.is_some() => Value::Null,
+            None => return Err(super::kustomize::no_kustomization(self.view, folder).into()),
+        };
+        let file = own.clone().unwrap_or_else(|| path::join(folder, "kustomization.yaml"));
+        let mut kustomization = changed.unwrap_or_else(|| written.clone());
+        self.open.push(folder.into());
+        for key in INCLUDES.into_iter().chain(PLUGINS) {
+            let Some(list) = list_mut(&mut kustomization, key) else { continue };
+            let plugins_of = if PLUGINS.contains(&key) { Some(folder) } else { plugins_of };
+            for entry in std::mem::take(list) {
+                if self.include(&file, &text(&entry), plugins_of)? {
+                    list.push(entry);
+                }
+            }
+        }
+        self.helm_charts(&file, &mut kustomization)?;
+        self.named_files(&file, folder, &kustomization)?;
+        self.open.pop();
+        if let Some(own) = &own {
+            self.inputs.read.push(self.view.real(own));
+            self.inputs.kustomizations.push(self.view.real(own));
+        }
+        let blob = if kustomization == written {
+            self.view.blob(&file)?
+        } else {
+            Blob::new(with_header(kustomization).to_string())
+        };
+        self.inputs.files.insert(file, blob);
+        Ok(())
+    }
+
+    fn place(&self, file: &str, entry: &str) -> Place {
+        let text = self.view.blob(file).map(|blob| blob.text().into_owned()).unwrap_or_default();
+        self.view.tree.place(&self.view.real(file), values::line_at(&text, text.find(entry).unwrap_or(0)))
+    }
+
+    fn leave_out(&mut self, file: &str, entry: &str, what: String, problem: Problem) {
+        self.inputs.gaps.push(Gap { place: self.place(file, entry), what, problem });
+    }
+
+    /// Whether the entry stays in its list.
+    fn include(&mut self, file: &str, entry: &str, plugins_of: Option<&str>) -> Result<bool, Problem> {
+        let folder = path::parent(file);
+        if let Some(root) = plugins_of.filter(|_| is_inline(entry)) {
+            return self.plugins(file, entry, root, entry);
+        }
+        if url::is_remote(entry) && !entry.starts_with("file://") {
+            if self.keeps_remote {
+                self.inputs.remote = Some(entry.into());
+            } else {
+                self.leave_out(file, entry, format!("the remote resource {entry}"), offline());
+            }
+            return Ok(self.keeps_remote);
+        }
+        let target = path::join_inside(folder, entry.trim_start_matches("file://"))?;
+        if self.view.is_folder(&target) {
+            self.folder(&target, None, plugins_of)?;
+            return Ok(true);
+        }
+        let blob = self.file(file, folder, entry)?;
+        plugins_of.map_or(Ok(true), |root| self.plugins(file, entry, root, &blob.text()))
+    }
+
+    /// Whether the plugins that a text configures may run.
+    fn plugins(&mut self, file: &str, entry: &str, root: &str, text: &str) -> Result<bool, Problem> {
+        let mut configurations = Vec::new();
+        documents::each_object(text, |_, object, _| configurations.push(object.to_json()));
+        for configuration in configurations {
+            let kind = values::text(&configuration["kind"]);
+            if configuration["apiVersion"] == "builtin" && kind != "HelmChartInflationGenerator" {
+                self.named_files(file, root, &configuration)?;
+            } else if kind.eq_ignore_ascii_case("ksops") {
+                // It only decrypts Secrets.
+                return Ok(false);
+            } else if self.allows_exec {
+                self.inputs.has_plugins = true;
+            } else {
+                self.leave_out(
+                    file,
+                    entry,
+                    format!("the kustomize plugin {kind}"),
+                    Problem::needs_exec("a program"),
+                );
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn file(&mut self, named_in: &str, folder: &str, entry: &str) -> Result<Blob, Problem> {
+        let target = path::join_inside(folder, entry)?;
+        if !self.view.is_file(&target) && !self.view.is_folder(&target) {
+            let message = format!("{} names `{entry}`, which does not exist", self.place(named_in, entry));
+            return Err(Problem::failed(message, "correct the path, or remove the entry"));
+        }
+        let blob = self.view.blob(&target)?;
+        self.inputs.is_unrestricted |= path::under(folder, &target).is_none();
+        self.inputs.read.push(self.view.real(&target));
+        self.inputs.files.insert(target, blob.clone());
+        Ok(blob)
+    }
+
+    fn named_files(&mut self, file: &str, folder: &str, settings: &Value) -> Result<(), Problem> {
+        for keys in FILE_KEYS {
+            let mut entries = Vec::new();
+            texts_at(settings, keys, &mut entries);
+            for entry in entries.into_iter().filter(|entry| !entry.is_empty() && !is_inline(entry)) {
+                // A generator's file may be written `KEY=PATH`.
+                let entry =
+                    entry.split_once('=').filter(|_| keys.ends_with("files")).map_or(entry, |(_, path)| path);
+                if !entry.contains("://") {
+                    // A values file may be one of a remote chart's own.
+                    let target = path::join(folder, entry);
+                    let is_in_chart =
+                        self.inputs.charts.iter().any(|(home, _)| path::under(home, &target).is_some());
+                    if !is_in_chart || self.view.is_file(&target) {
+                        self.file(file, folder, entry)?;
+                    }
+                } else if self.keeps_remote {
+                    self.inputs.remote = Some(entry.into());
+                } else {
+                    return Err(
+                        offline().map_message(|_| format!("it needs {entry}, and the run is offline"))
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts each chart where kustomize looks first, so that it downloads none by itself.
+    fn helm_charts(&mut self, file: &str, kustomization: &mut Value) -> Result<(), Problem> {
+        if !items(field(kustomization, "helmChartInflationGenerator")).is_empty() {
+            let help = "convert it to `helmCharts` with `kustomize edit fix`";
+            return Err(Problem::unread("it uses `helmChartInflationGenerator`", help));
+        }
+        let home = values::given(field(field(kustomization, "helmGlobals"), "chartHome"));
+        let Some(list) = list_mut(kustomization, "helmCharts") else { return Ok(()) };
+        let home = path::join_inside(path::parent(file), home.as_deref().unwrap_or("charts"))?;
+        for entry in std::mem::take(list) {
+            let [name, repo, version] = ["name", "repo", "version"].map(|key| text(field(&entry, key)));
+            let is_versioned = !repo.is_empty() && !version.is_empty();
+            let folder = path::join_inside(
+                &home,
+                &if is_versioned { format!("{name}-{version}/{name}") } else { name.clone() },
+            )?;
+            let found = if repo.is_empty() || self.view.is_file(&path::join(&folder, "Chart.yaml")) {
+                self.charts.local(self.view, &folder)
+            } else {
+                self.charts.remote(&RemoteChart::new(&repo, &name, &version))
+            };
+            match found {
+                Ok(chart) => {
+                    self.inputs.is_unrestricted |= path::under(path::parent(file), &folder).is_none();
+                    self.inputs.read.extend(chart.read.iter().cloned());
+                    self.inputs.charts.push((folder, chart));
+                    list.push(entry);
+                }
+                Err(problem) => {
+                    self.leave_out(file, &format!("name: {name}"), format!("the chart {name}"), problem)
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn offline() -> Problem {
+    Problem::unread(
+        "it is remote, and not in the cache",
+        "run once without --offline, or copy it into the repository",
+    )
+}
+
+/// Kustomize refuses a kustomization that is empty, which one may be after its remote parts are left out.
+fn with_header(mut kustomization: Value) -> Value {
+    if let Some(entries) = kustomization.as_object_mut() {
+        entries.entry("resources").or_insert(Value::Array(Vec::new()));
+    }
+    kustomization
+}

@@ -1,0 +1,200 @@
+//! `kustomize build`, or `kubectl kustomize` where only that is installed.
+
+use std::collections::{BTreeSet, HashSet};
+use std::process::Command;
+use std::sync::Arc;
+
+use plimsoll_base::Error;
+use serde_json::{Value, json};
+
+use super::builder::{Builder, Job, Keep, digest_of, stage};
+use super::chart::{self, Schemas};
+use super::charts::Charts;
+use super::inputs::{INCLUDES, Inputs, Walk};
+use crate::digest::{Blob, Digest};
+use crate::problem::{Gap, Problem};
+use crate::tree::{Listing, View};
+use crate::{documents, path, url, values};
+
+pub(crate) const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+pub(crate) fn kustomization_in(view: &View, folder: &str) -> Option<String> {
+    NAMES.iter().map(|name| path::join(folder, name)).find(|file| view.is_file(file))
+}
+
+pub(super) fn no_kustomization(view: &View, folder: &str) -> Error {
+    if !view.is_folder(folder) && !view.is_file(folder) {
+        return view.missing(folder);
+    }
+    Error::new(format!("{} has no kustomization.yaml", view.shown(folder)), "name a folder that has one")
+}
+
+/// A folder's kustomization, to be changed as Flux and Argo CD do.
+pub(crate) fn read(view: &View, folder: &str) -> Result<Value, Error> {
+    let file = kustomization_in(view, folder).ok_or_else(|| no_kustomization(view, folder))?;
+    values::parse(&view.blob(&file)?.text(), &view.shown(&file))
+}
+
+/// The files and folders whose objects a kustomization takes in.
+pub(crate) fn includes(kustomization: &Value, folder: &str) -> Vec<String> {
+    let entries = INCLUDES.iter().flat_map(|key| values::items(&kustomization[key]));
+    entries.filter_map(Value::as_str).map(|entry| path::join(folder, entry)).collect()
+}
+
+pub(crate) fn append(kustomization: &mut Value, key: &str, more: impl IntoIterator<Item = Value>) {
+    let list: Vec<Value> = values::items(&kustomization[key]).iter().cloned().chain(more).collect();
+    if !list.is_empty() {
+        kustomization[key] = list.into();
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Built {
+    pub text: Arc<str>,
+    /// Paths in the tree, the lowest layer first. They are known as far as they were read, even if it fails.
+    pub files: Vec<String>,
+    pub kustomizations: Vec<String>,
+    pub gaps: Vec<Gap>,
+}
+
+/// Builds a folder, with `kustomization` in place of its own.
+pub(crate) fn build(
+    builder: &Builder,
+    charts: &Charts,
+    view: &View,
+    folder: &str,
+    kustomization: &Value,
+    built: &mut Built,
+) -> Result<(), Problem> {
+    let mut attempt = |keeps_remote| {
+        let allows_exec = builder.settings().allow_exec;
+        let (inputs, open, done) = (Inputs::default(), Vec::new(), BTreeSet::new());
+        let mut walk = Walk { view, charts, keeps_remote, allows_exec, inputs, open, done };
+        let walked = walk.folder(folder, Some(kustomization.clone()), None);
+        let mut inputs = walk.inputs;
+        let mut seen = HashSet::new();
+        built.files =
+            std::mem::take(&mut inputs.read).into_iter().filter(|file| seen.insert(file.clone())).collect();
+        built.kustomizations = std::mem::take(&mut inputs.kustomizations);
+        walked?;
+        if inputs.has_plugins {
+            add_neighbours(view, &mut inputs)?;
+        }
+        let text = run(builder, &inputs, folder, &view.shown(folder));
+        if inputs.remote.is_some() && builder.settings().offline && text.is_err() {
+            return Ok(false);
+        }
+        built.text = match (text, inputs.gaps.first()) {
+            // A patch may be meant for the part that is missing.
+            (Err(_), Some(gap)) => {
+                return Err(gap
+                    .problem
+                    .clone()
+                    .map_message(|why| format!("it needs {}, and {why}", gap.what)));
+            }
+            (text, _) => text?,
+        };
+        built.gaps = inputs.gaps;
+        Ok(true)
+    };
+    // Offline, a build with remote parts may be in the cache. If it is not, the rest is built without them.
+    if !attempt(true)? {
+        attempt(false)?;
+    }
+    Ok(())
+}
+
+/// A plugin may read any file next to a kustomization.
+fn add_neighbours(view: &View, inputs: &mut Inputs) -> Result<(), Error> {
+    let files = inputs.files.keys().filter(|file| NAMES.contains(&path::name(file)));
+    let neighbours: Vec<String> =
+        files.flat_map(|file| view.list(path::parent(file), Listing::All)).collect();
+    for file in neighbours {
+        let blob = view.blob(&file)?;
+        inputs.files.entry(file).or_insert(blob);
+    }
+    Ok(())
+}
+
+fn run(builder: &Builder, inputs: &Inputs, folder: &str, subject: &str) -> Result<Arc<str>, Problem> {
+    let program = builder.program(&["kustomize", "kubectl"])?;
+    let is_offline = builder.settings().offline;
+    let name = if program.name == "kubectl" { "kubectl kustomize" } else { "kustomize build" };
+    let mut flags: Vec<String> = name.split(' ').skip(1).map(str::to_owned).collect();
+    let mut parts = vec![program.identity.clone(), digest_of(&inputs.files).hex()];
+    flags.extend(inputs.is_unrestricted.then(|| "--load-restrictor=LoadRestrictionsNone".into()));
+    if inputs.has_plugins {
+        flags.extend(["--enable-alpha-plugins".into(), "--enable-exec".into()]);
+    }
+    if !inputs.charts.is_empty() {
+        let helm = builder.program(&["helm"])?;
+        flags.extend(["--enable-helm".into(), format!("--helm-command={}", helm.file.display())]);
+        parts.push(helm.identity);
+        parts.extend(
+            inputs.charts.iter().map(|(home, chart)| format!("{home} {}", digest_of(&chart.files).hex())),
+        );
+    }
+    flags.push(format!("./{folder}"));
+    let keep = match inputs.remote {
+        _ if inputs.has_plugins => Keep::ThisRun,
+        Some(_) => Keep::Briefly,
+        None => Keep::Always,
+    };
+    let text = builder.remember(Digest::of_parts(parts.iter().chain(&flags)), keep, || {
+        if inputs.remote.is_some() && is_offline {
+            return Err(Problem::unread("it is remote, and not in the cache", "run once without --offline"));
+        }
+        let mut files = inputs.files.clone();
+        for (home, chart) in &inputs.charts {
+            let own = chart::for_helm(
+                &chart.files,
+                if is_offline { Schemas::SelfContained } else { Schemas::All },
+            )?;
+            files.extend(own.into_iter().map(|(file, blob)| (path::join(home, &file), blob)));
+        }
+        let scratch = stage(&files)?;
+        let mut command = Command::new(&program.file);
+        command.args(&flags).current_dir(scratch.path()).env("GIT_TERMINAL_PROMPT", "0");
+        let (host, help) =
+            (inputs.remote.as_deref().map(url::host), "fix the kustomization or the files that it names");
+        builder.run(Job { name, subject, command, input: &[], scratch: scratch.path(), host, help })
+    })?;
+    Ok(String::from_utf8_lossy(&text).into())
+}
+
+/// Applies a kustomization that names no file to some manifests.
+pub(super) fn post_render(
+    builder: &Builder,
+    text: &Arc<str>,
+    renderer: &Value,
+    subject: &str,
+) -> Result<Arc<str>, Problem> {
+    let mut is_empty = true;
+    if documents::each_object(text, |_, _, _| is_empty = false) && is_empty {
+        return Ok(Arc::clone(text));
+    }
+    let mut kustomization = json!({"resources": ["release.yaml"]});
+    values::merge(&mut kustomization, renderer);
+    let files =
+        [("release.yaml", Blob::new(&**text)), ("kustomization.yaml", Blob::new(kustomization.to_string()))];
+    let inputs =
+        Inputs { files: files.map(|(file, blob)| (file.to_owned(), blob)).into(), ..Inputs::default() };
+    run(builder, &inputs, "", subject)
+}
+
+/// Patches as Flux and Argo CD take them, which is inline only.
+pub(crate) fn inline_patches(spec: &Value) -> Vec<Value> {
+    let patch = |entry: &Value| {
+        let text = entry["patch"].as_str().map_or_else(|| entry["patch"].to_string(), str::to_owned);
+        let mut patch = json!({"patch": text});
+        for key in ["target", "options"].into_iter().filter(|key| !entry[key].is_null()) {
+            patch[key] = entry[key].clone();
+        }
+        patch
+    };
+    let merges =
+        values::items(&spec["patchesStrategicMerge"]).iter().map(|merge| json!({"patch": merge.to_string()}));
+    let [patches, operations] =
+        ["patches", "patchesJson6902"].map(|key| values::items(&spec[key]).iter().map(patch));
+    patches.chain(merges).chain(operations).collect()
+}

@@ -1,0 +1,112 @@
+//! Runs another program, within limits of time and output.
+
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use rustix::process::{Pid, Signal};
+
+const MAX_OUTPUT_MIB: u64 = 128;
+const MAX_COMPLAINT_BYTES: i64 = 64 << 10;
+
+#[derive(Clone, Debug)]
+pub(super) struct Program {
+    pub name: &'static str,
+    pub file: PathBuf,
+    /// Changes when it is upgraded. Asking for its version would cost more than a whole cached run.
+    pub identity: String,
+}
+
+impl Program {
+    /// A relative entry of PATH is skipped, as the repository could put a program there.
+    pub(super) fn find(name: &'static str) -> Option<Self> {
+        env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute()).find_map(|folder| {
+            let file = folder.join(name);
+            let facts = file
+                .metadata()
+                .ok()
+                .filter(|facts| facts.is_file() && facts.permissions().mode() & 0o111 != 0)?;
+            let identity =
+                format!("{} {} {}", file.canonicalize().ok()?.display(), facts.len(), facts.mtime());
+            Some(Self { name, file, identity })
+        })
+    }
+}
+
+pub(super) enum Fault {
+    Io(io::Error),
+    TimedOut,
+    /// With the end of its standard error.
+    Exited(ExitStatus, String),
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// What it prints. Its input and complaints go through unnamed files, so no pipe can fill up.
+pub(super) fn run(mut command: Command, input: &[u8], timeout: Duration) -> Result<Vec<u8>, Fault> {
+    let (mut given, mut complaints) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    given.write_all(input)?;
+    given.rewind()?;
+    let mut child = command.stdin(given).stdout(Stdio::piped()).stderr(complaints.try_clone()?).spawn()?;
+    let (status, printed) = finish(&mut child, timeout).inspect_err(|_| {
+        kill_with_descendants(child.id());
+        _ = child.wait();
+    })?;
+    if status.success() {
+        return Ok(printed);
+    }
+    complaints
+        .seek(io::SeekFrom::End(-MAX_COMPLAINT_BYTES))
+        .or_else(|_| complaints.seek(io::SeekFrom::Start(0)))?;
+    let mut said = Vec::new();
+    complaints.read_to_end(&mut said)?;
+    Err(Fault::Exited(status, String::from_utf8_lossy(&said).into_owned()))
+}
+
+fn finish(child: &mut Child, timeout: Duration) -> Result<(ExitStatus, Vec<u8>), Fault> {
+    let started = Instant::now();
+    let output = child.stdout.take().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        let mut printed = Vec::new();
+        let read = output.take((MAX_OUTPUT_MIB << 20) + 1).read_to_end(&mut printed);
+        _ = sender.send(read.map(|_| printed));
+    })?;
+    let printed = receiver.recv_timeout(timeout).map_err(|_| Fault::TimedOut)??;
+    if printed.len() as u64 > MAX_OUTPUT_MIB << 20 {
+        return Err(io::Error::other(format!("it prints more than {MAX_OUTPUT_MIB} MiB")).into());
+    }
+    // A program that has closed its output is nearly always gone.
+    let mut pause = Duration::from_micros(100);
+    while started.elapsed() < timeout {
+        if let Some(status) = child.try_wait()? {
+            return Ok((status, printed));
+        }
+        thread::sleep(pause);
+        pause = (pause * 2).min(Duration::from_millis(50));
+    }
+    Err(Fault::TimedOut)
+}
+
+/// A process group would be simpler, but Ctrl-C would then not reach it.
+fn kill_with_descendants(id: u32) {
+    let threads = fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
+    let children: Vec<String> =
+        threads.flat_map(|task| fs::read_to_string(task.path().join("children"))).collect();
+    if let Some(pid) = i32::try_from(id).ok().and_then(Pid::from_raw) {
+        _ = rustix::process::kill_process(pid, Signal::KILL);
+    }
+    children
+        .iter()
+        .flat_map(|ids| ids.split_whitespace())
+        .flat_map(str::parse)
+        .for_each(kill_with_descendants);
+}

@@ -1,0 +1,352 @@
+//! An Argo CD Application. See argoproj/argo-cd, `reposerver/repository/repository.go`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::clusters;
+use super::flux_source::inside;
+use super::objects::Object;
+use super::scope::Step;
+use crate::build::{Chart, RemoteChart, kustomize};
+use crate::deployment::{Made, Output};
+use crate::path::{self, Star};
+use crate::problem::Problem;
+use crate::project::PROJECT_FILE;
+use crate::tree::{Listing, View};
+use crate::values::{self, Field, Layer, LayerSource, given, items, text};
+use crate::{blind, documents};
+
+/// One of an Application's sources.
+struct Source<'a> {
+    application: &'a Object,
+    all: &'a [Value],
+    spec: Value,
+    /// Its place in the Application.
+    keys: Vec<String>,
+    namespace: Option<String>,
+}
+
+pub(super) fn follow(step: &mut Step<'_>, application: &Object) -> Result<(), Problem> {
+    let spec = application.spec();
+    if let Some(cluster) = clusters::named(&destination(step, application, &spec["destination"])) {
+        step.taken.cluster = Some(cluster);
+    }
+    let all = items(&spec["sources"]);
+    let keyed =
+        |keys: &[&str], source: &Value| (keys.iter().map(|key| (*key).to_owned()).collect(), source.clone());
+    let sources: Vec<(Vec<String>, Value)> = match &spec["sourceHydrator"]["drySource"] {
+        dry if dry.is_object() => vec![keyed(&["spec", "sourceHydrator", "drySource"], dry)],
+        _ if all.is_empty() => vec![keyed(&["spec", "source"], &spec["source"])],
+        _ => all
+            .iter()
+            .enumerate()
+            .map(|(index, source)| keyed(&["spec", "sources", &index.to_string()], source))
+            .collect(),
+    };
+    let namespace = given(&spec["destination"]["namespace"]);
+    for (keys, spec) in sources {
+        let source = Source { application, all, spec, keys, namespace: namespace.clone() };
+        if let Err(problem) = source.read(step) {
+            step.gap(problem);
+        }
+    }
+    keep_last(&mut step.taken.outputs);
+    Ok(())
+}
+
+/// One cluster may be named by its name in one Application, and by its server in another.
+fn destination(step: &Step<'_>, application: &Object, destination: &Value) -> String {
+    let Some(server) = given(&destination["server"]) else { return text(&destination["name"]) };
+    if clusters::named(&server).is_none() {
+        return server;
+    }
+    let known = super::application_set::registered_clusters(step, application);
+    known
+        .iter()
+        .find(|cluster| cluster["server"] == *server)
+        .and_then(|cluster| given(&cluster["name"]))
+        .unwrap_or(server)
+}
+
+/// Of two equal objects in one Application, the last is applied.
+fn keep_last(outputs: &mut [Output]) {
+    let mut seen = HashSet::new();
+    for output in outputs.iter_mut().rev() {
+        let mut objects = Vec::new();
+        documents::each_object(&output.text, |header, _, range| objects.push((header, range)));
+        let is_alone =
+            |range: &std::ops::Range<usize>| objects.iter().filter(|(_, other)| other == range).count() == 1;
+        let repeated = objects.iter().rev().filter(|(header, range)| {
+            !header.name.is_empty() && !seen.insert(header.clone()) && is_alone(range)
+        });
+        let edits: Vec<_> = repeated.map(|(_, range)| (range.clone(), String::new())).collect();
+        if !edits.is_empty() {
+            output.text = documents::spliced(&output.text, edits).into();
+            if let Made::File { is_as_written, .. } = &mut output.made {
+                *is_as_written = false;
+            }
+        }
+    }
+}
+
+impl Source<'_> {
+    fn field(&self, step: &Step<'_>, keys: &[&str]) -> Field {
+        let keys: Vec<&str> = self.keys.iter().map(String::as_str).chain(keys.iter().copied()).collect();
+        self.application.field(step.taken.place.clone(), &keys)
+    }
+
+    fn read(mut self, step: &mut Step<'_>) -> Result<(), Problem> {
+        let [url, revision, folder] = ["repoURL", "targetRevision", "path"].map(|key| text(&self.spec[key]));
+        if url.is_empty() {
+            return Err(Problem::failed("it names no source", "set `repoURL` under its `source`"));
+        }
+        let checkout = step.reader.repository(&url);
+        if let Some(name) = given(&self.spec["chart"]) {
+            // Argo CD writes a registry without its scheme.
+            let url = if url.contains("://") { url } else { format!("oci://{url}") };
+            let is_named = url.starts_with("oci://")
+                && text(&self.spec["repoURL"]).starts_with("oci://")
+                && path::name(&url) == name;
+            let remote = if is_named {
+                RemoteChart::at(&url, &revision)
+            } else {
+                RemoteChart::new(&url, &name, &revision)
+            };
+            return self.helm(step, step.reader.charts.remote(&remote)?, None);
+        }
+        if folder.is_empty() && !self.spec["ref"].is_null() {
+            return Ok(());
+        }
+        let (view, folder) = match checkout {
+            Err(_)
+                if url.starts_with("oci://")
+                    && (self.spec["helm"].is_object() || step.reader.charts.has_stand_in(&url)) =>
+            {
+                return self.helm(step, step.reader.charts.remote(&RemoteChart::at(&url, &revision))?, None);
+            }
+            Err(_) if step.reader.charts.has_stand_in(&folder) => {
+                return self.helm(step, step.reader.charts.remote(&RemoteChart::new("", &folder, ""))?, None);
+            }
+            checkout => (checkout?, path::join_inside("", &folder)?),
+        };
+        step.pin(&revision);
+        if !view.is_folder(&folder) {
+            return Err(view.missing(&folder).into());
+        }
+        if !step.reach(&view, &folder) {
+            return Ok(());
+        }
+        let overrides =
+            [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", self.application.header.name)];
+        for file in overrides.iter().map(|name| path::join(&folder, name)).filter(|file| view.is_file(file)) {
+            values::merge(&mut self.spec, &step.values_file(&view, &file)?.values);
+        }
+        let has = |block: &str| values::entries(&self.spec[block]).next().is_some();
+        let is_chart = view.is_file(&path::join(&folder, "Chart.yaml"));
+        if self.spec["plugin"].is_object() {
+            let name = given(&self.spec["plugin"]["name"]).map(|name| format!(" {name}")).unwrap_or_default();
+            Err(Problem::unread(format!("Argo CD builds it with the plugin{name}"), blind::NOT_FOLLOWED))
+        } else if has("helm") || (is_chart && !has("kustomize") && !has("directory")) {
+            self.helm(step, step.reader.charts.local(&view, &folder)?, Some((&view, &folder)))
+        } else if has("kustomize")
+            || (kustomize::kustomization_in(&view, &folder).is_some()
+                && self.spec["directory"]["recurse"] != true)
+        {
+            self.kustomize(step, &view, &folder)
+        } else {
+            self.directory(step, &view, &folder)
+        }
+    }
+
+    /// Argo CD's build environment, which it fills into parameters and paths.
+    fn expanded(&self, given: &Value) -> String {
+        let variables = [
+            ("ARGOCD_APP_NAMESPACE", self.namespace.clone().unwrap_or_default()),
+            ("ARGOCD_APP_NAME", self.application.header.name.clone()),
+            ("ARGOCD_APP_SOURCE_PATH", text(&self.spec["path"])),
+            ("ARGOCD_APP_SOURCE_REPO_URL", text(&self.spec["repoURL"])),
+            ("ARGOCD_APP_SOURCE_TARGET_REVISION", text(&self.spec["targetRevision"])),
+        ];
+        variables.iter().fold(text(given), |text, (name, value)| {
+            text.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value)
+        })
+    }
+
+    /// The source's view and the path in it, or `None` for a file inside a remote chart.
+    fn locate(
+        &self,
+        step: &mut Step<'_>,
+        home: Option<(&View, &str)>,
+        file: &str,
+    ) -> Result<Option<(View, String)>, Problem> {
+        if let Some((name, rest)) = file.strip_prefix('$').and_then(|file| file.split_once('/')) {
+            let source = self.all.iter().find(|source| source["ref"] == name);
+            let source = source.ok_or_else(|| {
+                Problem::failed(format!("no source has `ref: {name}`"), format!("correct `{file}`"))
+            })?;
+            step.pin(&text(&source["targetRevision"]));
+            return Ok(Some((step.reader.repository(&text(&source["repoURL"]))?, inside(rest)?)));
+        }
+        let Some((view, folder)) = home else { return Ok(None) };
+        Ok(Some((
+            view.clone(),
+            if file.starts_with('/') { inside(file)? } else { path::join_inside(folder, file)? },
+        )))
+    }
+
+    fn values_files(
+        &self,
+        step: &mut Step<'_>,
+        chart: &Chart,
+        home: Option<(&View, &str)>,
+    ) -> Result<Vec<Layer>, Problem> {
+        let (mut layers, may_be_missing) = (Vec::new(), self.spec["helm"]["ignoreMissingValueFiles"] == true);
+        for (index, file) in
+            items(&self.spec["helm"]["valueFiles"]).iter().map(|file| self.expanded(file)).enumerate()
+        {
+            if file.contains("://") {
+                let problem = Problem::unread(
+                    "it is remote or encrypted",
+                    "keep the sizes in a plain values file in Git",
+                );
+                step.part_gap(format!("the values file {file} of {}", step.taken.label), problem);
+                continue;
+            }
+            match self.locate(step, home, &file)? {
+                None if may_be_missing && chart.file(&path::join("", &file)).is_none() => {}
+                None => {
+                    let source =
+                        LayerSource::Packaged(self.field(step, &["helm", "valueFiles", &index.to_string()]));
+                    layers.push(Layer { source, values: chart.values_in(&file)? });
+                }
+                Some((view, file)) => {
+                    let mut files = Vec::new();
+                    if let Some(wildcard) = file.find(['*', '?', '[']) {
+                        let glob = path::glob(&file, Star::OneName)?;
+                        files = view.list(path::parent(&file[..=wildcard]), Listing::NotIgnored);
+                        files.retain(|file| glob.is_match(file));
+                    }
+                    if files.is_empty() && (!may_be_missing || view.is_file(&file)) {
+                        files.push(file);
+                    }
+                    for file in files {
+                        layers.push(step.values_file(&view, &file)?);
+                    }
+                }
+            }
+        }
+        Ok(layers)
+    }
+
+    fn helm(
+        &self,
+        step: &mut Step<'_>,
+        chart: Arc<Chart>,
+        home: Option<(&View, &str)>,
+    ) -> Result<(), Problem> {
+        let helm = &self.spec["helm"];
+        let mut layers = self.values_files(step, &chart, home)?;
+        // With `valuesObject`, Argo CD drops `values` whole.
+        if helm["valuesObject"].is_object() {
+            let source = LayerSource::Map(self.field(step, &["helm", "valuesObject"]));
+            layers.push(Layer { source, values: helm["valuesObject"].clone() });
+        } else if let Some(written) = helm["values"].as_str() {
+            let source = LayerSource::Text(self.field(step, &["helm", "values"]));
+            layers.push(Layer { source, values: values::parse(written, "its `values`")? });
+        } else {
+            let source = LayerSource::Map(self.field(step, &["helm", "valuesObject"]));
+            layers.push(Layer { source, values: values::empty() });
+        }
+        for (index, parameter) in items(&helm["parameters"]).iter().enumerate() {
+            let given = self.expanded(&parameter["value"]);
+            let value = if parameter["forceString"] == true { given.into() } else { values::typed(&given) };
+            let field = self.field(step, &["helm", "parameters", &index.to_string(), "value"]);
+            layers.push(Layer::parameter(field, &text(&parameter["name"]), value)?);
+        }
+        for (index, parameter) in items(&helm["fileParameters"]).iter().enumerate() {
+            let file = self.expanded(&parameter["path"]);
+            let blob = match self.locate(step, home, &file)? {
+                Some((view, file)) => Some(view.blob(&file)?),
+                None => chart.file(&path::join("", &file)),
+            };
+            let field = self.field(step, &["helm", "fileParameters", &index.to_string(), "path"]);
+            layers.push(Layer::parameter(
+                field,
+                &text(&parameter["name"]),
+                blob.map(|blob| blob.text().into_owned()).into(),
+            )?);
+        }
+        let name = given(&helm["releaseName"]).unwrap_or_else(|| self.application.header.name.clone());
+        let mut release =
+            step.release(name, given(&helm["namespace"]).or(self.namespace.clone()), chart, layers);
+        let switches = &mut release.switches;
+        switches.kube_version = given(&helm["kubeVersion"]).or(switches.kube_version.take());
+        switches.api_versions.extend(items(&helm["apiVersions"]).iter().map(text));
+        // Argo CD never creates a test hook.
+        (switches.skips_schema, switches.skips_tests) = (helm["skipSchemaValidation"] == true, true);
+        step.install(release)
+    }
+
+    /// Like Flux, Argo CD edits the folder's kustomization. See `util/kustomize/kustomize.go`.
+    fn kustomize(&self, step: &mut Step<'_>, view: &View, folder: &str) -> Result<(), Problem> {
+        let (block, mut kustomization) = (&self.spec["kustomize"], kustomize::read(view, folder)?);
+        for key in ["namePrefix", "nameSuffix", "namespace"] {
+            if let Some(value) = given(&block[key]) {
+                kustomization[key] = value.into();
+            }
+        }
+        if block["commonAnnotations"].is_object() {
+            values::merge(&mut kustomization["commonAnnotations"], &block["commonAnnotations"]);
+        }
+        let labels = Some(&block["commonLabels"]).filter(|labels| labels.is_object()).map(|labels| {
+            json!({"pairs": labels, "includeSelectors": block["labelWithoutSelector"] != true, "includeTemplates": block["labelIncludeTemplates"] == true})
+        });
+        kustomize::append(&mut kustomization, "labels", labels);
+        let count =
+            |entry: &Value| json!({"name": entry["name"], "count": values::typed(&text(&entry["count"]))});
+        kustomize::append(&mut kustomization, "replicas", items(&block["replicas"]).iter().map(count));
+        kustomize::append(&mut kustomization, "patches", items(&block["patches"]).iter().cloned());
+        let is_wanted = |entry: &&Value| {
+            block["ignoreMissingComponents"] != true || view.is_folder(&path::join(folder, &text(entry)))
+        };
+        kustomize::append(
+            &mut kustomization,
+            "components",
+            items(&block["components"]).iter().filter(is_wanted).cloned(),
+        );
+
+        let (built, mut overlay) = step.kustomize(view, folder, &kustomization)?;
+        overlay.patches = Some(self.field(step, &["kustomize", "patches"]));
+        step.emit(
+            documents::with_namespace(built.text, self.namespace.as_deref()),
+            built.files,
+            Made::Kustomize(overlay),
+        );
+        Ok(())
+    }
+
+    fn directory(&self, step: &mut Step<'_>, view: &View, folder: &str) -> Result<(), Problem> {
+        let block = &self.spec["directory"];
+        let pattern = |key| given(&block[key]).map(|pattern| path::glob(&pattern, Star::AnyText)).transpose();
+        let (include, exclude) = (pattern("include")?, pattern("exclude")?);
+        for file in view.list(folder, Listing::NotIgnored) {
+            let (name, real) = (path::under(folder, &file).unwrap_or(&file), view.real(&file));
+            let is_wanted = (block["recurse"] == true || !name.contains('/'))
+                && include.as_ref().is_none_or(|glob| glob.is_match(name))
+                && !exclude.as_ref().is_some_and(|glob| glob.is_match(name))
+                && !step.reader.exclude.covers(&real, false)
+                && path::name(name) != PROJECT_FILE;
+            if is_wanted && path::has_extension(name, &["jsonnet"]) {
+                step.part_gap(view.shown(&file), Problem::unread("it is Jsonnet", blind::NOT_FOLLOWED));
+            } else if is_wanted
+                && path::is_manifest(name)
+                && !view.blob(&file)?.text().contains("+argocd:skip-file-rendering")
+            {
+                step.emit_file(&real, self.namespace.as_deref(), true)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! One root may deploy to several clusters, and no sum may cross two.
+
+use std::collections::{BTreeSet, HashSet};
+
+use plimsoll_base::{Error, text};
+
+use super::objects::Cluster;
+use super::waves::Followed;
+use crate::deployment::{Environment, Made};
+use crate::problem::Problem;
+use crate::url;
+
+pub(super) const HOME: &str = "in-cluster";
+
+/// What a destination's name or server is called. `None` is the cluster that Argo CD runs in.
+pub(super) fn named(name_or_server: &str) -> Cluster {
+    let name =
+        name_or_server.split_once("://").map_or(name_or_server, |(_, rest)| rest).trim_end_matches('/');
+    let is_home = ["", HOME].contains(&name) || url::host(name).starts_with("kubernetes.default.svc");
+    (!is_home).then(|| name.rsplit('@').next().unwrap_or(name).to_owned())
+}
+
+impl Followed {
+    /// A misspelt destination must not pass as a cluster with nothing in it.
+    pub(crate) fn check_destination(&self, wanted: &str) -> Result<(), Error> {
+        let clusters = self
+            .outputs
+            .iter()
+            .map(|placed| &placed.cluster)
+            .chain(self.gaps.iter().map(|(cluster, _, _)| cluster));
+        let names: BTreeSet<&str> = clusters.map(|cluster| cluster.as_deref().unwrap_or(HOME)).collect();
+        let may_be_unread = self.gaps.iter().any(|(cluster, _, _)| cluster.is_none());
+        if may_be_unread || names.contains(named(wanted).as_deref().unwrap_or(HOME)) {
+            return Ok(());
+        }
+        let help = text::suggestion(wanted, &names.into_iter().collect::<Vec<_>>());
+        Err(Error::new(format!("nothing is deployed to the destination `{wanted}`"), help))
+    }
+}
+
+/// An environment for each cluster that gets something, or for the one that is `wanted`.
+/// With several, each is named `NAME@CLUSTER`. `shape` holds what they all share.
+pub(crate) fn split(followed: &Followed, shape: &Environment, wanted: Option<&str>) -> Vec<Environment> {
+    // A root's own files with no pod in them, such as a ClusterCapacity, are about wherever it deploys.
+    let is_shared = |placed: &super::waves::Placed| {
+        let is_root_file = placed.output.parent.is_none() && matches!(placed.output.made, Made::File { .. });
+        !placed.is_payload || (is_root_file && !placed.output.text.contains("containers"))
+    };
+    let loaded = followed.outputs.iter().filter(|placed| !is_shared(placed)).map(|placed| &placed.cluster);
+    let unknown = followed.gaps.iter().map(|(cluster, _, _)| cluster).filter(|cluster| cluster.is_some());
+    let mut clusters: BTreeSet<Cluster> = loaded.chain(unknown).cloned().collect();
+    if let Some(wanted) = wanted {
+        clusters = [named(wanted)].into();
+    } else if clusters.is_empty() {
+        clusters.insert(None);
+    }
+    let is_home_elsewhere = !clusters.contains(&None);
+    let environment = |cluster: &Cluster| {
+        let mut environment = shape.clone();
+        if clusters.len() > 1 {
+            environment.name = format!("{}@{}", shape.name, cluster.as_deref().unwrap_or(HOME));
+        }
+        let mut parents = HashSet::new();
+        for placed in followed.outputs.iter().rev() {
+            let is_own = placed.cluster == *cluster || (placed.output.parent.is_none() && is_shared(placed));
+            if is_own || parents.contains(&placed.output.id) {
+                parents.extend(placed.output.parent.clone());
+                let mut output = placed.output.clone();
+                // It is listed as a parent, but its objects go to another cluster.
+                if !is_own && placed.is_payload {
+                    (output.text, output.made) = ("".into(), Made::Program);
+                }
+                environment.outputs.push(output);
+            }
+        }
+        environment.outputs.reverse();
+        // What is unread at the root may deploy to any of them.
+        for (_, id, gap) in
+            followed.gaps.iter().filter(|(to, _, _)| to == cluster || (to.is_none() && is_home_elsewhere))
+        {
+            let list = if matches!(gap.problem, Problem::Failed(_)) {
+                &mut environment.failures
+            } else {
+                &mut environment.unread
+            };
+            let entry = gap.problem.clone().at(gap.place.clone(), &gap.what);
+            if !list.contains(&entry) {
+                list.push(entry);
+            }
+            environment.incomplete.push(id.clone());
+        }
+        environment.incomplete.dedup();
+        environment
+    };
+    clusters.iter().map(environment).collect()
+}

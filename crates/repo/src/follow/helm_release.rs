@@ -1,0 +1,230 @@
+//! A Flux HelmRelease. See fluxcd/helm-controller, `api/v2/helmrelease_types.go`, and fluxcd/pkg,
+//! `chartutil/values.go`.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::flux_source::{self, Reference};
+use super::objects::Object;
+use super::scope::Step;
+use super::{kustomization, substitute};
+use crate::build::{Chart, RemoteChart, kustomize};
+use crate::digest::Digest;
+use crate::path;
+use crate::problem::Problem;
+use crate::values::{self, Layer, LayerSource, given, items, text};
+
+const MAX_NAME: usize = 53;
+
+pub(super) fn follow(step: &mut Step<'_>, object: &Object) -> Result<(), Problem> {
+    let spec = object.spec();
+    kustomization::aim(step, &spec);
+    let Some(chart) = chart(step, object, &spec)? else { return Ok(()) };
+    let mut unknown = Vec::new();
+    let layers = layers(step, object, &spec, &mut unknown)?;
+    let target = given(&spec["targetNamespace"]);
+    let namespace = target.clone().or(Some(object.header.namespace.clone()).filter(|name| !name.is_empty()));
+    let name = given(&spec["releaseName"]).unwrap_or_else(|| match target {
+        Some(target) => format!("{target}-{}", object.header.name),
+        None => object.header.name.clone(),
+    });
+    let mut release = step.release(shortened(name), namespace, chart, layers);
+    release.switches.skips_schema = spec["install"]["disableSchemaValidation"] == true;
+    release.post_renderers = Some(object.field(step.taken.place.clone(), &["spec", "postRenderers"]));
+    let renderers = items(&spec["postRenderers"]).iter().map(|renderer| &renderer["kustomize"]);
+    let renderers = renderers.map(|renderer| json!({"patches": kustomize::inline_patches(renderer), "images": items(&renderer["images"])}));
+    release.switches.post_renderers = renderers.collect();
+
+    let has_variable = spec.to_string().contains("${");
+    match (step.install(release), unknown.first()) {
+        // The chart may need just what is unknown.
+        (Err(Problem::Failed(error)), Some((source, why))) => Err(Problem::unread(
+            format!("{source} {why}, and without it {}", error.message),
+            "add a copy with stand-in values to the environment, as a `files` source in plimsoll.yaml",
+        )),
+        (Err(Problem::Failed(error)), None) if has_variable && error.message.contains("${") => Err(
+            Problem::unread(format!("it holds an unknown variable, and {}", error.message), substitute::HELP),
+        ),
+        (result, _) => {
+            for (source, why) in unknown {
+                let help = "add a copy with stand-in values to the environment, as a `files` source in plimsoll.yaml";
+                step.part_gap(
+                    format!("{source}, with values for {}", step.taken.label),
+                    Problem::unread(format!("it {why}"), help),
+                );
+            }
+            result
+        }
+    }
+}
+
+/// See fluxcd/helm-controller, `internal/release/name.go`.
+fn shortened(name: String) -> String {
+    match name.get(..MAX_NAME - 13).filter(|_| name.len() > MAX_NAME) {
+        Some(start) => format!("{start}-{}", &Digest::of(name.as_bytes()).hex()[..12]),
+        None => name,
+    }
+}
+
+/// `None` if the user excludes it.
+fn chart(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Option<Arc<Chart>>, Problem> {
+    if !spec["chartRef"].is_object() {
+        return templated(step, object, &spec["chart"]["spec"]);
+    }
+    let reference = Reference::new(&spec["chartRef"], object);
+    if reference.kind == "ExternalArtifact" {
+        return templated(step, object, &json!({"chart": ".", "sourceRef": spec["chartRef"]}));
+    }
+    let source = match reference.find(step, object) {
+        // A source is nearly always named after its chart.
+        Err(_) if step.reader.charts.has_stand_in(&reference.name) => {
+            return step.reader.charts.remote(&RemoteChart::new("", &reference.name, "")).map(Some);
+        }
+        found => found?,
+    };
+    let spec = source.spec();
+    if reference.kind == "HelmChart" {
+        return templated(step, source, &spec);
+    }
+    let version =
+        ["digest", "semver", "tag"].iter().find_map(|key| given(&spec["ref"][key])).unwrap_or_default();
+    // A tag cannot hold the `+` of a version.
+    let mut remote = RemoteChart::at(&text(&spec["url"]), &version.replace('_', "+"));
+    remote.is_plain_http = spec["insecure"] == true;
+    if remote.version == "latest" {
+        remote.version.clear();
+    }
+    step.reader.charts.remote(&remote).map(Some)
+}
+
+/// The chart of a HelmChart's `spec`.
+fn templated(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Option<Arc<Chart>>, Problem> {
+    let (reference, name) = (Reference::new(&spec["sourceRef"], object), text(&spec["chart"]));
+    let (chart, view) = if reference.kind == "HelmRepository" {
+        let source = match reference.find(step, object) {
+            Err(_) if step.reader.charts.has_stand_in(&name) => Value::Null,
+            found => found?.spec(),
+        };
+        let mut remote = RemoteChart::new(&text(&source["url"]), &name, &text(&spec["version"]));
+        remote.is_plain_http = source["insecure"] == true;
+        (step.reader.charts.remote(&remote)?, None)
+    } else {
+        match flux_source::files(step, object, &reference) {
+            Err(_) if step.reader.charts.has_stand_in(&name) => {
+                (step.reader.charts.remote(&RemoteChart::new("", &name, ""))?, None)
+            }
+            found => {
+                let (view, folder) = (found?.0, flux_source::inside(&name)?);
+                if !step.reach(&view, &folder) {
+                    return Ok(None);
+                }
+                (step.reader.charts.local(&view, &folder)?, Some(view))
+            }
+        }
+    };
+    let files: Vec<String> =
+        [&spec["valuesFile"]].into_iter().chain(items(&spec["valuesFiles"])).filter_map(given).collect();
+    if files.is_empty() {
+        return Ok(Some(chart));
+    }
+    // These replace the chart's values.yaml. In Git they start at the source's root.
+    let (mut defaults, mut read) = (values::empty(), Vec::new());
+    for file in files {
+        let file = flux_source::inside(&file)?;
+        let is_there = view.as_ref().map_or_else(|| chart.file(&file).is_some(), |view| view.is_file(&file));
+        if !is_there && spec["ignoreMissingValuesFiles"] == true {
+            continue;
+        }
+        let layer = match &view {
+            Some(view) => step.values_file(view, &file)?.values,
+            None => chart.values_in(&file)?,
+        };
+        read.extend(
+            view.as_ref()
+                .map(|view| view.real(&file))
+                .or(chart.folder.as_ref().map(|folder| path::join(folder, &file))),
+        );
+        values::merge(&mut defaults, &layer);
+    }
+    Ok(Some(Arc::new(chart.with_defaults(&defaults, read))))
+}
+
+/// `unknown` gets each source of values that cannot be read and may hold sizes, and why.
+fn layers(
+    step: &mut Step<'_>,
+    object: &Object,
+    spec: &Value,
+    unknown: &mut Vec<(String, &'static str)>,
+) -> Result<Vec<Layer>, Problem> {
+    let mut layers = Vec::new();
+    for reference in items(&spec["valuesFrom"]) {
+        let [kind, name] = ["kind", "name"].map(|key| text(&reference[key]));
+        let key = given(&reference["valuesKey"]).unwrap_or_else(|| "values.yaml".into());
+        let (target, is_optional) = (given(&reference["targetPath"]), reference["optional"] == true);
+        let source = step.find(object, &kind, &object.header.namespace, &name);
+        let entry = source.and_then(|source| source.data().into_iter().rfind(|(found, _, _)| *found == key));
+        let (source, section, content) = match (source, entry) {
+            (Some(source), Some((_, section, Some(content)))) => (source, section, content),
+            (_, None) if is_optional => continue,
+            (Some(source), None) => {
+                return Err(Problem::failed(
+                    format!("{} has no key `{key}`", source.header),
+                    "correct `valuesKey`",
+                ));
+            }
+            (source, _) => {
+                let why = if source.is_some() { "is encrypted" } else { "is not in Git" };
+                match target.filter(|target| !target.split('.').any(substitute::is_about_size)) {
+                    // A password or the like, which a chart may require and no size depends on.
+                    Some(target) => layers.push(Layer::parameter(
+                        step.field(object, &["spec", "valuesFrom"]),
+                        &target,
+                        "unknown".into(),
+                    )?),
+                    None => unknown.push((format!("{kind} {name}"), why)),
+                }
+                continue;
+            }
+        };
+        let field = step.field(source, &[section, &key]);
+        let layer = match target {
+            Some(target) => {
+                let unquoted =
+                    ['"', '\''].iter().find_map(|quote| content.strip_prefix(*quote)?.strip_suffix(*quote));
+                let is_literal = reference["literal"] == true;
+                let value = if is_literal {
+                    content.as_str().into()
+                } else {
+                    unquoted.map_or_else(|| values::typed(&content), Value::from)
+                };
+                Layer::parameter(field, &target, value)?
+            }
+            None => Layer {
+                source: LayerSource::Text(field),
+                values: values::parse(&content, &format!("`{key}` of {}", source.header))?,
+            },
+        };
+        step.taken.secrets.extend(&source.holder.secrets);
+        if kind == "Secret" {
+            step.taken.secrets.add(&layer.values);
+        }
+        layers.push(layer);
+    }
+    let values = Some(spec["values"].clone()).filter(Value::is_object).unwrap_or_else(values::empty);
+    layers.push(Layer {
+        source: LayerSource::Map(object.field(step.taken.place.clone(), &["spec", "values"])),
+        values,
+    });
+    Ok(layers)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_long_name_is_cut_and_hashed() {
+        let name = super::shortened("a".repeat(54));
+        assert_eq!((name.len(), &name[39..41]), (53, "a-"));
+        assert_eq!(super::shortened("a".repeat(53)), "a".repeat(53));
+    }
+}

@@ -1,0 +1,139 @@
+//! The objects that following needs: those that deploy, and those that they refer to.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use base64::Engine;
+use plimsoll_base::Place;
+use serde_json::Value;
+
+use crate::documents::{self, Header};
+use crate::secrets::Secrets;
+use crate::values::{self, Field};
+
+/// The Argo CD destination, or Flux kubeconfig, that gets an output. `None` is the cluster of the root.
+pub(crate) type Cluster = Option<String>;
+
+/// The output that holds some objects.
+#[derive(Debug, Default)]
+pub(super) struct Holder {
+    pub id: String,
+    pub text: Arc<str>,
+    pub place: Place,
+    pub files: Vec<String>,
+    pub cluster: Cluster,
+    /// The ids of the objects that were followed to reach it, the root's first.
+    pub chain: Vec<String>,
+    /// What was substituted into it from Secrets.
+    pub secrets: Secrets,
+}
+
+/// It is parsed again when needed, since most ConfigMaps never are.
+#[derive(Clone, Debug)]
+pub(super) struct Object {
+    pub header: Header,
+    pub holder: Arc<Holder>,
+    pub range: Range<usize>,
+}
+
+impl Object {
+    pub(super) fn value(&self) -> Value {
+        let mut value = Value::Null;
+        documents::each_object(&self.holder.text[self.range.clone()], |header, object, _| {
+            if header == self.header {
+                value = object.to_json();
+            }
+        });
+        value
+    }
+
+    /// Always a map.
+    pub(super) fn spec(&self) -> Value {
+        self.value().get_mut("spec").filter(|spec| spec.is_object()).map_or_else(values::empty, Value::take)
+    }
+
+    pub(super) fn id(&self) -> String {
+        let mut header = self.header.clone();
+        // A root Application is often written without the namespace that it has when it deploys itself.
+        if header.group == "argoproj.io" && header.namespace.is_empty() {
+            header.namespace = "argocd".into();
+        }
+        self.holder
+            .cluster
+            .as_ref()
+            .map_or_else(|| header.to_string(), |cluster| format!("{header}@{cluster}"))
+    }
+
+    pub(super) fn field(&self, place: Place, keys: &[&str]) -> Field {
+        let Header { kind, namespace, name, .. } = self.header.clone();
+        let keys = keys.iter().map(|key| (*key).to_owned()).collect();
+        Field { output: self.holder.id.clone(), kind, namespace, name, place, keys }
+    }
+
+    /// The keys of a ConfigMap or Secret: each with its section, and its text unless that is encrypted.
+    pub(super) fn data(&self) -> Vec<(String, &'static str, Option<String>)> {
+        let value = self.value();
+        let decoded = |text: &str| {
+            let packed: String = text.split_whitespace().collect();
+            String::from_utf8(base64::engine::general_purpose::STANDARD.decode(packed).ok()?).ok()
+        };
+        let mut data = Vec::new();
+        for section in ["data", "stringData"] {
+            for (key, entry) in values::entries(&value[section]) {
+                let text = values::text(entry);
+                let text = if section == "data" && self.header.kind == "Secret" {
+                    decoded(&text)
+                } else {
+                    Some(text)
+                };
+                data.push((key.clone(), section, text.filter(|text| !text.contains("ENC[AES256_GCM"))));
+            }
+        }
+        data
+    }
+}
+
+/// A cluster, kind and name. Namespaces are compared later, as one may be missing.
+pub(super) type Key = (Cluster, String, String);
+
+#[derive(Clone, Default)]
+pub(super) struct Objects(HashMap<Key, Vec<Object>>);
+
+impl Objects {
+    pub(super) fn is_worth_keeping(header: &Header) -> bool {
+        header.deployer().is_some()
+            || header.group.ends_with("fluxcd.io")
+            || (header.group.is_empty() && ["ConfigMap", "Secret"].contains(&&*header.kind))
+    }
+
+    pub(super) fn add(&mut self, object: Object) {
+        let key = (object.holder.cluster.clone(), object.header.kind.clone(), object.header.name.clone());
+        self.0.entry(key).or_default().push(object);
+    }
+
+    /// The last that was added.
+    pub(super) fn find(&self, key: &Key, namespace: &str) -> Option<&Object> {
+        // An artifact is asked for by its own name, which only its generator's text holds.
+        if key.2.is_empty() {
+            return self
+                .of_kind(&key.0, &key.1)
+                .into_iter()
+                .find(|object| object.holder.text[object.range.clone()].contains(namespace));
+        }
+        let objects = self.0.get(key)?;
+        let exact = objects.iter().rfind(|object| object.header.namespace == namespace);
+        exact.or_else(|| {
+            objects.iter().rfind(|object| object.header.namespace.is_empty() || namespace.is_empty())
+        })
+    }
+
+    /// In a stable order.
+    pub(super) fn of_kind(&self, cluster: &Cluster, kind: &str) -> Vec<&Object> {
+        let lists = self.0.iter().filter(|(key, _)| key.0 == *cluster && key.1 == kind);
+        let mut objects: Vec<&Object> = lists.flat_map(|(_, objects)| objects.iter().rev()).collect();
+        objects.sort_by_key(|object| &object.header);
+        objects.dedup_by_key(|object| &object.header);
+        objects
+    }
+}

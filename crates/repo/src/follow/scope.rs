@@ -1,0 +1,292 @@
+//! What one step of following may use, and what it gives.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use plimsoll_base::{Error, Place};
+use serde_json::Value;
+
+use super::objects::{Cluster, Key, Object, Objects};
+use crate::build::{Builder, Chart, Charts, Release, Switches, kustomize};
+use crate::deployment::{Made, Output, Overlay};
+use crate::documents::{self, Header};
+use crate::exclude::Exclude;
+use crate::memo::Memo;
+use crate::problem::{Gap, Problem};
+use crate::project::{EnvironmentSpec, ProjectFile};
+use crate::secrets::Secrets;
+use crate::tree::{Tree, View};
+use crate::values::{self, Field, Layer, LayerSource};
+use crate::{path, url};
+
+/// What all the environments of one tree share.
+pub(crate) struct Reader {
+    pub tree: Tree,
+    pub builder: Builder,
+    pub exclude: Exclude,
+    /// The Project's folder, where commands run.
+    pub folder: String,
+    pub(super) charts: Charts,
+    /// From a URL's identity to its checkout's path.
+    repositories: BTreeMap<String, String>,
+    headers: Memo<String, Arc<[(Header, u32)]>>,
+}
+
+impl Reader {
+    pub(crate) fn new(tree: &Tree, builder: &Builder, project: &ProjectFile, exclude: Exclude) -> Self {
+        let located = |given: &String| match given.starts_with('/') {
+            true => tree.path_of(given),
+            false => path::join(&project.folder, given),
+        };
+        let stand_ins =
+            project.spec.charts.iter().map(|(name, given)| (name.clone(), located(given))).collect();
+        let repositories =
+            project.spec.repositories.iter().map(|(url, given)| (url::identity(url), located(given)));
+        Self {
+            tree: tree.clone(),
+            builder: builder.clone(),
+            exclude,
+            folder: project.folder.clone(),
+            charts: Charts::new(tree, builder, stand_ins),
+            repositories: repositories.collect(),
+            headers: Memo::default(),
+        }
+    }
+
+    pub(crate) fn view(&self) -> View {
+        View::of_folder(&self.tree, "")
+    }
+
+    pub(crate) fn is_stand_in(&self, folder: &str) -> bool {
+        self.charts.stand_ins.values().any(|stand_in| stand_in == folder)
+    }
+
+    /// The checkout of a source's URL.
+    pub(crate) fn repository(&self, address: &str) -> Result<View, Problem> {
+        let identity = url::identity(address);
+        match self.repositories.get(&identity) {
+            Some(folder) if self.tree.is_folder(folder) => Ok(View::of_folder(&self.tree, folder)),
+            Some(folder) => Err(Problem::failed(
+                format!("{}, the checkout of {address}, does not exist", self.tree.shown(folder)),
+                "clone it there, or correct `repositories` in plimsoll.yaml",
+            )),
+            None if self.tree.remotes().iter().any(|remote| url::identity(remote) == identity) => {
+                Ok(self.view())
+            }
+            None => Err(Problem::unread(
+                format!("its source {address} is not a remote of this repository"),
+                "name a checkout of the source under `repositories` in plimsoll.yaml, or `.` if it is this one",
+            )),
+        }
+    }
+
+    /// Each object of a file, with the line of its `kind`.
+    pub(crate) fn headers(&self, file: &str) -> Arc<[(Header, u32)]> {
+        self.headers.get(file.to_owned(), || {
+            let (text, mut found) = (self.tree.read(file).unwrap_or_default(), Vec::new());
+            let (mut line, mut counted) = (1, 0);
+            documents::each_object(&text, |header, object, _| {
+                let start = object.span().range().start.clamp(counted, text.len());
+                line += values::line_at(text.get(counted..).unwrap_or_default(), start - counted) - 1;
+                counted = start;
+                found.push((header, line));
+            });
+            found.into()
+        })
+    }
+
+    /// Where an object is written. A build may have changed its name and namespace.
+    pub(super) fn place(&self, object: &Object) -> Place {
+        let (Header { group, kind, namespace, name }, mut best) = (&object.header, None);
+        let is_written = |file: &&String| path::is_manifest(file) && !file.contains("templates/");
+        let files = &object.holder.files;
+        for file in files.iter().filter(|file| files.len() == 1 || is_written(file)) {
+            for (written, line) in
+                self.headers(file).iter().filter(|(h, _)| h.kind == *kind && h.group == *group)
+            {
+                let is_near = name.contains(&written.name) || written.name.contains("${");
+                let shared = if name.contains(&written.name) { written.name.len() } else { 0 };
+                // Of a base and a patch that leaves out the namespace, or the other way round, the base is first.
+                let is_elsewhere = !written.namespace.is_empty() && written.namespace != *namespace;
+                let rank = (
+                    written.name == *name,
+                    shared,
+                    !is_elsewhere,
+                    file.split('/').any(|step| step == namespace),
+                );
+                if is_near && best.as_ref().is_none_or(|(top, _)| rank > *top) {
+                    best = Some((rank, self.tree.place(file, *line)));
+                }
+            }
+        }
+        best.map_or_else(|| object.holder.place.clone(), |(_, place)| place)
+    }
+}
+
+/// The following of one source or object.
+pub(super) struct Step<'a> {
+    pub reader: &'a Reader,
+    pub environment: &'a EnvironmentSpec,
+    pub objects: &'a Objects,
+    pub taken: Taken,
+}
+
+#[derive(Default)]
+pub(super) struct Taken {
+    pub id: String,
+    pub label: String,
+    pub place: Place,
+    pub parent: Option<String>,
+    pub chain: Vec<String>,
+    pub cluster: Cluster,
+    pub outputs: Vec<Output>,
+    pub gaps: Vec<Gap>,
+    /// The files and folders that it deploys, or would if it built.
+    pub reached: Vec<String>,
+    /// What it looked for and did not find, with the namespace.
+    pub missed: Vec<(Key, String)>,
+    /// A revision that it asks for.
+    pub pin: Option<String>,
+    pub secrets: Secrets,
+}
+
+impl<'a> Step<'a> {
+    pub(super) fn find(
+        &mut self,
+        from: &Object,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Option<&'a Object> {
+        let key = (from.holder.cluster.clone(), kind.to_owned(), name.to_owned());
+        let found = self.objects.find(&key, namespace);
+        if found.is_none() {
+            self.taken.missed.push((key, namespace.into()));
+        }
+        found
+    }
+
+    pub(super) fn field(&self, object: &Object, keys: &[&str]) -> Field {
+        object.field(self.reader.place(object), keys)
+    }
+
+    pub(super) fn gap(&mut self, problem: Problem) {
+        self.part_gap(self.taken.label.clone(), problem);
+    }
+
+    pub(super) fn part_gap(&mut self, what: String, problem: Problem) {
+        self.taken.gaps.push(Gap { place: self.taken.place.clone(), what, problem });
+    }
+
+    /// Records that a folder is deployed. False if the user excludes it.
+    pub(super) fn reach(&mut self, view: &View, folder: &str) -> bool {
+        let real = view.real(folder);
+        let is_wanted = !self.reader.exclude.covers(&real, !view.is_file(folder));
+        self.taken.reached.push(real);
+        is_wanted
+    }
+
+    /// Notes a revision that is not the one at hand.
+    pub(super) fn pin(&mut self, revision: &str) {
+        let name = revision.trim_start_matches("refs/heads/");
+        if !["", "HEAD", "main", "master"].contains(&name) && self.reader.tree.branch() != Some(name) {
+            self.taken.pin = Some(revision.into());
+        }
+    }
+
+    pub(super) fn emit(&mut self, text: Arc<str>, files: Vec<String>, made: Made) {
+        let Taken { id, label, place, parent, .. } = &self.taken;
+        let (id, label, place, parent) = (id.clone(), label.clone(), place.clone(), parent.clone());
+        self.taken.outputs.push(Output { id, label, text, place, files, parent, made });
+    }
+
+    pub(super) fn emit_file(
+        &mut self,
+        file: &str,
+        namespace: Option<&str>,
+        is_from_folder: bool,
+    ) -> Result<(), Error> {
+        let tree = &self.reader.tree;
+        let written = tree.read(file)?;
+        let text = documents::with_namespace(Arc::clone(&written), namespace);
+        let made =
+            Made::File { path: file.into(), is_as_written: Arc::ptr_eq(&text, &written), is_from_folder };
+        let Taken { id, place, parent, .. } = &self.taken;
+        let id = if parent.is_some() { format!("{id} {file}") } else { format!("file {file}") };
+        let (label, place, parent) = (tree.shown(file), place.clone(), parent.clone());
+        self.taken.outputs.push(Output { id, label, text, place, files: vec![file.into()], parent, made });
+        Ok(())
+    }
+
+    /// Builds a folder with `kustomization` in place of its own.
+    pub(super) fn kustomize(
+        &mut self,
+        view: &View,
+        folder: &str,
+        kustomization: &Value,
+    ) -> Result<(kustomize::Built, Overlay), Problem> {
+        let mut built = kustomize::Built::default();
+        let result = kustomize::build(
+            &self.reader.builder,
+            &self.reader.charts,
+            view,
+            folder,
+            kustomization,
+            &mut built,
+        );
+        self.taken.reached.extend(built.files.iter().cloned());
+        result?;
+        self.taken.gaps.append(&mut built.gaps);
+        let overlay = Overlay {
+            folder: view.real(folder),
+            kustomization: kustomize::kustomization_in(view, folder).map(|file| view.real(&file)),
+            kustomizations: std::mem::take(&mut built.kustomizations),
+            ..Overlay::default()
+        };
+        Ok((built, overlay))
+    }
+
+    pub(super) fn values_file(&mut self, view: &View, file: &str) -> Result<Layer, Error> {
+        self.taken.reached.push(view.real(file));
+        let values = values::parse(&view.blob(file)?.text(), &view.shown(file))?;
+        Ok(Layer { source: LayerSource::File(view.real(file)), values })
+    }
+
+    pub(super) fn release(
+        &self,
+        name: String,
+        namespace: Option<String>,
+        chart: Arc<Chart>,
+        layers: Vec<Layer>,
+    ) -> Release {
+        let switches = Switches {
+            kube_version: self.environment.kube_version.clone(),
+            api_versions: self.environment.api_versions.clone(),
+            secrets: self.taken.secrets.clone(),
+            ..Switches::default()
+        };
+        Release { name, namespace, chart, layers, post_renderers: None, switches }
+    }
+
+    pub(super) fn install(&mut self, release: Release) -> Result<(), Problem> {
+        let given = release.layers.iter().filter_map(|layer| match &layer.source {
+            LayerSource::File(file) => Some(file),
+            _ => None,
+        });
+        let given: Vec<&String> = given.collect();
+        // A chart's folder often holds the values of every environment, and a release reads only its own.
+        let is_variant = |file: &&String| {
+            let is_beside = release.chart.folder.as_deref() == Some(path::parent(file));
+            is_beside
+                && path::name(file).starts_with("values")
+                && path::has_extension(file, &["yaml", "yml"])
+                && !release.chart.values_files.contains(file)
+        };
+        let own = release.chart.read.iter().filter(|file| !is_variant(file) && !given.contains(file));
+        let files: Vec<String> = own.chain(given.iter().copied()).cloned().collect();
+        self.taken.reached.extend(files.iter().cloned());
+        let text = release.render(&self.reader.builder, &Value::Null)?;
+        self.emit(text, files, Made::Helm(Arc::new(release)));
+        Ok(())
+    }
+}

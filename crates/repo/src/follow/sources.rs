@@ -1,0 +1,119 @@
+//! The sources that a Project names. Their paths are already those of the tree.
+
+use std::collections::BTreeSet;
+
+use super::kustomization;
+use super::scope::Step;
+use crate::build::{RemoteChart, exec, kustomize};
+use crate::deployment::Made;
+use crate::problem::{Gap, Problem};
+use crate::project::{HelmSource, PROJECT_FILE, Source};
+use crate::{blind, path};
+
+pub(super) fn read(step: &mut Step<'_>, source: &Source) -> Result<(), Problem> {
+    let (tree, view) = (&step.reader.tree, step.reader.view());
+    let (kind, given) = match source {
+        Source::Flux(path) => ("flux", path),
+        Source::Argocd(path) => ("argocd", path),
+        Source::Kustomize(path) => ("kustomize", path),
+        Source::Files(path) => ("files", path),
+        Source::Helmfile(source) => ("helmfile", &source.file),
+        Source::Helm(source) => return helm(step, source),
+        Source::Command(words) => {
+            // Arguments may hold credentials.
+            step.taken.label = format!("command {}", words.first().map_or("", String::as_str));
+            step.taken.id = format!("command {}", &crate::digest::Digest::of_parts(words).hex()[..12]);
+            let text = exec::command(&step.reader.builder, tree, &step.reader.folder, words)?;
+            step.emit(text, Vec::new(), Made::Program);
+            return Ok(());
+        }
+        Source::Terraform(_) => return Ok(()),
+    };
+    (step.taken.id, step.taken.label) = (format!("{kind} {given}"), format!("{kind} {}", tree.shown(given)));
+    let path = &path::join_inside("", given).inspect_err(|_| step.taken.label = format!("{kind} {given}"))?;
+    if !tree.is_file(path) && !tree.is_folder(path) {
+        return Err(view.missing(path).into());
+    }
+    if !step.reach(&view, path) {
+        return Ok(());
+    }
+    let folder = if kustomize::NAMES.contains(&path::name(path)) { path::parent(path) } else { path };
+    let kustomization = match source {
+        Source::Helmfile(source) => {
+            let version = step.environment.kube_version.as_deref();
+            let text = exec::helmfile(&step.reader.builder, tree, source, version)?;
+            step.emit(text, vec![path.clone()], Made::Program);
+            return Ok(());
+        }
+        Source::Kustomize(_) => kustomize::read(&view, folder)?,
+        Source::Flux(_) if tree.is_folder(path) => kustomization::own_or_generated(step, &view, path, "")?,
+        Source::Argocd(_) if tree.is_file(&path::join(path, "Chart.yaml")) => {
+            return helm(step, &HelmSource { chart: path.clone(), ..HelmSource::default() });
+        }
+        Source::Argocd(_) if kustomize::kustomization_in(&view, path).is_some() => {
+            kustomize::read(&view, path)?
+        }
+        _ if tree.is_file(path) => return Ok(step.emit_file(path, None, false)?),
+        _ => {
+            files(step, path);
+            return Ok(());
+        }
+    };
+    let (built, overlay) = step.kustomize(&view, folder, &kustomization)?;
+    step.emit(built.text, built.files, Made::Kustomize(overlay));
+    Ok(())
+}
+
+fn files(step: &mut Step<'_>, folder: &str) {
+    let tree = &step.reader.tree;
+    let mut files = tree.files(folder);
+    files.retain(|file| !step.reader.exclude.covers(file, false));
+    let charts: BTreeSet<&str> =
+        files.iter().filter(|file| path::name(file) == "Chart.yaml").map(|file| path::parent(file)).collect();
+    for unread in blind::unread_files(files.iter().map(String::as_str)) {
+        let problem =
+            Problem::unread("`files` are read as written", "add it as a source of its own, or exclude it");
+        step.taken.gaps.push(Gap { place: tree.place(&unread.place.file, 1), what: unread.what, problem });
+    }
+    let is_in_chart = |file: &str| path::ancestors(file).any(|folder| charts.contains(folder));
+    for file in files
+        .iter()
+        .filter(|file| path::is_manifest(file) && path::name(file) != PROJECT_FILE && !is_in_chart(file))
+    {
+        if let Err(error) = step.emit_file(file, None, true) {
+            step.part_gap(tree.shown(file), error.into());
+        }
+    }
+}
+
+fn helm(step: &mut Step<'_>, source: &HelmSource) -> Result<(), Problem> {
+    let view = step.reader.view();
+    let version = source.version.as_deref().unwrap_or_default();
+    let remote = match &source.repo {
+        Some(repo) => Some(RemoteChart::new(repo, &source.chart, version)),
+        None => source.chart.starts_with("oci://").then(|| RemoteChart::at(&source.chart, version)),
+    };
+    let shown = remote.as_ref().map_or_else(|| view.shown(&source.chart), |chart| chart.name.clone());
+    let [namespace, release] =
+        [&source.namespace, &source.release].map(|name| name.as_deref().unwrap_or_default());
+    step.taken.label =
+        if release.is_empty() { format!("chart {shown}") } else { format!("release {release}") };
+    let name =
+        if release.is_empty() { remote.as_ref().map_or(&source.chart, |chart| &chart.name) } else { release };
+    step.taken.id = format!("helm {namespace}/{name}");
+    let chart = match &remote {
+        Some(remote) => step.reader.charts.remote(remote)?,
+        None if !step.reach(&view, &path::join_inside("", &source.chart)?) => return Ok(()),
+        None => step.reader.charts.local(&view, &source.chart)?,
+    };
+    let layers = source.values.iter().map(|file| step.values_file(&view, &path::join_inside("", file)?));
+    let layers = layers.collect::<Result<_, _>>()?;
+    let name = source.release.clone().unwrap_or_else(|| release_name(&chart.name));
+    step.install(step.release(name, source.namespace.clone(), chart, layers))
+}
+
+/// A chart's name may hold letters that a release's cannot.
+fn release_name(chart: &str) -> String {
+    let letters = chart.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    letters.chars().take(53).collect::<String>().trim_matches('-').to_owned()
+}

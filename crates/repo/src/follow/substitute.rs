@@ -1,0 +1,321 @@
+//! Flux's `postBuild`, which replaces variables in each object's text. See fluxcd/pkg,
+//! `kustomize/kustomize_varsub.go` and `envsubst`. An unknown variable stays as `${NAME}`, which no size is.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use plimsoll_base::text::list;
+use plimsoll_yaml::Node;
+use serde_json::Value;
+
+use super::objects::Object;
+use super::scope::Step;
+use crate::deployment::Variable;
+use crate::documents::{self, Deployer, Header};
+use crate::path::{self, Star};
+use crate::problem::Problem;
+use crate::values::{self, Field};
+
+pub(super) const HELP: &str = "set it under the environment's `variables` in plimsoll.yaml";
+const SWITCH: &str = "kustomize.toolkit.fluxcd.io/substitute";
+const MAX_NESTING: usize = 16;
+
+#[derive(Default)]
+struct Setting {
+    /// `None` if it is encrypted, or was itself substituted from an unknown.
+    value: Option<String>,
+    field: Option<Field>,
+    is_secret: bool,
+}
+
+#[derive(Default)]
+struct Variables {
+    settings: BTreeMap<String, Setting>,
+    /// The ConfigMaps and Secrets that are not in Git, and so may set anything.
+    absent: Vec<String>,
+}
+
+/// Whether a key, or a word in a variable's name, may decide a size or a number of pods.
+pub(super) fn is_about_size(key: &str) -> bool {
+    let key = key.to_lowercase();
+    ["resources", "replica", "cpu", "memory", "gpu"].iter().any(|word| key.contains(word))
+        || ["hard", "limits", "requests", "parallelism", "instances", "enabled", "count"].contains(&&*key)
+}
+
+fn gather(step: &mut Step<'_>, object: &Object, post_build: &Value) -> Variables {
+    let mut variables = Variables::default();
+    let known = |text: String| Some(text.replace('\n', "")).filter(|text| !text.contains("${"));
+    for reference in values::items(&post_build["substituteFrom"]) {
+        let [kind, name] = ["kind", "name"].map(|key| values::text(&reference[key]));
+        let Some(source) = step.find(object, &kind, &object.header.namespace, &name) else {
+            variables.absent.extend((reference["optional"] != true).then(|| format!("{kind} {name}")));
+            continue;
+        };
+        let (is_secret, place) = (kind == "Secret", step.reader.place(source));
+        for (key, section, value) in source.data() {
+            let field = Some(source.field(place.clone(), &[section, &key]));
+            variables.settings.insert(key, Setting { value: value.and_then(known), field, is_secret });
+        }
+    }
+    for (key, value) in values::entries(&post_build["substitute"]) {
+        let field = Some(object.field(step.taken.place.clone(), &["spec", "postBuild", "substitute", key]));
+        variables
+            .settings
+            .insert(key.clone(), Setting { value: known(values::text(value)), field, is_secret: false });
+    }
+    variables
+}
+
+/// The text as Flux applies it. `used` gets the variables that it names.
+pub(super) fn apply(
+    step: &mut Step<'_>,
+    object: &Object,
+    post_build: &Value,
+    text: Arc<str>,
+    used: &mut Vec<Variable>,
+) -> Result<Arc<str>, Problem> {
+    let mut variables = gather(step, object, post_build);
+    let has_sources =
+        !values::items(&post_build["substituteFrom"]).is_empty() && !step.environment.variables.is_empty();
+    if variables.settings.is_empty()
+        && variables.absent.is_empty()
+        && !has_sources
+        && post_build["substituteStrategy"] != "Always"
+    {
+        return Ok(text);
+    }
+    for (name, value) in &step.environment.variables {
+        if variables.settings.get(name).is_none_or(|setting| setting.value.is_none()) {
+            variables
+                .settings
+                .insert(name.clone(), Setting { value: Some(values::text(value)), ..Setting::default() });
+        }
+    }
+    let (mut edits, mut names, mut unknown) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    let mut broken = None;
+    documents::each_object(&text, |header, node, range| {
+        let is_off = |section| {
+            node.at(section).and_then(|map| map.get(SWITCH)).and_then(Node::text) == Some("disabled")
+        };
+        if !text[range.clone()].contains("${") || is_off("metadata.labels") || is_off("metadata.annotations")
+        {
+            return;
+        }
+        let mut expansion = Expansion {
+            variables: &variables,
+            sizes: size_variables(&header, node),
+            names: &mut names,
+            unknown: &mut unknown,
+        };
+        let new = expansion.expand(&text[range.clone()], 0);
+        // An unknown variable may stand for something that YAML needs, so only a known one can be at fault.
+        if !documents::each_object(&new, |_, _, _| {}) {
+            broken.get_or_insert(header);
+        }
+        edits.push((range, new));
+    });
+    for name in names {
+        let Setting { value, field, is_secret } = variables.settings.remove(&name).unwrap_or_default();
+        if is_secret {
+            step.taken.secrets.add(&value.clone().into());
+        }
+        used.push(Variable {
+            name,
+            field: field.filter(|_| value.is_some()),
+            value: value.filter(|_| !is_secret),
+        });
+    }
+    if let Some(header) = broken {
+        let message = format!("{header} is not valid YAML once its variables are replaced");
+        return Err(Problem::failed(message, "quote the variable, or correct its value"));
+    }
+    if !unknown.is_empty() {
+        let why = match &variables.absent[..] {
+            [] => "it is encrypted, or not set".to_owned(),
+            absent => format!("it is not in Git, and may come from {}", list(absent, "or")),
+        };
+        for name in unknown {
+            step.part_gap(
+                format!("the variable {name} of {}", step.taken.label),
+                Problem::unread(&why, HELP),
+            );
+        }
+    }
+    Ok(documents::spliced(&text, edits).into())
+}
+
+/// The variables on which an object's sizes may depend.
+fn size_variables(header: &Header, object: Node<'_>) -> BTreeSet<String> {
+    fn visit(node: Node<'_>, is_size: bool, depth: usize, found: &mut BTreeSet<String>) {
+        let text = node.text().unwrap_or_default();
+        for line in text.lines() {
+            // Values and patches may be YAML in a string.
+            let is_size = is_size || line.split_once(": ").is_some_and(|(key, _)| is_about_size(key.trim()));
+            let names = line.split("${").skip(1).map(|rest| &rest[..name_length(rest)]);
+            found.extend(names.filter(|name| is_size || is_about_size(name)).map(str::to_owned));
+        }
+        node.items().for_each(|item| visit(item, is_size, depth + 1, found));
+        for entry in node.entries() {
+            let key = entry.name();
+            let is_volume =
+                ["storage", "volumeClaimTemplates", "persistence", "annotations", "env"].contains(&&*key);
+            if !is_volume {
+                visit(entry.value, is_size || is_about_size(&key), depth + 1, found);
+            }
+        }
+    }
+    let mut found = BTreeSet::new();
+    // A Kustomization's own variables are judged where they are used.
+    if header.deployer() == Some(Deployer::Kustomization) {
+        object.items_at("spec.patches").for_each(|patch| visit(patch, false, 0, &mut found));
+    } else if !["CustomResourceDefinition", "Secret"].contains(&&*header.kind) {
+        visit(object, false, 0, &mut found);
+    }
+    found
+}
+
+fn name_length(text: &str) -> usize {
+    text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())
+}
+
+struct Expansion<'a> {
+    variables: &'a Variables,
+    sizes: BTreeSet<String>,
+    names: &'a mut BTreeSet<String>,
+    /// Those that are unknown and may decide a size.
+    unknown: &'a mut BTreeSet<String>,
+}
+
+impl Expansion<'_> {
+    fn expand(&mut self, mut text: &str, depth: usize) -> String {
+        let mut result = String::with_capacity(text.len());
+        while let Some((before, rest)) = text.split_once("${") {
+            result.push_str(before);
+            let end = closing_brace(rest).filter(|_| !before.ends_with('$') && depth < MAX_NESTING);
+            match end {
+                Some(end) => result.push_str(&self.evaluate(&rest[..end], depth)),
+                None => result.push_str(if before.ends_with('$') { "{" } else { "${" }),
+            }
+            text = &rest[end.map_or(0, |end| end + 1)..];
+        }
+        result + text
+    }
+
+    fn evaluate(&mut self, inner: &str, depth: usize) -> String {
+        let (is_length, expression) = inner.strip_prefix('#').map_or((false, inner), |rest| (true, rest));
+        let (name, operation) = expression.split_at(name_length(expression));
+        if name.is_empty() {
+            return format!("${{{inner}}}");
+        }
+        self.names.insert(name.into());
+        let setting = self.variables.settings.get(name);
+        let default = [":=", ":-", ":?", ":+", "=", "-"].iter().find_map(|sign| operation.strip_prefix(sign));
+        let is_size = self.sizes.contains(name);
+        match (setting.and_then(|setting| setting.value.as_deref()), default) {
+            (Some(value), _) if is_length => value.len().to_string(),
+            (Some(""), Some(default)) => self.expand(default, depth + 1),
+            (Some(value), Some(_)) => value.into(),
+            (Some(value), None) => operate(value, &self.expand(operation, depth + 1)),
+            // A default that may be overridden is good enough for anything but a size.
+            (None, Some(default)) if !is_size || (setting.is_none() && self.variables.absent.is_empty()) => {
+                self.expand(default, depth + 1)
+            }
+            (None, _) => {
+                self.unknown.extend(is_size.then(|| name.to_owned()));
+                format!("${{{name}}}")
+            }
+        }
+    }
+}
+
+/// Kustomize folds long lines, so an expression may span a few.
+fn closing_brace(text: &str) -> Option<usize> {
+    let mut depth = 0_usize;
+    for (at, byte) in text.bytes().enumerate().take(4096) {
+        match byte {
+            b'{' if text[..at].ends_with('$') => depth += 1,
+            b'}' if depth == 0 => return Some(at),
+            b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Bash's operations on a variable's value.
+fn operate(value: &str, operation: &str) -> String {
+    let first = |change: fn(&str) -> String| {
+        let (head, tail) = value.split_at(value.chars().next().map_or(0, char::len_utf8));
+        change(head) + tail
+    };
+    let cuts = || (0..=value.len()).filter(|at| value.is_char_boundary(*at));
+    let matcher = |pattern: &str| {
+        let glob = path::glob(pattern, Star::AnyText).ok();
+        move |text: &str| glob.as_ref().is_some_and(|glob| glob.is_match(text))
+    };
+    let Some((sign, rest)) = ["^^", "^", ",,", ",", "##", "#", "%%", "%", "//", "/#", "/%", "/", ":"]
+        .into_iter()
+        .find_map(|sign| Some((sign, operation.strip_prefix(sign)?)))
+    else {
+        return value.into();
+    };
+    let (old, new) = rest.split_once('/').unwrap_or((rest, ""));
+    match sign {
+        "^^" => value.to_uppercase(),
+        "^" => first(str::to_uppercase),
+        ",," => value.to_lowercase(),
+        "," => first(str::to_lowercase),
+        "#" | "##" => {
+            let is_match = matcher(rest);
+            let mut ends = cuts().filter(|at| is_match(&value[..*at]));
+            value[if sign == "#" { ends.next() } else { ends.next_back() }.unwrap_or(0)..].into()
+        }
+        "%" | "%%" => {
+            let is_match = matcher(rest);
+            let mut starts = cuts().filter(|at| is_match(&value[*at..]));
+            value[..if sign == "%%" { starts.next() } else { starts.next_back() }.unwrap_or(value.len())]
+                .into()
+        }
+        "//" => value.replace(old, new),
+        "/" => value.replacen(old, new, 1),
+        "/#" => value.strip_prefix(old).map_or_else(|| value.into(), |tail| format!("{new}{tail}")),
+        "/%" => value.strip_suffix(old).map_or_else(|| value.into(), |head| format!("{head}{new}")),
+        _ => {
+            let mut numbers = rest.split(':').map(|number| number.trim().parse().ok());
+            let (start, length) = (numbers.next().flatten(), numbers.next().flatten());
+            value.chars().skip(start.unwrap_or(0)).take(length.unwrap_or(usize::MAX)).collect()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn expands_as_flux_does() {
+        let mut variables = Variables::default();
+        for (name, value) in [("A", Some("eu-west-1")), ("EMPTY", Some("")), ("SEALED", None)] {
+            variables
+                .settings
+                .insert(name.into(), Setting { value: value.map(Into::into), ..Setting::default() });
+        }
+        let (mut names, mut unknown) = Default::default();
+        let sizes = ["SEALED", "B"].map(String::from).into();
+        let mut expansion =
+            Expansion { variables: &variables, sizes, names: &mut names, unknown: &mut unknown };
+        for (text, wanted) in [
+            ("$A $${A} ${A} ${", "$A ${A} eu-west-1 ${"),
+            ("${B:=1Gi} ${EMPTY:-x} ${A:=x} ${B:=${A}}", "1Gi x eu-west-1 eu-west-1"),
+            ("${SEALED:=1Gi} ${C}", "${SEALED} ${C}"),
+            (
+                "${A^^} ${A^} ${#A} ${A:3:4} ${A//-/_} ${A/-/_}",
+                "EU-WEST-1 Eu-west-1 9 west eu_west_1 eu_west-1",
+            ),
+            ("${A#*-} ${A##*-} ${A%-*} ${A%%-*}", "west-1 1 eu-west eu"),
+        ] {
+            assert_eq!(expansion.expand(text, 0), wanted);
+        }
+        assert_eq!(unknown, ["SEALED".to_owned()].into());
+    }
+}

@@ -1,0 +1,32 @@
+//! Reads a repository as it deploys: finds its environments, does what Flux and Argo CD do around helm and
+//! kustomize, and gives the manifests of each cluster as text. It knows nothing of sizes.
+//!
+//! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
+
+mod blind;
+mod build;
+mod deployment;
+mod digest;
+mod discover;
+mod documents;
+mod exclude;
+mod follow;
+mod memo;
+pub mod path;
+mod problem;
+mod project;
+mod read;
+mod secrets;
+mod tree;
+mod url;
+mod values;
+
+pub use blind::{unread_files, unread_in_kustomization, unread_object};
+pub use build::{Builder, Chart, Progress, Release, Settings};
+pub use deployment::{Deployment, Environment, Made, Output, Overlay, Variable};
+pub use documents::Header;
+pub use exclude::Exclude;
+pub use project::{PROJECT_FILE, Project, TerraformSource, project_file};
+pub use read::{Request, read};
+pub use tree::Tree;
+pub use values::{Field, Layer, LayerSource, merge};

@@ -1,0 +1,58 @@
+//! Why something gives no manifests.
+
+use plimsoll_base::{Error, Place, Unread};
+
+use crate::url;
+
+/// The message of each follows "X is not read: ".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Problem {
+    /// Nothing is known to be wrong with it, but this run cannot reach it.
+    Unread(Error),
+    /// It should build, and does not.
+    Failed(Error),
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Problem {
+    pub(crate) fn unread(reason: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Unread(Error::new(reason, help))
+    }
+
+    pub(crate) fn failed(reason: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Failed(Error::new(reason, help))
+    }
+
+    pub(crate) fn needs_exec(what: &str) -> Self {
+        Self::unread(format!("it runs {what}"), "pass --allow-exec, if you trust the files")
+    }
+
+    pub(crate) fn into_error(self) -> Error {
+        let (Self::Unread(error) | Self::Failed(error)) = self;
+        Error::new(url::without_credentials(&error.message), url::without_credentials(&error.help))
+    }
+
+    pub(crate) fn map_message(mut self, change: impl FnOnce(&str) -> String) -> Self {
+        let (Self::Unread(error) | Self::Failed(error)) = &mut self;
+        error.message = change(&error.message);
+        self
+    }
+
+    pub(crate) fn at(self, place: Place, what: &str) -> Unread {
+        let Error { message, help } = self.into_error();
+        Unread { place, what: url::without_credentials(what), reason: message, help }
+    }
+}
+
+/// A part that is missing from something that did build.
+#[derive(Clone, Debug)]
+pub(crate) struct Gap {
+    pub place: Place,
+    pub what: String,
+    pub problem: Problem,
+}

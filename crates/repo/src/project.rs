@@ -1,0 +1,313 @@
+//! The Project file, `plimsoll.yaml`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use plimsoll_base::{Error, Place, Span, text};
+use plimsoll_yaml::Node;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::tree::Tree;
+use crate::{path, values};
+
+pub const PROJECT_FILE: &str = "plimsoll.yaml";
+const API_VERSION: &str = "plimsoll.dev/v1";
+
+/// Says what each cluster gets. It is a file only, and its paths are relative to it.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Project {
+    #[schemars(extend("const" = API_VERSION))]
+    api_version: String,
+    #[schemars(extend("const" = "Project"))]
+    kind: String,
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Value>")]
+    pub metadata: Value,
+    #[serde(default)]
+    pub spec: ProjectSpec,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProjectSpec {
+    /// Files and folders to leave out, as patterns of `.gitignore`.
+    pub exclude: Vec<String>,
+    /// Files and folders of rules for every environment, as `-r` takes.
+    pub rules: Vec<String>,
+    /// Finding codes to leave out, as `--allow` takes.
+    pub allow: Vec<String>,
+    /// Finding codes that fail the run, as `--deny` takes.
+    pub deny: Vec<String>,
+    /// A local folder or archive to use for the remote chart or dependency of each name.
+    pub charts: BTreeMap<String, String>,
+    /// A checkout to use for the Git or OCI source at each URL.
+    pub repositories: BTreeMap<String, String>,
+    /// One for each cluster. With none, they are found as `--build` finds them.
+    pub environments: Vec<EnvironmentSpec>,
+}
+
+/// What one cluster gets.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct EnvironmentSpec {
+    /// What `--env` and reports call it.
+    pub name: String,
+    /// Applications, Kustomizations and HelmReleases are followed out of every source.
+    pub sources: Vec<Source>,
+    /// Files and folders of rules for this environment alone.
+    #[serde(default)]
+    pub rules: Vec<String>,
+    /// Flux substitutions that are not in Git.
+    #[serde(default)]
+    pub variables: BTreeMap<String, Value>,
+    /// The Kubernetes version that charts are told, such as "1.34".
+    #[serde(default)]
+    pub kube_version: Option<String>,
+    /// The APIs that charts are told the cluster has, such as `monitoring.coreos.com/v1`.
+    #[serde(default)]
+    pub api_versions: Vec<String>,
+    /// Keeps only what Argo CD sends to the cluster of this name or server.
+    #[serde(default)]
+    pub destination: Option<String>,
+    /// Where each source is written.
+    #[serde(skip)]
+    pub(crate) places: Vec<Place>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Source {
+    /// A cluster's folder, as Flux applies it, or one file.
+    Flux(String),
+    /// A file or folder of Applications and ApplicationSets.
+    Argocd(String),
+    /// A folder with a kustomization.
+    Kustomize(String),
+    /// A Helm release.
+    Helm(HelmSource),
+    /// The releases of a helmfile. It needs `--allow-exec`.
+    Helmfile(HelmfileSource),
+    /// A program that prints manifests, and its arguments. It needs `--allow-exec`.
+    Command(Vec<String>),
+    /// A file or folder that is read as written.
+    Files(String),
+    /// An OpenTofu or Terraform root module.
+    Terraform(TerraformSource),
+}
+
+impl Source {
+    /// Those that are relative to the Project file.
+    pub(crate) fn paths(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Flux(path) | Self::Argocd(path) | Self::Kustomize(path) | Self::Files(path) => vec![path],
+            Self::Helm(HelmSource { chart, repo, values, .. }) => {
+                let is_local = repo.is_none() && !chart.starts_with("oci://");
+                values.iter_mut().chain(is_local.then_some(chart)).collect()
+            }
+            Self::Helmfile(source) => vec![&mut source.file],
+            Self::Terraform(source) => vec![&mut source.dir],
+            Self::Command(_) => Vec::new(),
+        }
+    }
+}
+
+const SOURCES: [&str; 8] =
+    ["flux", "argocd", "kustomize", "helm", "helmfile", "command", "files", "terraform"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HelmSource {
+    /// A folder or archive, an `oci://` URL, or the chart's name in `repo`.
+    pub chart: String,
+    /// The URL of a Helm repository or OCI registry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repo: Option<String>,
+    /// The version or range of a remote chart. The default is the newest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The default is the chart's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
+    /// For the release, and for objects that name none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    /// Values files. A later one wins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HelmfileSource {
+    /// The helmfile, or a folder of them.
+    pub file: String,
+    /// As `helmfile --environment` takes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct TerraformSource {
+    /// The root module's folder.
+    pub dir: String,
+    /// As `--var-file` takes, relative to `dir`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub var_files: Vec<String>,
+    /// As `--workspace` takes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    /// The cluster whose pools count, if the module has several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
+}
+
+/// A Project with the places that later messages need.
+#[derive(Default)]
+pub(crate) struct ProjectFile {
+    pub folder: String,
+    pub spec: ProjectSpec,
+    pub allow: Vec<(String, Place)>,
+    pub deny: Vec<(String, Place)>,
+}
+
+/// The Project file that `path` is, or that its folder holds.
+pub fn project_file(tree: &Tree, path: &str) -> Option<String> {
+    let is_named = tree.is_file(path);
+    let file = if is_named { path.to_owned() } else { path::join(path, PROJECT_FILE) };
+    let text = tree.read(&file).ok().filter(|text| text.contains("Project"))?;
+    // A file of that name may hold rules instead, and a broken Project must still get its error.
+    let is_project = match plimsoll_yaml::first_map(&text) {
+        Some(document) => {
+            let root = document.root();
+            let is_ours =
+                root.text_at("apiVersion").is_some_and(|version| version.starts_with("plimsoll.dev"));
+            root.text_at("kind") == Some("Project") && (is_ours || path::name(&file) == PROJECT_FILE)
+        }
+        None => path::name(&file) == PROJECT_FILE,
+    };
+    is_project.then_some(file)
+}
+
+type Fault = (Span, Error);
+
+impl ProjectFile {
+    pub(crate) fn read(tree: &Tree, file: &str) -> Result<Self, Error> {
+        let text = tree.read(file)?;
+        let place = |span: Span| tree.place(file, values::line_at(&text, span.range().start));
+        Self::parse(tree, &text, path::parent(file), &place)
+            .map_err(|(span, error)| Error::new(format!("{}: {}", place(span), error.message), error.help))
+    }
+
+    fn parse(tree: &Tree, text: &str, folder: &str, place: &dyn Fn(Span) -> Place) -> Result<Self, Fault> {
+        let mut documents = Vec::new();
+        for chunk in plimsoll_yaml::split(text, 0) {
+            let parsed = plimsoll_yaml::parse(chunk).map_err(|e| (e.span, Error::new(e.message, e.help)))?;
+            documents.extend(parsed.into_iter().filter(|document| !document.root().is_null()));
+        }
+        let [document] = &documents[..] else {
+            let span = documents.get(1).map_or(Span::NONE, |document| document.root().span());
+            return Err((
+                span,
+                Error::new("a Project file holds one document", "move the others to a file under `rules`"),
+            ));
+        };
+        let root = document.root();
+        check(tree, root, folder)?;
+        let project: Project = plimsoll_yaml::decode(root).map_err(|error| {
+            let help = error.help.unwrap_or_else(|| "see docs/projects.md for the file's keys".into());
+            (error.span, Error::new(error.message, help))
+        })?;
+        if project.api_version != API_VERSION || project.kind != "Project" {
+            let message = format!("`{}` is not a version of Project", project.api_version);
+            return Err((root.span(), Error::new(message, format!("write `apiVersion: {API_VERSION}`"))));
+        }
+        let mut spec = project.spec;
+        for (environment, node) in spec.environments.iter_mut().zip(root.items_at("spec.environments")) {
+            environment.places = node.items_at("sources").map(|source| place(source.span())).collect();
+        }
+        let codes =
+            |key| root.items_at(key).filter_map(|code| Some((code.text()?.into(), place(code.span()))));
+        Ok(Self {
+            folder: folder.into(),
+            spec,
+            allow: codes("spec.allow").collect(),
+            deny: codes("spec.deny").collect(),
+        })
+    }
+}
+
+/// What the types cannot say.
+fn check(tree: &Tree, root: Node<'_>, folder: &str) -> Result<(), Fault> {
+    let fault = |node: Node<'_>, message: String, help: &str| Err((node.span(), Error::new(message, help)));
+    let mut names = BTreeSet::new();
+    for environment in root.items_at("spec.environments") {
+        if let Some(node) = environment.get("name")
+            && let Some(name) = node.text()
+            && (name.is_empty() || !names.insert(name))
+        {
+            return fault(
+                node,
+                format!("the name `{name}` is empty or taken"),
+                "give each environment its own name",
+            );
+        }
+        if let Some(sources) =
+            environment.get("sources").filter(|list| list.is_list() && list.items().count() == 0)
+        {
+            return fault(
+                sources,
+                "the environment has no source".into(),
+                "add one, such as `- kustomize: prod`",
+            );
+        }
+        for source in environment.items_at("sources") {
+            let [entry] = source.entries()[..] else {
+                return fault(
+                    source,
+                    "a source is a map with one key".into(),
+                    "write each as `- kustomize: prod`",
+                );
+            };
+            let kind = entry.name();
+            if !SOURCES.contains(&&*kind) {
+                return fault(
+                    entry.key,
+                    format!("`{kind}` is not a source"),
+                    &text::suggestion(&kind, &SOURCES),
+                );
+            }
+            if kind == "command" && entry.value.items().count() == 0 {
+                return fault(
+                    entry.key,
+                    "`command` names no program".into(),
+                    "write a list: `[tk, show, prod]`",
+                );
+            }
+        }
+        if let Some(entry) =
+            environment.entries_at("variables").iter().find(|entry| entry.value.text().is_none())
+        {
+            return fault(
+                entry.key,
+                format!("the variable `{}` is not text", entry.name()),
+                "give it one value",
+            );
+        }
+    }
+    let own_rules = root.items_at("spec.environments").flat_map(|environment| environment.items_at("rules"));
+    for rule in root.items_at("spec.rules").chain(own_rules) {
+        let path = path::join_inside(folder, rule.text().unwrap_or_default())
+            .map_err(|error| (rule.span(), error))?;
+        if !tree.is_file(&path) && !tree.is_folder(&path) {
+            return fault(
+                rule,
+                format!("{} does not exist", tree.shown(&path)),
+                "paths are relative to this file",
+            );
+        }
+    }
+    Ok(())
+}

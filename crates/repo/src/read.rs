@@ -1,0 +1,236 @@
+//! The crate's entry point: from a request to its environments.
+
+use std::collections::BTreeSet;
+
+use plimsoll_base::text::{closest, list};
+use plimsoll_base::{Error, Unread};
+use rayon::prelude::*;
+
+use crate::build::Builder;
+use crate::deployment::{Deployment, Environment};
+use crate::discover::discover;
+use crate::exclude::Exclude;
+use crate::follow::{Followed, Reader, follow, split};
+use crate::path::{self, Star};
+use crate::project::{EnvironmentSpec, ProjectFile, Source, project_file};
+use crate::tree::Tree;
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Paths in the tree. One that is a Project file, or a folder with one, is read as that says.
+    /// Otherwise their environments are discovered.
+    pub paths: Vec<String>,
+    /// Folders to build with kustomize, each as an environment of its own.
+    pub kustomize: Vec<String>,
+    /// Names, with wildcards. None means all.
+    pub environments: Vec<String>,
+    /// Patterns as in `.gitignore`, from the working directory.
+    pub exclude: Vec<String>,
+    /// A path, or a name in `environments`, may match nothing. That suits the older side of a comparison.
+    pub may_be_absent: bool,
+}
+
+/// An environment's sources, and what following them gave if that is done.
+pub(crate) type Root = (EnvironmentSpec, Option<Followed>);
+
+pub(crate) struct Plan {
+    pub reader: Reader,
+    pub project: ProjectFile,
+    pub file: Option<String>,
+    pub roots: Vec<Root>,
+    pub notes: Vec<String>,
+}
+
+pub fn read(tree: &Tree, request: &Request, builder: &Builder) -> Result<Deployment, Error> {
+    let file = match &request.paths[..] {
+        [path] => project_file(tree, path),
+        _ => None,
+    };
+    finish(plan(tree, request, builder, file, &tree.path_of("."))?, request)
+}
+
+/// Without a Project `file`, environments are named by their path from `home`.
+pub(crate) fn plan(
+    tree: &Tree,
+    request: &Request,
+    builder: &Builder,
+    file: Option<String>,
+    home: &str,
+) -> Result<Plan, Error> {
+    let mut project = match &file {
+        Some(file) => ProjectFile::read(tree, file)?,
+        None => ProjectFile { folder: home.into(), ..ProjectFile::default() },
+    };
+    let mut exclude = Exclude::default();
+    exclude.add(&project.folder, &project.spec.exclude)?;
+    exclude.add(&tree.path_of("."), &request.exclude)?;
+    for path in request.paths.iter().chain(&request.kustomize) {
+        if path::is_outside(path) {
+            let message = format!("{} is outside the repository at {}", tree.shown(path), tree.shown(""));
+            return Err(Error::new(message, "build one repository at a time"));
+        }
+        if !tree.is_file(path) && !tree.is_folder(path) && !request.may_be_absent {
+            return Err(Error::new(format!("{} does not exist", tree.shown(path)), "check the path"));
+        }
+    }
+    let listed = std::mem::take(&mut project.spec.environments);
+    let mut roots: Vec<Root> =
+        listed.into_iter().map(|spec| (anchored(spec, &project.folder), None)).collect();
+    if roots.is_empty() {
+        // Rules are not an environment.
+        let rules = project.spec.rules.iter().map(|rule| format!("/{}", path::join(&project.folder, rule)));
+        exclude.add("", rules)?;
+    }
+    let reader = Reader::new(tree, builder, &project, exclude);
+    let mut notes = Vec::new();
+    if roots.is_empty() {
+        let found = discover(
+            &reader,
+            &if file.is_some() { vec![project.folder.clone()] } else { request.paths.clone() },
+        );
+        (roots, notes) = (found.roots, found.notes);
+    }
+    for folder in request.kustomize.iter().filter(|folder| tree.is_folder(folder) || !request.may_be_absent) {
+        let file = crate::build::kustomize::kustomization_in(&reader.view(), folder)
+            .unwrap_or_else(|| folder.clone());
+        let (sources, places) = (vec![Source::Kustomize(folder.clone())], vec![tree.place(&file, 1)]);
+        roots.push((
+            EnvironmentSpec { name: tree.shown(folder), sources, places, ..EnvironmentSpec::default() },
+            None,
+        ));
+    }
+    Ok(Plan { reader, project, file, roots, notes })
+}
+
+/// With paths from the tree's root. One that leaves it stays so, to fail as its own source.
+fn anchored(mut spec: EnvironmentSpec, folder: &str) -> EnvironmentSpec {
+    let anchor = |path: &mut String| {
+        if !path.starts_with('/') {
+            *path = path::join(folder, path);
+        }
+    };
+    spec.sources.iter_mut().flat_map(Source::paths).chain(&mut spec.rules).for_each(anchor);
+    spec
+}
+
+pub(crate) fn finish(plan: Plan, request: &Request) -> Result<Deployment, Error> {
+    let Plan { reader, project, file, roots, mut notes } = plan;
+    let patterns =
+        request.environments.iter().map(|pattern| Pattern::new(pattern)).collect::<Result<Vec<_>, _>>()?;
+    let all: Vec<String> = roots.iter().map(|(spec, _)| spec.name.clone()).collect();
+    let is_wanted = |name: &str| patterns.is_empty() || patterns.iter().any(|pattern| pattern.may_pick(name));
+    let followed: Vec<(EnvironmentSpec, Followed)> = roots
+        .into_par_iter()
+        .with_max_len(1)
+        .filter(|(spec, _)| is_wanted(&spec.name))
+        .map(|(spec, done)| {
+            let followed = done.unwrap_or_else(|| follow(&reader, &spec));
+            (spec, followed)
+        })
+        .collect();
+    reader.builder.trim();
+
+    let (mut environments, mut pins, mut used) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    let mut names = all.clone();
+    for (spec, followed) in followed {
+        if let Some(wanted) = &spec.destination {
+            followed
+                .check_destination(wanted)
+                .map_err(|error| Error::new(format!("the environment {}: {error}", spec.name), error.help))?;
+        }
+        for environment in split(&followed, &shape(&project, &spec), spec.destination.as_deref()) {
+            let picks = patterns
+                .iter()
+                .filter(|pattern| pattern.picks(&spec.name) || pattern.picks(&environment.name));
+            let picks: Vec<&str> = picks.map(|pattern| pattern.text).collect();
+            names.push(environment.name.clone());
+            if patterns.is_empty() || !picks.is_empty() {
+                environments.push(environment);
+            }
+            used.extend(picks);
+        }
+        pins.extend(followed.pins);
+        notes.extend(followed.notes);
+    }
+    if let Some(unused) =
+        patterns.iter().find(|pattern| !used.contains(pattern.text) && !request.may_be_absent)
+    {
+        names.sort();
+        names.dedup();
+        return Err(no_such_environment(unused.text, &names));
+    }
+    if !pins.is_empty() {
+        let pins = some(pins.iter().map(|(label, pin)| format!("{label} (`{pin}`)")).collect(), 3);
+        notes.push(format!("read from the files at hand, not at the revision that is pinned: {pins}"));
+    }
+    notes.extend(reader.builder.notes());
+    let mut seen = BTreeSet::new();
+    notes.retain(|note| seen.insert(note.clone()));
+    Ok(Deployment { environments, project_file: file, allow: project.allow, deny: project.deny, notes })
+}
+
+/// An environment with all but its builds.
+fn shape(project: &ProjectFile, spec: &EnvironmentSpec) -> Environment {
+    let shared = project.spec.rules.iter().map(|rule| path::join(&project.folder, rule));
+    let rules = shared.chain(spec.rules.iter().cloned()).collect();
+    let mut environment = Environment { name: spec.name.clone(), rules, ..Environment::default() };
+    for (source, place) in spec.sources.iter().zip(&spec.places) {
+        let Source::Terraform(source) = source else { continue };
+        let files = source.var_files.iter().map(|file| path::join_inside(&source.dir, file));
+        match path::join_inside("", &source.dir).and_then(|_| files.collect()) {
+            Ok(var_files) => environment
+                .terraform
+                .push((crate::TerraformSource { var_files, ..source.clone() }, place.clone())),
+            Err(Error { message, help }) => {
+                let what = format!("terraform {}", source.dir);
+                environment.failures.push(Unread { place: place.clone(), what, reason: message, help });
+            }
+        }
+    }
+    environment
+}
+
+fn some(mut items: Vec<String>, limit: usize) -> String {
+    if items.len() > limit + 1 {
+        let more = format!("{} more", items.len() - limit);
+        items.splice(limit.., [more]);
+    }
+    list(items, "and")
+}
+
+fn no_such_environment(pattern: &str, names: &[String]) -> Error {
+    let help = match closest(pattern, names.iter().map(String::as_str)) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None if names.is_empty() => "there are none here".into(),
+        None => format!(
+            "the environments are {}",
+            some(names.iter().map(|name| format!("`{name}`")).collect(), 12)
+        ),
+    };
+    Error::new(format!("no environment is named `{pattern}`"), help)
+}
+
+struct Pattern<'a> {
+    text: &'a str,
+    whole: globset::GlobMatcher,
+    /// The part before `@`, which can be tested before anything is built.
+    root: globset::GlobMatcher,
+}
+
+impl<'a> Pattern<'a> {
+    fn new(text: &'a str) -> Result<Self, Error> {
+        // A shell completes a folder's name with these.
+        let name =
+            text.strip_prefix("./").filter(|name| !name.is_empty()).unwrap_or(text).trim_end_matches('/');
+        let root = name.split_once('@').map_or(name, |(root, _)| root);
+        Ok(Self { text, whole: path::glob(name, Star::AnyText)?, root: path::glob(root, Star::AnyText)? })
+    }
+
+    fn picks(&self, name: &str) -> bool {
+        self.text == name || self.whole.is_match(name)
+    }
+
+    fn may_pick(&self, root: &str) -> bool {
+        self.picks(root) || self.root.is_match(root) || self.text.starts_with('*')
+    }
+}
