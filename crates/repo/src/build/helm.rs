@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::builder::{Builder, Job, Keep};
 use super::chart::{self, Chart, Schemas};
 use super::kustomize;
-use crate::digest::Digest;
+use crate::digest::{Blob, Digest};
 use crate::problem::Problem;
 use crate::secrets::Secrets;
 use crate::values::{self, Field, Layer};
@@ -41,6 +41,17 @@ pub(crate) struct Switches {
 }
 
 impl Release {
+    /// What one Go template prints for some values.
+    pub(crate) fn evaluate(builder: &Builder, template: &str, values: &Value) -> Result<Arc<str>, Problem> {
+        let files =
+            [("Chart.yaml", "{apiVersion: v2, name: set, version: 1.0.0}"), ("templates/all.yaml", template)];
+        let chart =
+            Arc::new(Chart::of_files("set", files.map(|(file, text)| (file.into(), Blob::new(text))).into()));
+        let (layers, switches) = Default::default();
+        Self { name: "set".into(), namespace: None, chart, layers, post_renderers: None, switches }
+            .template(builder, values)
+    }
+
     /// The layers, merged.
     pub fn values(&self) -> Value {
         values::merged(&self.layers)
