@@ -73,6 +73,7 @@ fn random_demand(rng: &mut Rng, index: usize) -> Demand {
     let term = |rng: &mut Rng, app: usize| PodTerm {
         selector: Selector { match_labels: [("app".into(), app.to_string())].into(), ..Selector::default() },
         namespaces: None,
+        controller: None,
         topology_key: if rng.bool() { HOSTNAME_LABEL } else { ZONE_LABEL }.into(),
     };
     let placement = &mut demand.placement;

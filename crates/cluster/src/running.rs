@@ -6,7 +6,12 @@ use plimsoll_yaml::Node;
 
 use crate::text;
 
-pub(crate) fn read(text: &str) -> Result<RunningPod, String> {
+/// 33 for `33`, and for the `33+` of a managed cluster.
+pub(crate) fn minor_version(minor: &str) -> Option<u32> {
+    minor.trim_end_matches('+').parse().ok()
+}
+
+pub(crate) fn read(text: &str, kubernetes: Option<u32>) -> Result<RunningPod, String> {
     let restarts_for = |container: Node| {
         let policies = container.items_at("resizePolicy");
         let restarting =
@@ -20,6 +25,7 @@ pub(crate) fn read(text: &str) -> Result<RunningPod, String> {
             workload: site.workload,
             restarts_for: containers.map(restarts_for).collect(),
             is_windows: object.node.text_at("spec.os.name") == Some("windows"),
+            kubernetes,
         }
     })
 }
@@ -34,7 +40,7 @@ mod tests {
     /// Each drifted field, with whether it can change in place.
     fn drift(spec: &Value, set: &Value, more: &[Value]) -> Vec<(String, bool)> {
         let snapshot = snapshot(&[&[rule("r", &json!({"containers": [{"set": set}]}))], more].concat());
-        let running = read(&pod(spec).to_string()).unwrap();
+        let running = read(&pod(spec).to_string(), None).unwrap();
         let workload_context = snapshot.for_workload(&running.workload);
         let steps = running.drift(&workload_context, &workload_context.size(&running.workload));
         steps.iter().map(|step| (step.field.to_string(), step.is_in_place)).collect()
@@ -88,6 +94,23 @@ mod tests {
                 expected.iter().map(|(field, is_in_place)| (field.to_string(), *is_in_place)).collect();
             assert_eq!(drift(spec, &set, &[]), expected, "{set} on {spec}");
         }
+    }
+
+    #[test]
+    fn before_1_34_a_memory_limit_is_only_raised_in_place() {
+        let in_place = |minor, limits: Value, wanted| {
+            let set = json!({"containers": [{"set": {"limits": {"memory": wanted}}}]});
+            let snapshot = snapshot(&[rule("r", &set)]);
+            let spec = app(&json!({"requests": {"memory": "64Mi"}, "limits": limits}));
+            let running = read(&pod(&spec).to_string(), minor_version(minor)).unwrap();
+            let context = snapshot.for_workload(&running.workload);
+            running.drift(&context, &context.size(&running.workload))[0].is_in_place
+        };
+        assert!(!in_place("33+", json!({"memory": "1Gi"}), "512Mi") && !in_place("33", json!({}), "512Mi"));
+        assert!(
+            in_place("33", json!({"memory": "1Gi"}), "2Gi")
+                && in_place("34", json!({"memory": "1Gi"}), "512Mi")
+        );
     }
 
     #[test]

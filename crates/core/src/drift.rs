@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::engine::{Sizing, WorkloadContext, changes};
 use crate::rules::{ExistingPods, Mode};
-use crate::{Cause, Field, Pod, Quantity, Resource, Value, Workload};
+use crate::{Cause, Field, Pod, Quantity, Resource, Side, Value, Workload};
 
 /// One number that a rule would change.
 #[derive(Clone, Debug)]
@@ -24,7 +24,12 @@ pub struct RunningPod {
     /// By container, the resources whose change would restart it.
     pub restarts_for: Vec<Vec<Resource>>,
     pub is_windows: bool,
+    /// The API server's minor version, if it is known.
+    pub kubernetes: Option<u32>,
 }
+
+/// Before it, a memory limit can only be raised in place.
+const LOWERS_MEMORY_LIMITS: u32 = 34;
 
 /// Whether the highest rule that says anything about existing pods has them resized.
 pub fn is_resize_wanted(context: &WorkloadContext) -> bool {
@@ -66,7 +71,12 @@ impl RunningPod {
     /// Kubernetes removes no value in place. It accepts 0, but the kernel then keeps the old quota.
     fn can_take(&self, step: &Step) -> bool {
         let resource = &step.field.resource;
+        let lowers_memory_limit = step.field == Side::Limit.of(&Resource::MEMORY) && {
+            let now = self.workload.pod.containers[step.container].sizes.known(Side::Limit, resource);
+            now.is_none() || now > step.target.as_ref().and_then(Value::known)
+        };
         resource.is_compute()
+            && !(lowers_memory_limit && self.kubernetes.is_some_and(|minor| minor < LOWERS_MEMORY_LIMITS))
             && !self.is_windows
             && step.target.as_ref().and_then(Value::known).is_some_and(Quantity::is_positive)
             && self.workload.pod.containers[step.container].role.keeps_running()

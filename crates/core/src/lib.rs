@@ -12,6 +12,8 @@ mod finding;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 pub mod injection;
+pub mod launch;
+pub mod operator_sizes;
 pub mod placement;
 mod pod;
 pub mod profile;
@@ -30,7 +32,7 @@ mod workload;
 pub use codes::Code;
 pub use finding::{Finding, Fix, Label, Remedy, Route, Severity};
 pub use plimsoll_base::{SPANNED, Span, Spanned, text};
-pub use pod::{Container, Heap, LimitReader, Pod, Qos, Role, Totals, fold_into};
+pub use pod::{Container, LimitReader, Pod, Qos, Role, Totals, fold_into};
 pub use quantity::Quantity;
 pub use resource::{Field, Resource, Side};
 pub use sizes::{Action, Amount, Cause, Origin, ResourceList, Sizes, Value};

@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 
 use crate::selector::{Operator, Selector};
-use crate::{Effect, Labels, Taint};
+use crate::{Effect, Labels, ObjectRef, Taint};
 
 pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
@@ -65,6 +65,9 @@ pub struct PodTerm {
     /// `None` for all.
     pub namespaces: Option<Vec<CompactString>>,
     pub topology_key: CompactString,
+    /// A controller, and whether only its pods match or only others' do. It stands for a label such as
+    /// `pod-template-hash`, whose value no file tells.
+    pub controller: Option<(ObjectRef, bool)>,
 }
 
 #[derive(Clone, Debug)]
@@ -130,8 +133,16 @@ impl HostPort {
 }
 
 impl PodTerm {
-    pub fn matches(&self, namespace: &CompactString, labels: &Labels) -> bool {
-        self.namespaces.as_ref().is_none_or(|namespaces| namespaces.contains(namespace))
+    /// The pods with some labels in the namespace of `object`.
+    pub fn within(object: &ObjectRef, selector: Selector, topology_key: &str) -> Self {
+        let namespaces = Some(vec![object.namespace.clone()]);
+        Self { selector, namespaces, topology_key: topology_key.into(), controller: None }
+    }
+
+    /// Whether it matches the pods of `object`.
+    pub fn matches(&self, object: &ObjectRef, labels: &Labels) -> bool {
+        self.namespaces.as_ref().is_none_or(|namespaces| namespaces.contains(&object.namespace))
+            && self.controller.as_ref().is_none_or(|(controller, is_own)| (controller == object) == *is_own)
             && self.selector.matches(labels)
     }
 }

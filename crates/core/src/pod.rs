@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Add;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
+use crate::launch::Launch;
+use crate::operator_sizes::OperatorSizes;
 use crate::{Amount, Cause, Field, Quantity, Resource, ResourceList, Side, Sizes, Span, Spanned, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -34,12 +37,14 @@ pub struct Container {
     /// Its name, or else its first key.
     pub span: Span,
     pub sizes: Sizes,
-    /// A webhook adds it, so no file holds it.
+    /// What its operator has yet to fill in.
+    pub operator: OperatorSizes,
+    /// A webhook or an operator adds it, so no file holds it.
     pub is_injected: bool,
     /// The numbers that rules took away.
     pub removed: Vec<(Field, Cause)>,
-    /// Heap sizes that its arguments or environment set.
-    pub heaps: Vec<Heap>,
+    /// Its environment and arguments, if they may set the size of a heap.
+    pub launch: Option<Arc<Launch>>,
     /// Its environment variables that read a limit.
     pub limit_readers: Vec<LimitReader>,
     /// The page sizes of the huge page volumes that it mounts. `None` is for any size.
@@ -66,13 +71,6 @@ impl Container {
             None => self.removal(field.side, &field.resource),
         }
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Heap {
-    /// `-Xmx` or `GOMEMLIMIT`.
-    pub setting: &'static str,
-    pub bytes: Spanned<Quantity>,
 }
 
 #[derive(Clone, Debug)]

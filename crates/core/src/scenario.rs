@@ -52,7 +52,7 @@ impl WorkloadContext<'_> {
         Replicas::Count(match scenario {
             Scenario::Steady => steady,
             Scenario::Rollout => steady.saturating_add(workload.strategy.surge(steady)),
-            Scenario::Peak => scaler.and_then(|scaler| scaler.max).unwrap_or(steady),
+            Scenario::Peak => scaler.and_then(|scaler| scaler.max).or(workload.peak).unwrap_or(steady),
         })
     }
 }

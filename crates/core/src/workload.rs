@@ -93,6 +93,8 @@ pub struct Workload {
     pub path: CompactString,
     pub form: Form,
     pub replicas: Spanned<Replicas>,
+    /// The most pods that its operator scales it to.
+    pub peak: Option<u64>,
     pub lineage: Vec<Ancestor>,
     /// The pod's labels.
     pub labels: Labels,
@@ -208,7 +210,10 @@ impl Workload {
                 .lineage
                 .iter()
                 .skip(1)
-                .filter(|owner| !owner.is_generated)
+                .filter(|owner| {
+                    !owner.is_generated
+                        && (&owner.kind, &owner.name) != (&self.object.kind, &self.object.name)
+                })
                 .map(|owner| (owner.kind.clone(), owner.name.clone()))
                 .collect(),
             is_anonymous: self.lineage.first().is_some_and(|own| own.is_generated),
@@ -222,6 +227,7 @@ impl Workload {
             path: CompactString::default(),
             form: Form::Pod,
             replicas: Replicas::Unset.into(),
+            peak: None,
             lineage: Vec::new(),
             labels: Labels::new(),
             generated_labels: &[],

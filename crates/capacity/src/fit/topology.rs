@@ -77,7 +77,7 @@ impl<'a> Topology<'a> {
         let mut tallies = Vec::new();
         for (number, (term, repels)) in terms.into_iter().enumerate() {
             for group in candidates(term, &by_label).unwrap_or_else(|| (0..ties.len()).collect()) {
-                if term.matches(&model.demands[group].object.namespace, &model.demands[group].labels) {
+                if term.matches(&model.demands[group].object, &model.demands[group].labels) {
                     ties[group].matched_by.push(number);
                     ties[group].is_repelled |= repels;
                 }

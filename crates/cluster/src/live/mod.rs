@@ -45,15 +45,19 @@ pub struct Reading {
 
 /// The pods that have not ended, by the workload that stands for them.
 #[derive(Debug, Default)]
-pub struct RunningPods(HashMap<ObjectRef, Vec<String>>);
+pub struct RunningPods {
+    pods: HashMap<ObjectRef, Vec<String>>,
+    /// The API server's minor version.
+    kubernetes: Option<u32>,
+}
 
 impl RunningPods {
     pub fn of(&self, workload: &ObjectRef) -> Vec<RunningPod> {
-        self.0
+        self.pods
             .get(workload)
             .into_iter()
             .flatten()
-            .filter_map(|text| crate::running::read(text).ok())
+            .filter_map(|text| crate::running::read(text, self.kubernetes).ok())
             .collect()
     }
 }
@@ -100,6 +104,7 @@ async fn read_all(reader: &Reader, query: &Query) -> Result<Reading, Error> {
         let listed = listed.map_err(|Denied(message)| Error::new(format!("no access: {message}"), help))?;
         (reading.workloads, reading.running) =
             workloads::topmost(listed.into_iter().flatten().flatten().collect());
+        reading.running.kubernetes = reader.minor_version;
     } else if denied.contains(&"limitranges") && denied.contains(&"resourcequotas") {
         let message = format!("no access: you may not list {}", plimsoll_core::text::list(&denied, "or"));
         return Err(Error::new(

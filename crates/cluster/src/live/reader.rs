@@ -14,6 +14,7 @@ use crate::kinds::{CRD, Kind, NAMESPACE};
 const PAGE_SIZE: u32 = 500;
 const FIRST_ANSWER: Duration = Duration::from_secs(10);
 const LATER_ANSWERS: Duration = Duration::from_mins(1);
+const MOST_RESTARTS: u32 = 2;
 const NAMESPACES_AT_ONCE: usize = 4;
 
 /// The API server's words for why this user may not read something.
@@ -26,14 +27,17 @@ pub(super) type Answer<T> = Result<Result<T, Denied>, Error>;
 pub(super) struct Reader {
     client: Client,
     server: String,
+    pub minor_version: Option<u32>,
 }
 
 impl Reader {
     pub(super) async fn connect(target: &Target) -> Result<Self, Error> {
         let config = target.config().await?;
-        let reader = Self { server: config.cluster_url.to_string(), client: connect::client(config)? };
+        let server = config.cluster_url.to_string();
+        let mut reader = Self { server, client: connect::client(config)?, minor_version: None };
         // One small request first, so that a cluster that is down is reported once and soon.
-        reader.ask(FIRST_ANSWER, reader.client.apiserver_version()).await.map(drop)?;
+        let version = reader.ask(FIRST_ANSWER, reader.client.apiserver_version()).await?.ok().flatten();
+        reader.minor_version = version.and_then(|version| crate::running::minor_version(&version.minor));
         Ok(reader)
     }
 
@@ -103,9 +107,21 @@ impl Reader {
                 .map(|found| found.into_iter().map(convert).collect()));
         }
         let (mut all, mut params) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
+        let mut restarts = 0;
         loop {
-            let page = match self.ask(LATER_ANSWERS, api.list(&params)).await? {
-                Ok(Some(page)) => page,
+            // A token expires when etcd compacts its history. Starting again keeps the list consistent.
+            let request = async {
+                match api.list(&params).await {
+                    Err(error) if refusal_code(&error) == Some(410) && restarts < MOST_RESTARTS => Ok(None),
+                    answer => answer.map(Some),
+                }
+            };
+            let page = match self.ask(LATER_ANSWERS, request).await? {
+                Ok(Some(Some(page))) => page,
+                Ok(Some(None)) => {
+                    (all, params.continue_token, restarts) = (Vec::new(), None, restarts + 1);
+                    continue;
+                }
                 other => return Ok(other.map(|_| all)),
             };
             all.extend(page.items.into_iter().map(convert));

@@ -75,7 +75,7 @@ pub(super) fn topmost(mut listed: Vec<Listed>) -> (Vec<Manifest>, RunningPods) {
                 .push(Manifest { id: object.id.clone(), value: object.manifest.parse().unwrap_or_default() });
         }
         if let Some(text) = &object.running {
-            running.0.entry(top.id.clone()).or_default().push(text.clone());
+            running.pods.entry(top.id.clone()).or_default().push(text.clone());
         }
     }
     (workloads, running)

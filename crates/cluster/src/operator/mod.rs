@@ -88,6 +88,8 @@ struct OperatorState {
     /// The API server has been told to trust the certificate that this replica serves.
     is_trusted: AtomicBool,
     is_draining: watch::Sender<bool>,
+    /// The API server's minor version, as it was when this replica last became the leader.
+    kubernetes: parking_lot::Mutex<Option<u32>>,
 }
 
 impl OperatorState {
@@ -101,6 +103,7 @@ impl OperatorState {
             is_leader: watch::Sender::new(false),
             is_trusted: AtomicBool::new(false),
             is_draining: watch::Sender::new(false),
+            kubernetes: parking_lot::Mutex::default(),
         }
     }
 

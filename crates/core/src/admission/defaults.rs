@@ -1,9 +1,12 @@
-//! Kubernetes's own defaults for a pod.
+//! The defaults that a pod gets from its operator, and then from Kubernetes.
 
 use crate::{Origin, Pod, Resource, Side, Sizes, Value};
 
 pub(super) fn apply(pod: &mut Pod) {
     for container in &mut pod.containers {
+        if !container.operator.is_empty() {
+            container.sizes = std::mem::take(&mut container.operator).made_from(&container.sizes);
+        }
         copy_limits(&mut container.sizes, |_| true);
     }
     if !pod.has_pod_resources() {

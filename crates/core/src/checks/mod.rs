@@ -1,12 +1,14 @@
 //! Turns a sized workload into findings. Each file here covers one family of codes.
 
 mod autoscalers;
+mod heaps;
 mod refusals;
 mod required;
 mod rule_issues;
 mod runtime;
 mod units;
 
+pub use heaps::HEAP_WORDS;
 pub use required::broken_rules;
 pub use rule_issues::{rewrite_findings, sizing_findings};
 pub use units::unit_mistake;

@@ -9,7 +9,7 @@ pub fn sizing_findings(workload: &Workload, context: &WorkloadContext, sizing: &
     let described = sizing.issues.iter().map(|issue| describe(workload, context, issue));
     let mut heaps = Vec::new();
     for container in &sizing.after.containers {
-        super::runtime::heaps(&sizing.after, container, true, &mut heaps);
+        super::heaps::check(&sizing.after, container, true, &mut heaps);
     }
     described
         .chain(orphaned_readers(&sizing.after))
@@ -29,9 +29,17 @@ pub fn rewrite_findings(workload: &Workload, context: &WorkloadContext, rewrite:
             .related(value.span(), value.origin.to_string())
             .help("remove the default from the LimitRange, or apply the rule with the operator")
     });
+    let kept = rewrite.kept.iter().map(|(container, field)| {
+        let container = &workload.pod.containers[*container];
+        let message =
+            format!("a file cannot remove {field}{}: its operator fills one in", of_container(container));
+        Finding::new(Code::OperatorRefills, container.span, message)
+            .help("change the operator's defaults, or apply the rule at admission")
+    });
     let moved = rewrite.edits.iter().filter(|_| workload.form == Form::Patch);
     described
         .chain(refilled)
+        .chain(kept)
         .chain(moved.filter_map(|edit| moved_request(workload, edit)))
         .map(|finding| finding.about(&workload.object))
         .collect()

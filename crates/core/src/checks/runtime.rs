@@ -1,6 +1,6 @@
 //! Pods that are admitted and then misbehave.
 
-use super::{named, of_container};
+use super::named;
 use crate::{Code, Container, Finding, Form, Pod, Resource, Side, Sizes, Workload};
 
 pub(super) fn check(workload: &Workload, pod: &Pod, findings: &mut Vec<Finding>) {
@@ -8,7 +8,7 @@ pub(super) fn check(workload: &Workload, pod: &Pod, findings: &mut Vec<Finding>)
         if workload.form != Form::Patch {
             findings.extend(no_request(pod, container));
         }
-        heaps(pod, container, false, findings);
+        super::heaps::check(pod, container, false, findings);
     }
     if let Some(pod_resources) = pod.pod_resources.as_ref().filter(|pod_resources| pod_resources.is_empty())
         && pod.containers.iter().any(|container| has_compute_request(&container.sizes))
@@ -34,35 +34,4 @@ fn no_request(pod: &Pod, container: &Container) -> Option<Finding> {
             .help("request what it uses in normal operation")
             .remedy(&container.name, "default", values.into())
     })
-}
-
-/// Only where a rule gave the limit, or only where none did: every command reports what a rule causes.
-pub(super) fn heaps(pod: &Pod, container: &Container, by_rule: bool, findings: &mut Vec<Finding>) {
-    let blocks = [Some(&container.sizes), pod.pod_resources.as_deref()];
-    let Some(limit) = blocks.into_iter().flatten().find_map(|sizes| sizes.limits.get(&Resource::MEMORY))
-    else {
-        return;
-    };
-    let Some(most) =
-        limit.known().filter(|most| most.is_positive() && limit.origin.cause().is_some() == by_rule)
-    else {
-        return;
-    };
-    for heap in container.heaps.iter().filter(|heap| heap.bytes.value >= most) {
-        let (setting, bytes) = (heap.setting, heap.bytes.brief_bytes());
-        let message = format!(
-            "{setting} is {bytes}, but the memory limit{} is {}",
-            of_container(container),
-            limit.amount
-        );
-        findings.push(
-            Finding::new(Code::HeapAboveLimit, heap.bytes.span, message)
-                .related(limit.span(), format!("the limit: {}", limit.origin))
-                .note("the process needs memory beside its heap, so it is killed before the heap is full")
-                .help(format!(
-                    "lower {setting} to about {}, or raise the limit",
-                    most.scaled(3, 4).brief_bytes()
-                )),
-        );
-    }
 }

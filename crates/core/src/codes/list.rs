@@ -241,11 +241,27 @@ super::codes! {
     /// request, or use a `ContainerResource` metric that names the main container.
     AutoscalerNeedsRequest = Warning "autoscaler-needs-request",
 
-    /// `-Xmx` or `GOMEMLIMIT` is at or above the memory limit.
+    /// The heap of Java, Node, .NET or Go may grow to the memory limit or beyond.
     ///
     /// Stacks, code and buffers live outside the heap, so the kernel kills the process before the
     /// runtime sees a reason to collect. Leave about a quarter of the limit free.
+    ///
+    /// The settings are `-Xmx`, `-XX:MaxHeapSize`, `-XX:MaxRAMPercentage`, `--max-old-space-size`,
+    /// `DOTNET_GCHeapHardLimit` (hexadecimal) and `GOMEMLIMIT`. They count in arguments, variables,
+    /// `$(VARIABLE)` and the ConfigMaps in the input. A flag that a later one overrides does not.
     HeapAboveLimit = Warning "heap-above-limit",
+
+    /// The JVM or Go refuses a heap setting, and exits as it starts.
+    ///
+    /// Neither takes Kubernetes's units or a fraction. Write `-Xmx1536m` and `GOMEMLIMIT=400MiB`.
+    /// `-Xms` may not be above `-Xmx`.
+    InvalidHeapSetting = Warning "invalid-heap-setting",
+
+    /// `GOMEMLIMIT` or `GOMAXPROCS` reads a size in the wrong unit.
+    ///
+    /// Go reads them as bytes and threads. With a `divisor` of `1Mi`, a limit of 512Mi gives 512 bytes,
+    /// and the collector never rests. With `1m`, two cores give 2000 threads. Remove the divisor.
+    WrongDivisor = Warning "wrong-divisor",
 
     /// An environment variable reads a limit that a rule removes.
     ///
@@ -306,6 +322,12 @@ super::codes! {
     /// The operator gives that result too, as it sizes each pod after the LimitRange has filled it in.
     LimitRangeRefills = Warning "limit-range-refills",
 
+    /// A rule removes a value that the custom resource's operator fills in again.
+    ///
+    /// Leaving the value out would give the pods the operator's default, so it stays as it was. `show`
+    /// and `plan` give the rule's own result, which Plimsoll's operator gives at admission.
+    OperatorRefills = Warning "operator-refills",
+
     /// A rule changes a limit in a kustomize patch, and with it a request that was copied from that limit.
     ///
     /// The patch seems to add the container, as it names an image, and it has no request. Plimsoll
@@ -315,7 +337,7 @@ super::codes! {
 
     /// A rule changes a pod whose sizes the file cannot hold.
     ///
-    /// Either the CRD lacks the field, or an operator works the sizes out, as StackGres does. The
+    /// The CRD lacks the field, or an operator works the sizes out, as for StackGres or Spark. The
     /// object is left as it is, and the rule takes effect only at admission.
     AdmissionOnly = Warning "admission-only",
 

@@ -27,6 +27,8 @@ pub struct Rewrite {
     pub issues: Vec<RuleIssue>,
     /// Numbers that a rule removes and a LimitRange then fills in: the container, and the LimitRange's value.
     pub refilled: Vec<(usize, Field, Value)>,
+    /// Numbers that a rule removes and that stay, as the operator would fill in its own.
+    pub kept: Vec<(usize, Field)>,
 }
 
 impl WorkloadContext<'_> {
@@ -37,14 +39,25 @@ impl WorkloadContext<'_> {
         }
         let admission = self.admission_for(workload);
         let mut written = workload.pod.clone();
-        for (container, target) in written.containers.iter_mut().zip(&sizing.after.containers) {
-            if !container.is_injected {
+        let containers = written.containers.iter_mut().zip(&sizing.after.containers).enumerate();
+        for (index, (container, target)) in containers.filter(|(_, (container, _))| !container.is_injected) {
+            if container.operator.is_empty() {
                 spell_out(container, target, admission, workload.form == Form::Patch);
+                continue;
             }
+            let own = container.sizes.clone();
+            container.sizes = container.operator.made_from(&own);
+            spell_out(container, target, admission, false);
+            let kept;
+            (container.sizes, kept) = container.operator.spell(&own, container.sizes.clone(), &target.sizes);
+            rewrite.kept.extend(kept.into_iter().map(|field| (index, field)));
         }
         // Only these can make a file's pod differ from the one that the engine has already validated.
         let has_exclusive = |c: &Container| c.sizes.values().any(|(_, resource, _)| resource.is_exclusive());
-        if !admission.limit_ranges.is_empty() || written.containers.iter().any(has_exclusive) {
+        if !admission.limit_ranges.is_empty()
+            || !rewrite.kept.is_empty()
+            || written.containers.iter().any(has_exclusive)
+        {
             let refusals = |pod: &Pod| admission.refusals_as_written(workload, pod);
             written = guard::revert_refused(&workload.pod, written, refusals, &mut rewrite.issues);
             rewrite.refilled = refilled(&admission.defaulted(written.clone()), &sizing.after);

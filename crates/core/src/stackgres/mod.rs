@@ -8,7 +8,7 @@ mod table;
 
 use std::collections::BTreeMap;
 
-pub use pod::{Switches, pod};
+pub use pod::{Switches, backup_pod, pod};
 pub use table::{DEFAULT_SIDECARS, MAIN};
 
 use crate::profile::{Allotment, Portion, Profile, ProfileKind, ProfileSpec};

@@ -51,6 +51,15 @@ pub fn pod(profile: &InstanceProfile, switches: &Switches) -> (Pod, Vec<Finding>
     (Pod { containers, ..Pod::default() }, findings)
 }
 
+/// The pod of the CronJob that makes backups. Its entry in the profile has the prefix `backup.`.
+pub fn backup_pod(profile: &InstanceProfile, switches: &Switches) -> Pod {
+    let mut container =
+        Container { name: "backup.create-backup".into(), span: switches.span, ..Container::default() };
+    size_other(&mut container, profile, switches);
+    container.name = "create-backup".into();
+    Pod { containers: vec![container], ..Pod::default() }
+}
+
 impl InstanceProfile {
     /// A value as it arrives in a pod, whose own text does not hold it.
     fn given(&self, value: &Value, detail: &str) -> Value {
@@ -79,12 +88,10 @@ fn size_other(container: &mut Container, profile: &InstanceProfile, switches: &S
     let entries: fn(&Half) -> &Entries =
         if is_init { |half| &half.init_containers } else { |half| &half.containers };
     let [requests, limits] = Side::BOTH.map(|side| entries(profile.half(side)).get(container.name.as_str()));
-    // A request counts only if the limits have the same key.
-    if let Some(limits) = limits.filter(|_| !switches.nothing_for_others) {
-        container.sizes =
-            if switches.limits_for_all { profile.with_limits(limits) } else { Sizes::default() };
-        container.sizes.requests.extend(profile.all_given(requests.into_iter().flatten()));
-    }
+    // A request or an override counts only if the limits have the same key.
+    let Some(limits) = limits.filter(|_| !switches.nothing_for_others) else { return };
+    container.sizes = if switches.limits_for_all { profile.with_limits(limits) } else { Sizes::default() };
+    container.sizes.requests.extend(profile.all_given(requests.into_iter().flatten()));
     for (side, resource, value) in
         switches.overrides.get(&(container.name.to_string(), is_init)).iter().flat_map(|sizes| sizes.values())
     {

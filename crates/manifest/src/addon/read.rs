@@ -86,9 +86,9 @@ impl Addon {
             known.replicas.as_ref().map_or(Replicas::PerNode.into(), |key| replicas(key, root, findings));
         workload.lineage = workloads::named_lineage(&known.kind, &known.name);
         PodSite {
-            workload,
             blocks: running.iter().map(|container| path.join(&container.path)).collect(),
             target: Target::Addon(slots),
+            ..PodSite::new(workload)
         }
     }
 

@@ -6,8 +6,8 @@ use plimsoll_core::{Finding, Form, Role};
 
 use super::{Context, crds};
 use crate::addon::{self, Addon};
-use crate::kinds::WorkloadKind;
-use crate::read::{Found, Object, PodSite, Target, lifetime, search};
+use crate::kinds::{WorkloadKind, report_unknown};
+use crate::read::{Found, NotRead, Object, PodSite, Target, lifetime, search};
 use crate::stackgres;
 
 /// What is known about the file that an object is in.
@@ -34,7 +34,11 @@ impl Context {
             let claimed = kind.map(|kind| kind.read(object, file.is_patch, &mut found)).unwrap_or_default();
             search(object, file.is_patch, &claimed, &mut found);
             self.hold_to_crd(object, kind, &mut found);
+            if kind.is_none() && !file.is_patch {
+                report_unknown(object, &mut found);
+            }
         }
+        self.links.complete(object, file.folder, &mut found);
         for site in
             found.sites.iter_mut().filter(|site| !site.is_addon() && site.workload.form != Form::Patch)
         {
@@ -52,6 +56,11 @@ impl Context {
         found.name_after(object)
     }
 
+    /// The objects whose pods were to come from another that is not there. Call it after the last `discover`.
+    pub fn unread(&self) -> Vec<NotRead> {
+        self.links.unread()
+    }
+
     /// A pod that has a container of that name already was injected before, as a live one is.
     fn inject(&self, site: &mut PodSite, folder: Option<&Path>, findings: &mut Vec<Finding>) {
         let labels = self.namespaces.named(&site.workload.object.namespace, folder);
@@ -66,11 +75,13 @@ impl Context {
                 });
             }
             let (containers, mut next_init) = (&mut site.workload.pod.containers, 0);
-            for injected in injection.containers.iter().filter(|_| verdict.applies) {
+            let namespace = self.links.namespaces.named(&site.workload.object.namespace, folder);
+            let declared = injection.containers.iter().filter(|_| verdict.applies);
+            for injected in declared.filter_map(|container| site.annotations.injected(container, namespace)) {
                 if containers.iter().all(|container| container.name != injected.name) {
                     let at = if injected.role == Role::App { containers.len() } else { next_init };
                     next_init += usize::from(injected.role != Role::App);
-                    containers.insert(at, injected.clone());
+                    containers.insert(at, injected);
                     if !site.blocks.is_empty() {
                         site.blocks.insert(at, plimsoll_yaml::edit::Path::default());
                     }
@@ -84,6 +95,7 @@ impl Context {
         if let Some(schema) = self.crds.of(object) {
             for site in &mut found.sites {
                 let blocks = site.blocks.iter().zip(&site.workload.pod.containers);
+                let blocks = blocks.filter(|(block, _)| !block.0.is_empty());
                 found.findings.extend(
                     blocks.flat_map(|(block, container)| schema.faults(object, block, Some(container))),
                 );

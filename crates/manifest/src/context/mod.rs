@@ -5,6 +5,7 @@ mod cluster_api;
 mod crds;
 mod find;
 mod folder_scoped;
+mod links;
 mod nodes;
 mod own_kinds;
 mod policies;
@@ -41,7 +42,9 @@ use crate::stackgres;
 
 /// Whether a document's text could hold context. Most documents cannot, and are then parsed only once.
 pub fn may_hold_context(text: &str) -> bool {
-    const KINDS: [&str; 11] = [
+    const KINDS: [&str; 13] = [
+        "SGCluster",
+        "SGShardedCluster",
         "LimitRange",
         "ResourceQuota",
         "PodAutoscaler",
@@ -66,6 +69,7 @@ pub fn may_hold_context(text: &str) -> bool {
         word.is_empty()
             || word == "Cluster"
             || rest.starts_with('\\')
+            || links::may_link(word, text)
             || KINDS.iter().chain(&own_kinds::KINDS).any(|kind| word.contains(kind))
     };
     let [own_group, kind] = &*NEEDLES;
@@ -83,6 +87,7 @@ pub struct Context {
     injection_names: Vec<CompactString>,
     kinds: Vec<WorkloadKind>,
     crds: crds::Crds,
+    links: links::Links,
     pub capacities: Vec<Capacity>,
     cluster_api: cluster_api::ClusterApi,
     /// By namespace.
@@ -102,6 +107,7 @@ impl Context {
     pub fn add(&mut self, object: &Object, home: Home) -> Vec<Finding> {
         let mut findings = Vec::new();
         let namespace = || object.id.namespace.clone();
+        self.links.add(object, home);
         match (object.id.api_group.as_str(), object.id.kind.as_str()) {
             ("", "LimitRange") => {
                 self.limit_ranges.add(namespace(), policies::limit_range(object, &mut findings), object, home)
@@ -142,6 +148,11 @@ impl Context {
                 let instance = stackgres::read_profile(object, &mut findings);
                 self.profiles.add(instance.as_profile(), Some(instance), object, home);
             }
+            (stackgres::API_GROUP, _) => {
+                if let Some(scaler) = stackgres::vertical_scaler(object) {
+                    self.vertical.add(object.id.clone(), scaler, object, home);
+                }
+            }
             (group, _) if group.ends_with(cluster_api::GROUP) => {
                 findings.extend(self.cluster_api.add(object))
             }
@@ -157,6 +168,7 @@ impl Context {
     pub fn finish(&mut self, command_line: Option<Rule>) {
         self.rules.finish(command_line);
         self.profiles.finish();
+        self.links.finish();
         self.capacities.extend(std::mem::take(&mut self.cluster_api).into_capacities());
         self.limit_ranges.finish();
         self.quotas.finish();

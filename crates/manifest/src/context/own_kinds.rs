@@ -83,7 +83,13 @@ fn add_injection(context: &mut Context, object: &Object, home: Home) -> Added {
 }
 
 fn add_kind(context: &mut Context, object: &Object) -> Added {
-    context.kinds.push(spec(object)?);
+    let kind: kinds::WorkloadKind = spec(object)?;
+    if let Some(fault) = kind.fault() {
+        return Err(Box::new(
+            invalid(object.span, fault).help("see docs/custom-resources.md for the keys of a pod"),
+        ));
+    }
+    context.kinds.push(kind);
     Ok(Vec::new())
 }
 

@@ -1,90 +1,73 @@
-//! WorkloadKinds: where a custom resource keeps sizes that no pod template holds.
+//! WorkloadKinds: the pods that operators make from custom resources.
 
+mod arithmetic;
+mod containers;
 mod place;
 mod read;
+mod spec;
+mod unknown;
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use place::Place;
-use plimsoll_core::selector::Pattern;
 use plimsoll_yaml as yaml;
-use schemars::JsonSchema;
-use serde::Deserialize;
+pub use spec::WorkloadKind;
+pub(crate) use unknown::report_unknown;
 
 use crate::read::Object;
 
 pub const KIND: &str = "WorkloadKind";
 
-/// Says where a kind keeps the sizes of its pods. Paths are keys joined by dots, with `[*]` for each item of a list.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct WorkloadKind {
-    pub api_group: String,
-    /// With `*` wildcards.
-    pub kind: Pattern,
-    /// Versions of the kind that lack these fields.
-    #[serde(default)]
-    pub not_in_versions: Vec<String>,
-    pub pods: Vec<PodEntry>,
-}
+const TABLES: [&str; 5] = [
+    include_str!("built_in/monitoring.yaml"),
+    include_str!("built_in/databases.yaml"),
+    include_str!("built_in/messaging.yaml"),
+    include_str!("built_in/jobs.yaml"),
+    include_str!("built_in/platform.yaml"),
+];
 
-/// One pod, or one for each item that a `[*]` in `resources` stands for.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct PodEntry {
-    /// The path of the main container's `resources` block. Rules make it if it is missing.
-    resources: Place,
-    /// That container's name. `{name}` stands for the object's.
-    container: String,
-    /// A path that must exist for the container to.
-    requires: Option<Place>,
-    /// Further containers that have a bare block.
-    #[serde(default)]
-    beside: Vec<BareContainer>,
-    /// The path of a list of further containers.
-    containers: Option<Place>,
-    /// The path of a list of init containers.
-    init_containers: Option<Place>,
-    /// The path of the pod-level `resources`.
-    pod_resources: Option<Place>,
-    /// The path of the number of pods. Without it there is one.
-    replicas: Option<Place>,
-    /// The path of a map with the pod's `labels` and `annotations`.
-    metadata: Option<Place>,
-    /// The labels that the operator gives the pod. `{name}` stands for the object's name.
-    #[serde(default)]
-    labels: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct BareContainer {
-    resources: Place,
-    container: String,
-    requires: Option<Place>,
-}
-
-static BUILT_IN: LazyLock<Vec<WorkloadKind>> = LazyLock::new(|| yaml::table(include_str!("built_in.yaml")));
+static BUILT_IN: LazyLock<Vec<WorkloadKind>> =
+    LazyLock::new(|| TABLES.into_iter().flat_map(yaml::table).collect());
 
 impl WorkloadKind {
+    pub fn built_in() -> &'static [Self] {
+        &BUILT_IN
+    }
+
     /// A user's entry replaces a built-in one, and a later one an earlier.
     pub(crate) fn of<'a>(object: &Object, declared: &'a [Self]) -> Option<&'a Self> {
-        let describes =
-            |known: &&Self| known.api_group == object.id.api_group && known.kind.matches(&object.id.kind);
-        // Every table entry has a dot in its group, which spares core objects the loading of the table.
-        declared
-            .iter()
-            .rev()
-            .find(describes)
-            .or_else(|| object.id.api_group.contains('.').then(|| BUILT_IN.iter().find(describes))?)
+        let id = &object.id;
+        let describes = |known: &&Self| {
+            known.api_group == id.api_group
+                && (known.kind.matches(&id.kind) || known.also_in.contains_key(id.kind.as_str()))
+        };
+        // Every entry has a dot in its group, which spares core objects the loading of the table.
+        let built_in = || id.api_group.contains('.').then(|| BUILT_IN.iter().find(describes))?;
+        declared.iter().rev().find(describes).or_else(built_in)
+    }
+
+    /// Its kind, and the others that hold the same spec.
+    pub fn kinds(&self) -> impl Iterator<Item = &str> {
+        [&self.kind.0].into_iter().chain(self.also_in.keys()).map(String::as_str)
+    }
+
+    /// Why its objects are reported as not read, each with whether that holds for all of them.
+    pub fn reasons_unread(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.unread.iter().map(|entry| (entry.reason.as_str(), entry.requires.is_none()))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
-    fn every_built_in_entry_is_valid() {
-        assert_eq!(super::BUILT_IN.len(), include_str!("built_in.yaml").matches("\nkind: ").count());
+    fn every_built_in_entry_is_valid_and_names_its_source() {
+        for chunk in TABLES.into_iter().flat_map(|table| yaml::split(table, 0)) {
+            for document in yaml::parse(chunk).unwrap() {
+                let kind: WorkloadKind = yaml::decode(document.root())
+                    .unwrap_or_else(|error| panic!("{error:?} in {}", chunk.text));
+                assert!(kind.source.is_some() && kind.fault().is_none(), "{}", kind.kind.0);
+            }
+        }
     }
 }

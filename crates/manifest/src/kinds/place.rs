@@ -1,49 +1,145 @@
-//! Paths such as `spec.templates[*].container`.
+//! Paths such as `spec.templates[*].container`, and the choices and conditions that are made of them.
 
-use plimsoll_yaml::Node;
+use plimsoll_core::Spanned;
 use plimsoll_yaml::edit::{Path, Step};
+use plimsoll_yaml::{Entry, Node};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-const EACH: &str = "[*]";
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Part {
+    Key(String),
+    Each,
+}
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String")]
-pub(super) struct Place(String);
+pub(super) struct Place(pub Vec<Part>);
 
 impl TryFrom<String> for Place {
     type Error = String;
 
     fn try_from(path: String) -> Result<Self, String> {
-        let is_key = |part: &str| {
-            let key = part.strip_suffix(EACH).unwrap_or(part);
-            !key.is_empty() && !key.contains(['[', ']', '*', ' '])
-        };
-        if path.split('.').all(is_key) && !path.ends_with(EACH) {
-            Ok(Self(path))
-        } else {
-            Err("a path is keys joined by dots, with [*] for a list's items: spec.groups[*].resources".into())
-        }
+        parts(&path).filter(|parts| parts.last() != Some(&Part::Each)).map(Self).ok_or_else(not_a_path)
     }
 }
 
-/// An object, with each `[*]` of some path standing for one item.
-#[derive(Clone)]
-pub(super) struct Binding<'a, 'd> {
-    /// Each prefix of that path that ends in `[*]`, with its item. The first is the object itself.
-    levels: Vec<(&'a str, Node<'d>, Path)>,
+fn not_a_path() -> String {
+    "a path is keys joined by dots, with [*] for a list's items: spec.groups[*].resources".into()
+}
+
+/// A key with dots of its own goes in brackets.
+fn parts(mut rest: &str) -> Option<Vec<Part>> {
+    let mut parts = Vec::new();
+    loop {
+        let (key, mut later) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
+        parts.push(Part::Key(key.into()));
+        if let Some(bracketed) = later.strip_prefix('[') {
+            let (inner, after) =
+                bracketed.split_once(']').filter(|(inner, _)| inner.parse::<usize>().is_err())?;
+            parts.push(if inner == "*" { Part::Each } else { Part::Key(inner.into()) });
+            later = after;
+        }
+        if later.is_empty() {
+            break;
+        }
+        rest = later.strip_prefix('.')?;
+    }
+    let is_bad =
+        |part: &Part| matches!(part, Part::Key(key) if key.is_empty() || key.contains(['[', ']', '*', ' ']));
+    (!parts.iter().any(is_bad)).then_some(parts)
 }
 
 impl Place {
-    pub(super) fn bindings<'a, 'd>(&'a self, object: Node<'d>, path: &Path) -> Vec<Binding<'a, 'd>> {
-        let mut bindings = vec![Binding { levels: vec![("", object, path.clone())] }];
-        for (at, _) in self.0.match_indices(EACH) {
-            let expand = |binding: Binding<'a, 'd>| {
-                let (list, path) = binding.follow(&self.0[..at]);
+    /// The path without its last key.
+    pub(super) fn parent(&self) -> &[Part] {
+        self.0.split_last().map_or(&[], |(_, parent)| parent)
+    }
+}
+
+/// Paths joined by ` or `, of which the first that exists counts. The last may be a number.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub(super) struct Choice {
+    pub places: Vec<Place>,
+    otherwise: Option<u64>,
+}
+
+impl TryFrom<String> for Choice {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let mut terms: Vec<&str> = text.split(" or ").collect();
+        let otherwise = terms.last().and_then(|last| last.parse().ok());
+        terms.truncate(terms.len() - usize::from(otherwise.is_some()));
+        let places = terms
+            .into_iter()
+            .map(|term| parts(term).map(Place))
+            .collect::<Option<_>>()
+            .ok_or_else(not_a_path)?;
+        Ok(Self { places, otherwise })
+    }
+}
+
+/// Tests joined by ` and ` and ` or `. Each is `PATH`, which must exist, or `PATH=VALUE`, with or without `not `.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub(super) struct Condition(Vec<Vec<Test>>);
+
+#[derive(Clone, Debug)]
+struct Test {
+    place: Place,
+    value: Option<String>,
+    is_negated: bool,
+}
+
+impl TryFrom<String> for Condition {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let test = |written: &str| {
+            let term = written.strip_prefix("not ").unwrap_or(written);
+            let (path, value) =
+                term.split_once('=').map_or((term, None), |(path, value)| (path, Some(value)));
+            let place = path.to_owned().try_into()?;
+            Ok(Test { place, value: value.map(String::from), is_negated: term != written })
+        };
+        let all = |tests: &str| tests.split(" and ").map(test).collect::<Result<_, String>>();
+        text.split(" or ").map(all).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+/// An object, with `spec` and each `[*]` of some path standing for one node.
+#[derive(Clone)]
+pub(super) struct Binding<'d> {
+    /// Prefixes of paths, from the empty one to the longest, each with its node and the way to that.
+    levels: Vec<(Vec<Part>, Node<'d>, Path)>,
+}
+
+impl<'d> Binding<'d> {
+    /// `spec` is where the object keeps the spec that the paths describe, if not in the usual place.
+    pub(super) fn new(object: Node<'d>, path: &Path, spec: Option<&Place>) -> Option<Self> {
+        let mut binding = Self { levels: vec![(Vec::new(), object, path.clone())] };
+        if let Some(spec) = spec {
+            let (node, path) = binding.follow(&spec.0);
+            binding.levels.push((vec![Part::Key("spec".into())], node?, path));
+        }
+        Some(binding)
+    }
+
+    /// One binding for each item that a `[*]` in `place` stands for, unless it is bound already.
+    pub(super) fn expand(&self, place: &Place) -> Vec<Self> {
+        let mut bindings = vec![self.clone()];
+        let bound = self.level(&place.0).0.len();
+        for at in (bound..place.0.len()).filter(|at| place.0[*at] == Part::Each) {
+            let expand = |binding: Self| {
+                let (list, path) = binding.follow(&place.0[..at]);
                 list.into_iter().flat_map(Node::items).enumerate().map(move |(index, item)| {
-                    let level = (&self.0[..at + EACH.len()], item, path.clone().with(Step::Index(index)));
-                    Binding { levels: binding.levels.iter().cloned().chain([level]).collect() }
+                    let level = (place.0[..=at].to_vec(), item, path.clone().with(Step::Index(index)));
+                    Self { levels: binding.levels.iter().cloned().chain([level]).collect() }
                 })
             };
             bindings = bindings.into_iter().flat_map(expand).collect();
@@ -51,26 +147,52 @@ impl Place {
         bindings
     }
 
-    /// The path without its last key, and that key.
-    pub(super) fn split(&self) -> (&str, &str) {
-        self.0.rsplit_once('.').unwrap_or(("", &self.0))
+    fn level(&self, parts: &[Part]) -> &(Vec<Part>, Node<'d>, Path) {
+        self.levels.iter().rfind(|(prefix, ..)| parts.starts_with(prefix)).unwrap_or(&self.levels[0])
     }
 
-    pub(super) fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl<'d> Binding<'_, 'd> {
     /// The node at a path, if there is one, and the way to it.
-    pub(super) fn follow(&self, path: &str) -> (Option<Node<'d>>, Path) {
-        let (prefix, node, way) =
-            self.levels.iter().rfind(|(prefix, ..)| path.starts_with(prefix)).unwrap_or(&self.levels[0]);
-        let rest = &path[prefix.len()..];
-        (node.at(rest), way.join(rest))
+    pub(super) fn follow(&self, parts: &[Part]) -> (Option<Node<'d>>, Path) {
+        let (prefix, node, way) = self.level(parts);
+        parts[prefix.len()..].iter().fold((Some(*node), way.clone()), |(node, way), part| match part {
+            Part::Key(key) => (node.and_then(|node| node.get(key)), way.with(Step::Key(key.into()))),
+            Part::Each => (None, way),
+        })
     }
 
-    pub(super) fn get(&self, place: Option<&Place>) -> Option<Node<'d>> {
-        self.follow(place?.as_str()).0
+    pub(super) fn get(&self, place: &Place) -> Option<Node<'d>> {
+        self.follow(&place.0).0
+    }
+
+    pub(super) fn entry(&self, place: &Place) -> Option<Entry<'d>> {
+        let Some(Part::Key(key)) = place.0.last() else { return None };
+        self.follow(place.parent()).0?.entry(key)
+    }
+
+    /// `None` if nothing is written. The value is `None` for a placeholder.
+    pub(super) fn count(&self, choice: Option<&Choice>) -> Option<Spanned<Option<u64>>> {
+        let written = choice?.places.iter().find_map(|place| self.get(place));
+        let written = written.map(|node| Spanned { value: node.as_count(), span: node.span() });
+        written.or(choice?.otherwise.map(|number| Some(number).into()))
+    }
+
+    /// `None` for no condition. A test of a path with a `[*]` of its own holds if it does for any item.
+    pub(super) fn holds(&self, condition: Option<&Condition>) -> Option<bool> {
+        let passes = |test: &Test| {
+            let is_wanted = |node: Node| match test.value.as_deref() {
+                None => true,
+                Some("{}") => node.is_map() && node.entries().is_empty(),
+                Some(value) => {
+                    node.as_bool().map_or(node.text() == Some(value), |flag| value.parse() == Ok(flag))
+                }
+            };
+            let mut nodes = self.expand(&test.place).into_iter().filter_map(|item| item.get(&test.place));
+            nodes.any(is_wanted) != test.is_negated
+        };
+        Some(condition?.0.iter().any(|tests| tests.iter().all(passes)))
+    }
+
+    pub(super) fn meets(&self, requirement: Option<&Condition>) -> bool {
+        self.holds(requirement) != Some(false)
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use plimsoll_core::{Finding, Form, Resource, Side, checks};
+use plimsoll_base::{Place, Unread};
+use plimsoll_core::{Finding, Form, Resource, Side, Span, checks};
 use plimsoll_yaml::edit::{Path, Step};
 use plimsoll_yaml::{Entry, Node};
 
@@ -24,7 +25,7 @@ const GROUPS_WITHOUT_PODS: [&str; 8] = [
     "gatekeeper.sh",
 ];
 /// Keys under which a custom resource holds Helm values, whose meaning is the chart's.
-const HELM_VALUES: [&str; 2] = ["values", "valuesObject"];
+pub(crate) const HELM_VALUES: [&str; 2] = ["values", "valuesObject"];
 
 #[derive(Debug, Default)]
 pub struct Found {
@@ -33,6 +34,28 @@ pub struct Found {
     pub findings: Vec<Finding>,
     /// Where those other blocks are.
     pub(crate) other_blocks: Vec<Path>,
+    /// The first of them that has a size, and is not among Helm values.
+    pub(crate) pod_block: Option<Path>,
+    pub unread: Vec<NotRead>,
+}
+
+/// An object whose pods are not all counted. It lacks only its file's name to be an [`Unread`].
+#[derive(Clone, Debug)]
+pub struct NotRead {
+    pub span: Span,
+    pub what: String,
+    pub reason: String,
+    pub help: String,
+}
+
+impl NotRead {
+    pub fn at(self, place: Place) -> Unread {
+        Unread { place, what: self.what, reason: self.reason, help: self.help }
+    }
+
+    pub(crate) fn of(object: &Object, reason: &str, help: &str) -> Self {
+        Self { span: object.span, what: object.id.to_string(), reason: reason.into(), help: help.into() }
+    }
 }
 
 impl Found {
@@ -53,14 +76,11 @@ pub fn discover(object: &Object, is_patch: bool) -> Found {
 
 /// `is_patch` says that a kustomization lists the object's file as a patch. `claimed` has been read already.
 pub(crate) fn search(object: &Object, is_patch: bool, claimed: &[Path], found: &mut Found) {
-    let group = &object.id.api_group;
-    let is_within =
-        |known: &&str| group == known || group.strip_suffix(known).is_some_and(|sub| sub.ends_with('.'));
     if let Some(built_in) = BuiltIn::of(object) {
         found.sites.extend(built_in.read(object, is_patch, &mut found.findings));
     } else if let Some(finding) = misspelt_kind(object) {
         found.findings.push(finding);
-    } else if !(object.is_kubernetes() && GROUPS_WITHOUT_PODS.iter().any(is_within)) {
+    } else if !(object.is_kubernetes() && GROUPS_WITHOUT_PODS.iter().any(|group| object.is_within(group))) {
         let claimed = claimed.iter().map(|path| &path.0[..]).collect();
         let mut search =
             Search { object, is_patch, claimed, path: object.path.clone(), above: Vec::new(), found };
@@ -106,7 +126,9 @@ impl<'d> Search<'_, 'd> {
                 continue;
             }
             if key == "resources" && self.is_loose_block(entry.value) {
-                self.loose_block(entry);
+                if self.loose_block(entry) && may_hold_pods {
+                    self.found.pod_block.get_or_insert_with(|| self.path.join("resources"));
+                }
                 self.found.other_blocks.push(self.path.join("resources"));
             } else if !(is_root && key == "status" || entry.value.text_at("kind") == Some("Secret")) {
                 self.descend(
@@ -150,10 +172,10 @@ impl<'d> Search<'_, 'd> {
         let mut above = self.above.iter().rev().copied();
         let template = if has_template { above.next() } else { None };
         let template_path = Path(self.path.0[..self.path.0.len() - usize::from(has_template)].to_vec());
+        pod::add_metadata(&mut site, template.and_then(|template| template.get("metadata")));
         let workload = &mut site.workload;
         workload.form = if is_patch { Form::Patch } else { Form::Custom };
         workload.path = template_path.below(&object.path);
-        pod::add_metadata(workload, template.and_then(|template| template.get("metadata")));
         workload.replicas = replicas(spec.get("replicas").or_else(|| above.next()?.get("replicas")));
         workload.lineage = lineage(object, None);
         workload.placement = placement(spec, workload);
@@ -173,7 +195,8 @@ impl<'d> Search<'_, 'd> {
     }
 
     /// Only names that are Kubernetes's are checked: the rest may mean anything to whoever reads the block.
-    fn loose_block(&mut self, entry: Entry) {
+    /// Returns whether it has any.
+    fn loose_block(&mut self, entry: Entry) -> bool {
         let mut findings = Vec::new();
         let mut sizes = SizeReader { dialect: Dialect::Overlay, findings: &mut findings }.block(entry);
         let mut foreign = HashSet::new();
@@ -191,5 +214,6 @@ impl<'d> Search<'_, 'd> {
         });
         self.found.findings.extend(findings);
         self.found.findings.extend(checks::check_loose_block(&sizes, entry.key.span()));
+        !sizes.is_empty()
     }
 }

@@ -1,36 +1,70 @@
 //! What a container's arguments and environment say about its sizes.
 
-use plimsoll_core::{Container, Heap, LimitReader, Quantity, Resource, Spanned};
+use std::sync::{Arc, LazyLock};
+
+use memchr::memmem::Finder;
+use plimsoll_core::checks::HEAP_WORDS;
+use plimsoll_core::launch::{Launch, Source, Variable};
+use plimsoll_core::{Container, LimitReader, Quantity, Resource, Spanned};
 use plimsoll_yaml::Node;
 
+pub(crate) fn bears_on_heap(text: &str) -> bool {
+    static WORDS: LazyLock<[Finder; HEAP_WORDS.len()]> = LazyLock::new(|| HEAP_WORDS.map(Finder::new));
+    text.bytes().any(|byte| matches!(byte, b'X' | b'G' | b'-'))
+        && WORDS.iter().any(|word| word.find(text.as_bytes()).is_some())
+}
+
 pub(super) fn read(node: Node, container: &mut Container) {
-    let mut java_heap = None;
+    let bears = |node: Node| node.text().is_some_and(bears_on_heap);
+    let arguments = || node.items_at("command").chain(node.items_at("args"));
+    let config_maps = node.items_at("envFrom").filter_map(|source| {
+        Some((
+            source.text_at("configMapRef.name")?.into(),
+            source.text_at("prefix").unwrap_or_default().into(),
+        ))
+    });
+    let config_maps: Vec<_> = config_maps.collect();
+    let mut may_set_heap = !config_maps.is_empty() || arguments().any(bears);
     for variable in node.items_at("env") {
+        may_set_heap = may_set_heap || variable.get("name").is_some_and(bears);
         if let Some(value) = variable.get("value") {
-            java_heap = max_heap_flag(value).or(java_heap);
-            if variable.text_at("name") == Some("GOMEMLIMIT") {
-                let bytes = value.text().and_then(|text| text.strip_suffix('B').unwrap_or(text).parse().ok());
-                let bytes = bytes.map(|bytes| Spanned { value: bytes, span: value.span() });
-                container.heaps.extend(bytes.map(|bytes| Heap { setting: "GOMEMLIMIT", bytes }));
-            }
+            may_set_heap = may_set_heap || bears(value);
         } else {
+            may_set_heap = may_set_heap || variable.at("valueFrom.configMapKeyRef").is_some();
             container.limit_readers.extend(limit_reader(variable, &container.name));
         }
     }
-    // The command line overrides the environment, and the last flag counts.
-    let flags = node.items_at("command").chain(node.items_at("args")).filter_map(max_heap_flag);
-    container.heaps.extend(flags.last().or(java_heap).map(|bytes| Heap { setting: "-Xmx", bytes }));
+    if may_set_heap {
+        let text = |node: Node| Some(Spanned { value: node.text()?.to_owned(), span: node.span() });
+        container.launch = Some(Arc::new(Launch {
+            config_maps,
+            variables: node.items_at("env").filter_map(|item| variable(item, &container.name)).collect(),
+            arguments: arguments().filter_map(text).collect(),
+        }));
+    }
 }
 
-fn max_heap_flag(node: Node) -> Option<Spanned<Quantity>> {
-    let (_, rest) = node.text().filter(|text| text.contains('X'))?.rsplit_once("-Xmx")?;
-    let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-    let unit = match rest.chars().next().map(|unit| unit.to_ascii_uppercase()) {
-        Some(unit @ ('K' | 'M' | 'G' | 'T')) => format!("{unit}i"),
-        _ => String::new(),
+fn variable(item: Node, own_container: &str) -> Option<Variable> {
+    let text = || Some((Source::Text(item.text_at("value")?.into()), item.get("value")?));
+    let size = || {
+        let reference = item.at("valueFrom.resourceFieldRef")?;
+        let name = reference.text_at("containerName").filter(|name| !name.is_empty());
+        let field =
+            reference.text_at("resource").filter(|_| name.is_none_or(|name| name == own_container))?;
+        let divisor: Quantity = reference.text_at("divisor").unwrap_or("0").parse().ok()?;
+        let divisor = if divisor.is_positive() { divisor } else { Quantity::ONE };
+        Some((
+            Source::Size { field: field.parse().ok()?, divisor },
+            reference.get("divisor").unwrap_or(reference),
+        ))
     };
-    let value = format!("{digits}{unit}").parse().ok().filter(|_| !digits.is_empty())?;
-    Some(Spanned { value, span: node.span() })
+    let key = || {
+        let reference = item.at("valueFrom.configMapKeyRef")?;
+        let (name, key) = (reference.text_at("name")?.into(), reference.text_at("key")?.into());
+        Some((Source::ConfigMap { name, key }, reference))
+    };
+    let (value, node) = text().or_else(size).or_else(key).unwrap_or((Source::Unknown, item));
+    Some(Variable { name: item.text_at("name")?.into(), source: Spanned { value, span: node.span() } })
 }
 
 fn limit_reader(variable: Node, own_container: &str) -> Option<LimitReader> {

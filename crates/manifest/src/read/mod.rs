@@ -2,9 +2,10 @@
 
 pub(crate) mod container;
 mod discover;
-mod hints;
+pub(crate) mod hints;
 mod lifetime;
 mod locate;
+pub(crate) mod mesh;
 mod object;
 pub(crate) mod placement;
 pub(crate) mod pod;
@@ -13,8 +14,8 @@ pub(crate) mod sizes;
 pub(crate) mod strategy;
 pub(crate) mod workloads;
 
-pub(crate) use discover::search;
-pub use discover::{Found, discover};
+pub use discover::{Found, NotRead, discover};
+pub(crate) use discover::{HELM_VALUES, search};
 pub(crate) use lifetime::lifetime;
 pub(crate) use object::api_group;
 pub(crate) use object::labels;

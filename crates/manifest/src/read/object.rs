@@ -44,6 +44,11 @@ impl Object<'_> {
         self.id.api_group == api_group && self.id.kind == kind
     }
 
+    /// Whether its group is `group` or a subdomain of it.
+    pub(crate) fn is_within(&self, group: &str) -> bool {
+        self.id.api_group.strip_suffix(group).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
+    }
+
     /// Whether its annotation allows findings with this code.
     pub fn allows(&self, code: Code) -> bool {
         self.allowed.is_some_and(|list| list.split(',').any(|allowed| allowed.trim() == code.name()))

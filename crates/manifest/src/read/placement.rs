@@ -17,18 +17,45 @@ const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
 /// `workload` has its namespace and labels already, which terms can refer to.
 pub(crate) fn placement(spec: Node, workload: &Workload) -> Placement {
-    let required = |kind| spec.get("affinity")?.get(kind)?.get(REQUIRED);
+    read(|key| spec.get(key), |kind| spec.get("affinity")?.get(kind), Some(spec), workload)
+}
+
+/// Gives a pod the scheduling fields of a custom resource. Each is taken from the first of `maps` that has it.
+pub(crate) fn schedule(maps: &[Node], workload: &mut Workload) {
+    let field = |key: &str| maps.iter().find_map(|map| map.get(key));
+    let text = |key| field(key).and_then(Node::text).map(CompactString::from);
+    let class = text("priorityClassName").or_else(|| text("podPriorityClassName"));
+    workload.priority_class = class.unwrap_or_default();
+    workload.runtime_class = text("runtimeClassName").unwrap_or_default();
+    // Some operators leave out `affinity`, and CloudNativePG has names of its own.
+    let affinity = |kind: &str| {
+        let additional = format!("additionalP{}", &kind[1..]);
+        maps.iter()
+            .find_map(|map| map.get(kind).or(map.get(&additional)).or_else(|| map.get("affinity")?.get(kind)))
+    };
+    let spec = maps.iter().copied().find(|map| map.get("containers").is_some());
+    workload.placement = read(field, affinity, spec, workload);
+}
+
+fn read<'d>(
+    field: impl Fn(&str) -> Option<Node<'d>>,
+    affinity: impl Fn(&str) -> Option<Node<'d>>,
+    spec: Option<Node>,
+    workload: &Workload,
+) -> Placement {
+    let required = |kind| affinity(kind)?.get(REQUIRED);
+    let items = |key| field(key).into_iter().flat_map(Node::items);
+    let text = |key| field(key).and_then(Node::text);
     let terms = required("nodeAffinity")
         .map(|affinity| affinity.items_at("nodeSelectorTerms").map(node_term).collect());
-    let mut selector = text_map(spec.get("nodeSelector"));
+    let mut selector = text_map(field("nodeSelector"));
     selector.extend(
-        spec.text_at("nodeName")
+        text("nodeName")
             .filter(|name| !name.is_empty())
             .map(|name| (plimsoll_core::placement::HOSTNAME_LABEL.into(), name.into())),
     );
     let anti_affinity = || required("podAntiAffinity").into_iter().flat_map(Node::items);
-    let spreads = spec
-        .items_at("topologySpreadConstraints")
+    let spreads = items("topologySpreadConstraints")
         .filter(|item| item.text_at("whenUnsatisfiable") != Some("ScheduleAnyway"));
     let uses = [
         ("required pod affinity", required("podAffinity").is_some()),
@@ -36,19 +63,15 @@ pub(crate) fn placement(spec: Node, workload: &Workload) -> Placement {
             "anti-affinity by namespace labels, taken as every namespace",
             anti_affinity().any(|term| !term.entries_at("namespaceSelector").is_empty()),
         ),
-        (VOLUMES, spec.items_at("volumes").any(|volume| volume.get("persistentVolumeClaim").is_some())),
-        ("resource claims", spec.get("resourceClaims").is_some()),
+        (VOLUMES, items("volumes").any(|volume| volume.get("persistentVolumeClaim").is_some())),
+        ("resource claims", field("resourceClaims").is_some()),
         ("priority and preemption", !workload.priority_class.is_empty()),
         ("a RuntimeClass's own scheduling", !workload.runtime_class.is_empty()),
-        ("other schedulers", spec.text_at("schedulerName").is_some_and(|name| name != "default-scheduler")),
+        ("other schedulers", text("schedulerName").is_some_and(|name| name != "default-scheduler")),
     ];
     Placement {
-        nodes: NodeChoice {
-            selector,
-            terms,
-            tolerations: spec.items_at("tolerations").map(toleration).collect(),
-        },
-        host_ports: host_ports(spec),
+        nodes: NodeChoice { selector, terms, tolerations: items("tolerations").map(toleration).collect() },
+        host_ports: spec.map(host_ports).unwrap_or_default(),
         anti_affinity: anti_affinity().filter_map(|term| pod_term(term, workload)).collect(),
         spread: spreads.filter_map(|item| spread(item, workload)).collect(),
         not_modelled: uses.into_iter().filter(|(_, is_used)| *is_used).map(|(feature, _)| feature).collect(),
@@ -139,7 +162,18 @@ fn pod_term(term: Node, workload: &Workload) -> Option<PodTerm> {
         .get("namespaceSelector")
         .is_none()
         .then(|| listed.unwrap_or(vec![workload.object.namespace.clone()]));
-    Some(PodTerm { selector, namespaces, topology_key: term.text_at("topologyKey")?.into() })
+    let is_own = |key: &str| {
+        let is_given = workload.generated_labels.contains(&key)
+            && !key.ends_with("-index")
+            && !key.ends_with("-generation");
+        is_given || (key, workload.object.kind.as_str()) == ("rollouts-pod-template-hash", "Rollout")
+    };
+    let names_own =
+        |list| texts(term, list).iter().any(|key| !workload.labels.contains_key(key) && is_own(key));
+    let is_own =
+        names_own("matchLabelKeys").then_some(true).or(names_own("mismatchLabelKeys").then_some(false));
+    let controller = is_own.map(|is_own| (workload.object.clone(), is_own));
+    Some(PodTerm { selector, namespaces, topology_key: term.text_at("topologyKey")?.into(), controller })
 }
 
 fn spread(item: Node, workload: &Workload) -> Option<Spread> {

@@ -5,11 +5,12 @@ use plimsoll_core::{Code, Finding, Origin, Pod, Quantity, Role, Spanned, Workloa
 use plimsoll_yaml::Node;
 use plimsoll_yaml::edit::{Path, Step};
 
+use super::mesh::Annotations;
 use super::sizes::{Dialect, SizeReader};
 use super::{Object, PodSite, container, labels};
 
 /// The site of the pod whose `spec` is at `path`. The caller fills in what the surrounding object says.
-pub(super) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeReader) -> PodSite {
+pub(crate) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeReader) -> PodSite {
     let mut site = PodSite::new(Workload::new(object.id.clone(), Pod::default()));
     for (key, role) in [("initContainers", Role::Init), ("containers", Role::App)] {
         if let Some(list) = spec.get(key) {
@@ -52,7 +53,9 @@ pub(crate) fn add_containers(
 }
 
 /// The pod's labels, and the annotations that bear on its sizes.
-pub(crate) fn add_metadata(workload: &mut Workload, metadata: Option<Node>) {
+pub(crate) fn add_metadata(site: &mut PodSite, metadata: Option<Node>) {
+    site.annotations = Annotations::of(metadata);
+    let workload = &mut site.workload;
     workload.labels.extend(labels(metadata));
     let annotation = |key| metadata?.get("annotations")?.get(key);
     workload.profile = annotation(PROFILE_ANNOTATION)

@@ -6,6 +6,7 @@ use plimsoll_core::engine::{SizeEdit, Sizing, WorkloadContext};
 use plimsoll_core::{Code, Field, Finding, Workload, checks};
 use plimsoll_yaml::edit::{Patch, Path};
 
+use super::mesh::Annotations;
 use crate::addon;
 use crate::context::Schema;
 use crate::patch::{field_path, put_size};
@@ -16,6 +17,7 @@ pub struct PodSite {
     /// Where each container's `resources` are or would go. Empty if no file holds them, as is an injected container's path.
     pub blocks: Vec<Path>,
     pub(crate) target: Target,
+    pub(crate) annotations: Annotations,
 }
 
 /// What may be written.
@@ -28,13 +30,15 @@ pub(crate) enum Target {
         depth: usize,
     },
     Nowhere,
+    /// Another workload's template, which is written with that workload.
+    Referenced,
     /// An add-on's values, with a slot for each container.
     Addon(Vec<addon::Slot>),
 }
 
 impl PodSite {
     pub(crate) fn new(workload: Workload) -> Self {
-        Self { workload, blocks: Vec::new(), target: Target::Anything }
+        Self { workload, blocks: Vec::new(), target: Target::Anything, annotations: Annotations::default() }
     }
 
     /// Whether its text needs mending even when no rule changes it.
@@ -51,12 +55,17 @@ impl PodSite {
         patch: &mut Patch,
     ) -> Vec<Finding> {
         let workload = &self.workload;
+        if matches!(self.target, Target::Referenced) {
+            return Vec::new();
+        }
         let sizing = &*workload_context.to_write(workload, sizing);
         let rewrite = workload_context.rewrite(workload, sizing);
         let mut findings = checks::sizing_findings(workload, workload_context, sizing);
         if let Some(edit) = rewrite.edits.iter().find(|edit| !self.can_hold(edit)) {
             let why = if self.blocks.is_empty() {
                 "its operator works out its sizes"
+            } else if self.blocks.get(edit.container).is_none_or(|block| block.0.is_empty()) {
+                "the object has no `resources` block for it"
             } else {
                 "its CRD lacks the field"
             };
@@ -66,11 +75,9 @@ impl PodSite {
         let pairs = sizing.before.containers.iter().zip(&sizing.after.containers).enumerate();
         for (index, (before, after)) in pairs.filter(|(_, (container, _))| container.is_injected) {
             let changed = before.sizes.differences(&after.sizes);
-            findings.extend(
-                changed
-                    .first()
-                    .map(|field| self.admission_only(index, field, "a webhook adds that container")),
-            );
+            findings.extend(changed.first().map(|field| {
+                self.admission_only(index, field, "a webhook or an operator adds that container")
+            }));
         }
         findings.extend(checks::rewrite_findings(workload, workload_context, &rewrite));
         if let Target::Addon(slots) = &self.target {
@@ -85,8 +92,10 @@ impl PodSite {
 
     fn can_hold(&self, edit: &SizeEdit) -> bool {
         match &self.target {
-            Target::Anything | Target::Addon(_) => true,
-            Target::Nowhere => false,
+            Target::Addon(_) => true,
+            Target::Nowhere | Target::Referenced => false,
+            _ if self.blocks[edit.container].0.is_empty() => false,
+            Target::Anything => true,
             Target::Schema { schema, depth } => {
                 edit.value.is_none()
                     || schema

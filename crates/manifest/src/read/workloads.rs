@@ -68,10 +68,10 @@ impl BuiltIn {
         let mut site = pod::read(object, spec, &path.join("spec"), &mut SizeReader { dialect, findings });
         findings.extend(self.misplaced_blocks(object.node));
 
+        pod::add_metadata(&mut site, template.get("metadata"));
         let workload = &mut site.workload;
         workload.form = form;
         workload.path = self.template.into();
-        pod::add_metadata(workload, template.get("metadata"));
         if form != Form::Patch {
             self.add_controller_labels(object, workload);
         }
@@ -179,7 +179,7 @@ pub(super) fn misspelt_kind(object: &Object) -> Option<Finding> {
 }
 
 /// Whether a strategic merge patch's `$patch` stands on the object, a container or its sizes.
-pub(super) fn has_patch_directive(object: Node, spec: Node) -> bool {
+pub(crate) fn has_patch_directive(object: Node, spec: Node) -> bool {
     let containers = spec.items_at("containers").chain(spec.items_at("initContainers"));
     let mut levels = containers
         .flat_map(|container| [Some(container), container.get("resources")])

@@ -1,95 +1,84 @@
 //! SGCluster, SGShardedCluster and SGDistributedLogs as workloads.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
+use plimsoll_core::autoscaler::VerticalScaler;
+use plimsoll_core::placement::{HOSTNAME_LABEL, PodTerm};
 use plimsoll_core::profile::ProfileKind;
+use plimsoll_core::selector::Selector;
 use plimsoll_core::stackgres::{self, Half, InstanceProfile, Switches};
-use plimsoll_core::{Amount, Form, Origin, Replicas, Resource, Role, Span, Spanned, Value, Workload};
+use plimsoll_core::{Amount, Form, Origin, Pod, Resource, Role, Span, Spanned, Value, Workload};
 use plimsoll_yaml::Node;
 
 use super::API_GROUP;
+use super::groups::{Group, groups};
 use crate::context::Context;
-use crate::read::placement::OPERATORS_RULES;
+use crate::read::placement::schedule;
 use crate::read::sizes::{Dialect, SizeReader};
-use crate::read::workloads::{lineage, replicas};
+use crate::read::workloads::lineage;
 use crate::read::{Found, Object, PodSite, Target, container};
+
+/// Every database pod has these, whatever its cluster, and keeps off the nodes of the others that do.
+const POD_LABELS: [(&str, &str); 2] = [("app", "StackGresCluster"), ("stackgres.io/cluster", "true")];
 
 pub(crate) fn is_cluster(object: &Object) -> bool {
     object.id.api_group == API_GROUP
         && ["SGCluster", "SGShardedCluster", "SGDistributedLogs"].contains(&object.id.kind.as_str())
 }
 
-/// Pods that are all alike.
-struct Group<'d> {
-    path: String,
-    /// Where its settings are, the strongest first. The last is the object's `spec`.
-    layers: Vec<Node<'d>>,
-    replicas: Replicas,
-}
-
 pub(crate) fn read_cluster(object: &Object, context: &Context, folder: Option<&Path>, found: &mut Found) {
     let Some(spec) = object.node.get("spec") else { return };
-    let groups = if object.id.kind == "SGShardedCluster" {
-        sharded_groups(spec)
-    } else {
-        vec![Group {
-            path: "spec".into(),
-            layers: vec![spec],
-            replicas: replicas(spec.get("instances")).value,
-        }]
-    };
-    for group in groups {
-        let site = group.read(object, context, folder, found);
-        found.sites.push(site);
+    for (index, group) in groups(spec, object.id.kind == "SGShardedCluster").into_iter().enumerate() {
+        let (workload, backup) = group.read(object, context, folder, found);
+        // A sharded cluster has one backup Job, and not one for each of its clusters.
+        let has_backups = index == 0
+            && spec.items_at("configurations.backups").any(|item| item.get("cronSchedule").is_some());
+        let workloads = [workload].into_iter().chain(has_backups.then(|| group.backups(object, backup)));
+        found
+            .sites
+            .extend(workloads.map(|workload| PodSite { target: Target::Nowhere, ..PodSite::new(workload) }));
     }
 }
 
-fn sharded_groups(spec: Node<'_>) -> Vec<Group<'_>> {
-    let mut groups = Vec::new();
-    if let Some(coordinator) = spec.get("coordinator") {
-        let replicas = replicas(coordinator.get("instances")).value;
-        groups.push(Group { path: "spec.coordinator".into(), layers: vec![coordinator, spec], replicas });
-    }
-    let Some(shards) = spec.get("shards") else { return groups };
-    let clusters = replicas(shards.get("clusters")).value.count();
-    let pods = |clusters: Option<u64>, own: Node| {
-        let each =
-            replicas(own.get("instancesPerCluster").or(shards.get("instancesPerCluster"))).value.count();
-        clusters
-            .zip(each)
-            .map_or(Replicas::Unknown, |(clusters, each)| Replicas::Count(clusters.saturating_mul(each)))
-    };
-    // The first override for an index counts, and one for a shard that does not exist has no pods.
-    let mut indexes = BTreeSet::new();
-    let mut is_used = |index: u64| clusters.is_none_or(|clusters| index < clusters) && indexes.insert(index);
-    let overrides = shards
-        .items_at("overrides")
-        .enumerate()
-        .filter(|(_, item)| item.get("index").and_then(Node::as_count).is_some_and(&mut is_used));
-    let overrides: Vec<Group> = overrides
-        .map(|(position, item)| Group {
-            path: format!("spec.shards.overrides[{position}]"),
-            layers: vec![item, shards, spec],
-            replicas: pods(Some(1), item),
-        })
-        .collect();
-    let replicas = pods(clusters.map(|clusters| clusters - overrides.len() as u64), shards);
-    groups.push(Group { path: "spec.shards".into(), layers: vec![shards, spec], replicas });
-    groups.extend(overrides);
-    groups
+/// The VerticalPodAutoscaler that StackGres makes. It controls what `minAllowed` names.
+pub(crate) fn vertical_scaler(object: &Object) -> Option<VerticalScaler> {
+    let groups =
+        groups(object.node.get("spec").filter(|_| is_cluster(object))?, object.id.kind == "SGShardedCluster");
+    let allowed = groups.iter().find(|group| group.scales("vertical"))?.get("autoscaling.minAllowed")?;
+    let policies = allowed.entries().into_iter().map(|entry| {
+        let named =
+            Resource::COMPUTE.into_iter().filter(|resource| entry.value.get(resource.as_str()).is_some());
+        (entry.name().into(), named.collect())
+    });
+    let policies = policies.chain([("*".into(), Vec::new())]).collect();
+    Some(VerticalScaler { object: object.id.clone(), span: allowed.span(), policies })
 }
 
-impl<'d> Group<'d> {
-    fn get(&self, path: &str) -> Option<Node<'d>> {
-        self.layers.iter().find_map(|layer| layer.at(path))
+fn derived(object: &Object, pod: Pod, path: &str, makes: (&str, &str)) -> Workload {
+    Workload {
+        span: object.span,
+        form: Form::Derived,
+        path: path.into(),
+        lineage: lineage(object, Some(makes)),
+        ..Workload::new(object.id.clone(), pod)
+    }
+}
+
+impl Group<'_> {
+    fn backups(&self, object: &Object, pod: Pod) -> Workload {
+        let mut workload = derived(object, pod, "spec.configurations.backups", ("batch", "CronJob"));
+        schedule(self.get("pods.scheduling.backup").as_slice(), &mut workload);
+        workload
     }
 
-    fn flag(&self, path: &str) -> Option<bool> {
-        self.get(path)?.as_bool()
-    }
-
-    fn read(&self, object: &Object, context: &Context, folder: Option<&Path>, found: &mut Found) -> PodSite {
+    /// Its pods, and the pod of a backup with the same profile.
+    fn read(
+        &self,
+        object: &Object,
+        context: &Context,
+        folder: Option<&Path>,
+        found: &mut Found,
+    ) -> (Workload, Pod) {
         let reference = self
             .get("sgInstanceProfile")
             .and_then(|name| Some(Spanned { value: name.text()?.to_owned(), span: name.span() }));
@@ -124,26 +113,21 @@ impl<'d> Group<'d> {
         let (pod, findings) = stackgres::pod(profile, &switches);
         found.findings.extend(findings);
 
-        let mut workload = Workload::new(object.id.clone(), pod);
-        workload.span = object.span;
-        workload.form = Form::Derived;
-        workload.path = self.path.as_str().into();
-        workload.replicas = self.replicas.into();
-        workload.placement.not_modelled.push(OPERATORS_RULES);
-        workload.lineage = lineage(object, Some(("apps", "StatefulSet")));
-        workload.labels = [("app", "StackGresCluster"), ("stackgres.io/cluster", "true")]
-            .map(|(key, value)| (key.into(), value.into()))
-            .into();
+        let mut workload = derived(object, pod, &self.path, ("apps", "StatefulSet"));
+        (workload.replicas.value, workload.peak) = self.pods();
+        workload.labels = POD_LABELS.map(|(key, value)| (key.into(), value.into())).into();
         if object.id.kind != "SGShardedCluster" {
             workload.labels.insert("stackgres.io/cluster-name".into(), object.id.name.clone());
         }
-        if is_logs {
-            workload.assumptions.push(
-                "the profile's `fluentd` entry sizes fluentd; StackGres 1.18 may look for `custom-fluentd`"
-                    .into(),
-            );
+        schedule(self.get(if is_logs { "scheduling" } else { "pods.scheduling" }).as_slice(), &mut workload);
+        let is_production =
+            !matches!(self.get("profile").and_then(Node::text), Some("testing" | "development"));
+        if !self.flag("nonProductionOptions.disableClusterPodAntiAffinity").unwrap_or(!is_production) {
+            let match_labels = POD_LABELS.map(|(key, value)| (key.into(), value.into())).into();
+            let selector = Selector { match_labels, ..Selector::default() };
+            workload.placement.anti_affinity.push(PodTerm::within(&object.id, selector, HOSTNAME_LABEL));
         }
-        PodSite { target: Target::Nowhere, ..PodSite::new(workload) }
+        (workload, stackgres::backup_pod(profile, &switches))
     }
 
     fn switches(&self, is_logs: bool, span: Span, reader: &mut SizeReader) -> Switches {
@@ -161,7 +145,8 @@ impl<'d> Group<'d> {
             ("cluster-controller", true),
             ("envoy", self.flag("pods.disableEnvoy") == Some(false)),
             ("fluent-bit", self.get("distributedLogs").is_some_and(|logs| !logs.entries().is_empty())),
-            ("fluentd", is_logs),
+            // StackGres adds it as a custom container, so the profile's `fluentd` entry does not reach it.
+            ("custom-fluentd", is_logs),
         ];
         let mut switches = Switches {
             span,

@@ -1,9 +1,10 @@
 //! StackGres's objects: profiles, and the clusters whose pods they size.
 
 mod clusters;
+mod groups;
 mod profile;
 
-pub(crate) use clusters::{is_cluster, read_cluster};
+pub(crate) use clusters::{is_cluster, read_cluster, vertical_scaler};
 pub(crate) use profile::read_profile;
 
 pub(crate) const API_GROUP: &str = "stackgres.io";

@@ -6,7 +6,7 @@ use plimsoll_core::{Code, Severity};
 
 use crate::support::{Folder, files_in, plimsoll, repository};
 
-const GENERATED: &str = "<!-- Made from the code by `PLIMSOLL_UPDATE=1 cargo test`. -->";
+pub(crate) const GENERATED: &str = "<!-- Made from the code by `PLIMSOLL_UPDATE=1 cargo test`. -->";
 
 #[track_caller]
 pub(crate) fn assert_fresh(path: &str, text: &str) {

@@ -100,7 +100,7 @@ fn any_custom_resource_is_held_to_its_crd() {
     let codes = |resources: &str, schema: &str| {
         let input = object("example.com/v1", "Db", "d", &format!("resources: {resources}"))
             + &crd("example.com", "Db", "v1", schema);
-        plimsoll("check - --format json", &input).codes().join(" ")
+        plimsoll("check - --format json --allow not-read", &input).codes().join(" ")
     };
     let schema = "{properties: {resources: {properties: {limits: {additionalProperties: {x-kubernetes-int-or-string: true}}}}}}";
     assert_eq!(codes("{limits: {cpu: 1}}", schema), "");
@@ -121,6 +121,7 @@ fn pods(input: &str) -> Value {
             .as_array()
             .unwrap()
             .iter()
+            .filter(|container| !container["name"].as_str().unwrap().ends_with("config-reloader"))
             .inspect(|container| assert_eq!(container["requests"]["cpu"], "7m"));
         json!([
             pod["path"],
@@ -155,7 +156,7 @@ fn built_in_kinds() {
             "argoproj.io/v1alpha1",
             "WorkflowTemplate",
             "templates: [{script: {image: a}}, {steps: []}, {container: {image: b}, sidecars: [{name: s, image: s}]}]",
-            json!([["spec.templates[2].container", 1, "main s"], ["spec.templates[0].script", 1, "main"]]),
+            json!([["spec.templates[2].container", 0, "main s"], ["spec.templates[0].script", 0, "main"]]),
         ),
     ];
     for (api_version, kind, spec, expected) in cases {

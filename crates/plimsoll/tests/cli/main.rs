@@ -17,6 +17,7 @@ mod folders;
 mod function;
 mod kinds;
 mod limits;
+mod operators;
 mod oracle;
 mod plans;
 mod policy;

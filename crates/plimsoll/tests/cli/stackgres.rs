@@ -156,7 +156,7 @@ fn sharded_clusters_and_log_servers() {
     assert_eq!(sharded("", NO_SPLIT, ""), expected("3", "4", "4"));
     assert_eq!(sharded("", "", NO_SPLIT), expected("3", "3", "4"));
     assert_eq!(sharded("", NO_SPLIT, &NO_SPLIT.replace("true", "false")), expected("3", "4", "3"));
-    assert_eq!(summary("SGDistributedLogs", "sgInstanceProfile: size".into()), json!([["spec", 1, "2"]]));
+    assert_eq!(summary("SGDistributedLogs", "sgInstanceProfile: size".into()), json!([["spec", 1, "3"]]));
     assert_eq!(
         summary("SGDistributedLogs", format!("sgInstanceProfile: size, {NO_SPLIT}")),
         json!([["spec", 1, "4"]])

@@ -84,6 +84,8 @@ fn environment(
         outcome.evaluation.files.iter_mut().for_each(|file| file.edits.clear());
         outcome.findings.extend(conflicts);
     }
+    let unread = context.unread().into_iter().map(|unread| (sources.place_of(unread.span), unread));
+    outcome.evaluation.unread.extend(unread.map(|(place, unread)| unread.at(place)));
     outcome.unused_rules = context.rules.unused().collect();
 
     let infra = terraform::read(sources, environment, &mut context.capacities).map_err(Stop::Error)?;

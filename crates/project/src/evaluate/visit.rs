@@ -111,6 +111,8 @@ impl Visitor<'_> {
             .context
             .discover(object, FileInfo { folder, is_patch: source.is_patch, addon: options.addon });
         let mut findings = found.findings;
+        let place = || self.input.sources.place_of(object.span);
+        visited.unread.extend(found.unread.into_iter().map(|unread| unread.at(place())));
         let has_invalid_size = findings.iter().any(|finding| finding.severity() == Severity::Error);
         if options.report != Report::Everything {
             // A missing profile leaves sizes unknown, which every command should say.

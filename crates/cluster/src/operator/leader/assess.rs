@@ -43,7 +43,8 @@ pub(super) fn assess(
     snapshot: &Snapshot,
     text: &str,
 ) -> (Assessment, Option<String>) {
-    let Ok(mut running) = crate::running::read(text) else { return Default::default() };
+    let kubernetes = *shared.kubernetes.lock();
+    let Ok(mut running) = crate::running::read(text, kubernetes) else { return Default::default() };
     shared.owners.complete(&mut running.workload);
     let workload = &running.workload;
     let workload_context = snapshot.for_workload(workload);

@@ -29,6 +29,8 @@ async fn lead(shared: &OperatorState, client: &Client) {
     let snapshot =
         shared.snapshot.subscribe().wait_for(Option::is_some).await.ok().and_then(|first| first.clone());
     let Some(snapshot) = snapshot else { return };
+    let version = client.apiserver_version().await.ok();
+    *shared.kubernetes.lock() = version.and_then(|version| crate::running::minor_version(&version.minor));
     let (notices, inbox) = events::channel();
     let census = Mutex::new(Census::new(shared, snapshot, notices));
     tokio::select! {

@@ -62,7 +62,7 @@ fn result(sources: &Sources, group: &Group, finding: &Finding, codes: &[Code]) -
         "ruleIndex": codes.partition_point(|code| *code < finding.code),
         "level": finding.severity(),
         "message": message(&group.paragraph(finding).join("\n")),
-        "locations": location(sources, &finding.place).into_iter().collect::<Value>(),
+        "locations": [location(sources, &finding.place).unwrap_or_else(|| outside_files(sources, finding))],
         "relatedLocations": related.collect::<Value>(),
         "fixes": fix(sources, finding).into_iter().collect::<Value>(),
     })
@@ -76,6 +76,15 @@ fn location(sources: &Sources, label: &Label) -> Option<Value> {
         location["message"] = message(&label.text);
     }
     Some(location)
+}
+
+/// GitHub refuses a whole file if one result has no location, so a pipe and a cluster get a name that is no file's.
+fn outside_files(sources: &Sources, finding: &Finding) -> Value {
+    let place = sources.place_of(finding.place.span);
+    let name =
+        Some(place.file.trim_matches(['<', '>'])).filter(|name| !name.is_empty()).unwrap_or("command-line");
+    let uri = utf8_percent_encode(name, ESCAPED_IN_PATHS).to_string();
+    json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": place.line.max(1)}}})
 }
 
 fn artifact(place: &Region) -> Value {

@@ -1,0 +1,96 @@
+//! How a container starts its program: the environment and arguments, as the kubelet expands them.
+
+use compact_str::CompactString;
+
+use crate::{Container, Field, Quantity, Span, Spanned};
+
+/// The longest text that expansion makes. Variables that repeat each other would otherwise grow without bound.
+const LONGEST: usize = 1 << 14;
+
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// The ConfigMaps of `envFrom`, each with its prefix.
+    pub config_maps: Vec<(CompactString, CompactString)>,
+    /// A later one replaces an earlier one of the same name.
+    pub variables: Vec<Variable>,
+    /// `command`, and then `args`.
+    pub arguments: Vec<Spanned<String>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: CompactString,
+    pub source: Spanned<Source>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    Text(String),
+    /// One of the container's own sizes, divided and rounded up.
+    Size {
+        field: Field,
+        divisor: Quantity,
+    },
+    /// A key of a ConfigMap that has not been looked up.
+    ConfigMap {
+        name: CompactString,
+        key: CompactString,
+    },
+    Unknown,
+}
+
+/// A value as the program gets it. A reference that cannot be resolved stays as it is written.
+#[derive(Clone, Debug)]
+pub(crate) struct Expanded<'a> {
+    /// Empty for an argument.
+    pub name: &'a str,
+    pub text: String,
+    pub span: Span,
+    /// Some of it is one of the container's sizes.
+    pub follows_size: bool,
+}
+
+impl Launch {
+    /// The variables that count, and the arguments.
+    pub(crate) fn expand(&self, container: &Container) -> (Vec<Expanded<'_>>, Vec<Expanded<'_>>) {
+        let mut known: Vec<Expanded> = Vec::new();
+        for Variable { name, source } in &self.variables {
+            let value = match &source.value {
+                Source::Text(text) => Some(expand(text, source.span, &known)),
+                Source::Size { field, divisor } => {
+                    container.sizes.known(field.side, &field.resource).map(|size| {
+                        let text = size.rounded_up_to(*divisor).in_units(*divisor).to_string();
+                        Expanded { name, text, span: source.span, follows_size: true }
+                    })
+                }
+                Source::ConfigMap { .. } | Source::Unknown => None,
+            };
+            known.retain(|earlier| earlier.name != name);
+            known.extend(value.map(|value| Expanded { name, ..value }));
+        }
+        let arguments = self.arguments.iter().map(|text| expand(text, text.span, &known)).collect();
+        (known, arguments)
+    }
+}
+
+/// Replaces each `$(NAME)`. `$$` is an escaped `$`.
+fn expand<'a>(mut rest: &str, span: Span, known: &[Expanded]) -> Expanded<'a> {
+    let mut expanded = Expanded { name: "", text: String::new(), span, follows_size: false };
+    while let Some((before, after)) = rest.split_once('$').filter(|_| expanded.text.len() < LONGEST) {
+        expanded.text.push_str(before);
+        let reference = after.strip_prefix('(').and_then(|inside| {
+            let (name, later) = inside.split_once(')')?;
+            Some((known.iter().find(|variable| variable.name == name)?, later))
+        });
+        if let Some((variable, later)) = reference {
+            expanded.text.push_str(&variable.text);
+            expanded.follows_size |= variable.follows_size;
+            rest = later;
+        } else {
+            expanded.text.push('$');
+            rest = after.strip_prefix('$').unwrap_or(after);
+        }
+    }
+    expanded.text.push_str(rest);
+    expanded
+}

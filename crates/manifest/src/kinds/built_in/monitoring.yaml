@@ -1,0 +1,325 @@
+# Metrics, logs and traces. Each document is the `spec` of a WorkloadKind.
+
+apiGroup: monitoring.coreos.com
+kind: Prometheus
+source: prometheus-operator 0.93
+notCounted: other sizes for the reloaders, which the operator's flags can give
+pods:
+  - resources: spec.resources
+    container: prometheus
+    times: spec.shards
+    beside:
+      - {container: config-reloader, defaults: &reloader [{sizes: {requests: {cpu: 10m, memory: 50Mi}, limits: {cpu: 10m, memory: 50Mi}}}]}
+      - {container: init-config-reloader, init: true, defaults: *reloader}
+      - {container: thanos-sidecar, resources: spec.thanos.resources, requires: spec.thanos}
+    containers: spec.containers
+    initContainers: spec.initContainers
+    replicas: spec.replicas
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: prometheus, prometheus: "{name}"}
+---
+apiGroup: monitoring.coreos.com
+kind: PrometheusAgent
+source: prometheus-operator 0.93
+notCounted: other sizes for the reloaders, which the operator's flags can give
+pods:
+  - resources: spec.resources
+    container: prometheus
+    times: spec.shards
+    perNode: spec.mode=DaemonSet
+    beside:
+      - {container: config-reloader, defaults: &reloader [{sizes: {requests: {cpu: 10m, memory: 50Mi}, limits: {cpu: 10m, memory: 50Mi}}}]}
+      - {container: init-config-reloader, init: true, defaults: *reloader}
+    containers: spec.containers
+    initContainers: spec.initContainers
+    replicas: spec.replicas
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: prometheus-agent}
+---
+apiGroup: monitoring.coreos.com
+kind: Alertmanager
+source: prometheus-operator 0.93
+notCounted: other sizes for the reloaders, which the operator's flags can give
+pods:
+  - resources: spec.resources
+    container: alertmanager
+    defaults: [{sizes: {requests: {memory: 200Mi}}}]
+    beside:
+      - {container: config-reloader, defaults: &reloader [{sizes: {requests: {cpu: 10m, memory: 50Mi}, limits: {cpu: 10m, memory: 50Mi}}}]}
+      - {container: init-config-reloader, init: true, defaults: *reloader}
+    containers: spec.containers
+    initContainers: spec.initContainers
+    replicas: spec.replicas
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: alertmanager, alertmanager: "{name}"}
+---
+apiGroup: monitoring.coreos.com
+kind: ThanosRuler
+source: prometheus-operator 0.93
+notCounted: other sizes for the reloaders, which the operator's flags can give
+pods:
+  - resources: spec.resources
+    container: thanos-ruler
+    defaults: [{sizes: {requests: {memory: 200Mi}}}]
+    beside:
+      - {container: config-reloader, defaults: [{sizes: {requests: {cpu: 10m, memory: 50Mi}, limits: {cpu: 10m, memory: 50Mi}}}]}
+    containers: spec.containers
+    initContainers: spec.initContainers
+    replicas: spec.replicas
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: thanos-ruler, thanos-ruler: "{name}"}
+---
+apiGroup: operator.victoriametrics.com
+kind: VMAgent
+source: VictoriaMetrics operator 0.74
+notCounted: init containers, vmbackupmanager, and defaults that the operator's environment changes
+pods:
+  - resources: spec.resources
+    container: vmagent
+    defaults:
+      - merge: resource
+        sizes: {requests: {cpu: 50m, memory: 200Mi}, limits: {cpu: 200m, memory: 500Mi}}
+        requires: not spec.useDefaultResources=false
+    beside:
+      - container: config-reloader
+        resources: spec.configReloaderResources
+        defaults: [{merge: resource, sizes: {requests: {cpu: 10m, memory: 25Mi}}, requires: not spec.useDefaultResources=false}]
+    containers: spec.containers
+    initContainers: spec.initContainers
+    replicas: spec.replicaCount
+    times: spec.shardCount
+    perNode: spec.daemonSetMode=true
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: vmagent, app.kubernetes.io/instance: "{name}"}
+---
+apiGroup: operator.victoriametrics.com
+kind: VMAlert
+source: VictoriaMetrics operator 0.74
+notCounted: init containers, vmbackupmanager, and defaults that the operator's environment changes
+pods:
+  - resources: spec.resources
+    container: vmalert
+    defaults:
+      - merge: resource
+        sizes: {requests: {cpu: 50m, memory: 200Mi}, limits: {cpu: 200m, memory: 500Mi}}
+        requires: not spec.useDefaultResources=false
+    beside:
+      - container: config-reloader
+        resources: spec.configReloaderResources
+        defaults: [{merge: resource, sizes: {requests: {cpu: 10m, memory: 25Mi}}, requires: not spec.useDefaultResources=false}]
+    containers: spec.containers
+    initContainers: spec.initContainers
+    replicas: spec.replicaCount
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: vmalert, app.kubernetes.io/instance: "{name}"}
+---
+apiGroup: operator.victoriametrics.com
+kind: VMAlertmanager
+source: VictoriaMetrics operator 0.74
+notCounted: init containers, vmbackupmanager, and defaults that the operator's environment changes
+pods:
+  - resources: spec.resources
+    container: alertmanager
+    defaults:
+      - merge: resource
+        sizes: {requests: {cpu: 30m, memory: 56Mi}, limits: {cpu: 100m, memory: 256Mi}}
+        requires: not spec.useDefaultResources=false
+    beside:
+      - container: config-reloader
+        resources: spec.configReloaderResources
+        defaults: [{merge: resource, sizes: {requests: {cpu: 10m, memory: 25Mi}}, requires: not spec.useDefaultResources=false}]
+    containers: spec.containers
+    initContainers: spec.initContainers
+    replicas: spec.replicaCount
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: vmalertmanager, app.kubernetes.io/instance: "{name}"}
+---
+apiGroup: operator.victoriametrics.com
+kind: VMAuth
+source: VictoriaMetrics operator 0.74
+notCounted: init containers, vmbackupmanager, and defaults that the operator's environment changes
+pods:
+  - resources: spec.resources
+    container: vmauth
+    defaults:
+      - merge: resource
+        sizes: {requests: {cpu: 50m, memory: 100Mi}, limits: {cpu: 200m, memory: 300Mi}}
+        requires: not spec.useDefaultResources=false
+    beside:
+      - container: config-reloader
+        resources: spec.configReloaderResources
+        defaults: [{merge: resource, sizes: {requests: {cpu: 10m, memory: 25Mi}}, requires: not spec.useDefaultResources=false}]
+    containers: spec.containers
+    initContainers: spec.initContainers
+    replicas: spec.replicaCount
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: vmauth, app.kubernetes.io/instance: "{name}"}
+---
+apiGroup: operator.victoriametrics.com
+kind: VMSingle
+source: VictoriaMetrics operator 0.74
+notCounted: init containers, vmbackupmanager, and defaults that the operator's environment changes
+pods:
+  - resources: spec.resources
+    container: vmsingle
+    defaults:
+      - merge: resource
+        sizes: {requests: {cpu: 150m, memory: 500Mi}, limits: {cpu: 1200m, memory: 1500Mi}}
+        requires: not spec.useDefaultResources=false
+    containers: spec.containers
+    initContainers: spec.initContainers
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: vmsingle, app.kubernetes.io/instance: "{name}"}
+---
+apiGroup: operator.victoriametrics.com
+kind: VLSingle
+source: VictoriaMetrics operator 0.74
+notCounted: init containers, vmbackupmanager, and defaults that the operator's environment changes
+pods:
+  - resources: spec.resources
+    container: vlsingle
+    defaults:
+      - merge: resource
+        sizes: {requests: {cpu: 150m, memory: 500Mi}, limits: {cpu: 1200m, memory: 1500Mi}}
+        requires: not spec.useDefaultResources=false
+    containers: spec.containers
+    initContainers: spec.initContainers
+    scheduling: spec
+    metadata: spec.podMetadata
+    labels: {app.kubernetes.io/name: vlsingle, app.kubernetes.io/instance: "{name}"}
+---
+apiGroup: operator.victoriametrics.com
+kind: VMCluster
+source: VictoriaMetrics operator 0.74
+notCounted: init containers, vmbackupmanager, and defaults that the operator's environment changes
+pods:
+  - resources: spec.vmstorage.resources
+    container: vmstorage
+    requires: spec.vmstorage
+    defaults:
+      - merge: resource
+        sizes: {requests: {cpu: 250m, memory: 500Mi}, limits: {cpu: 1, memory: 1500Mi}}
+        requires: not spec.vmstorage.useDefaultResources=false
+    containers: spec.vmstorage.containers
+    initContainers: spec.vmstorage.initContainers
+    replicas: spec.vmstorage.replicaCount
+    scheduling: spec.vmstorage
+    metadata: spec.vmstorage.podMetadata
+    labels: {app.kubernetes.io/name: vmstorage, app.kubernetes.io/instance: "{name}"}
+  - resources: spec.vmselect.resources
+    container: vmselect
+    requires: spec.vmselect
+    defaults:
+      - merge: resource
+        sizes: {requests: {cpu: 100m, memory: 500Mi}, limits: {cpu: 500m, memory: 1000Mi}}
+        requires: not spec.vmselect.useDefaultResources=false
+    containers: spec.vmselect.containers
+    initContainers: spec.vmselect.initContainers
+    replicas: spec.vmselect.replicaCount
+    scheduling: spec.vmselect
+    metadata: spec.vmselect.podMetadata
+    labels: {app.kubernetes.io/name: vmselect, app.kubernetes.io/instance: "{name}"}
+  - resources: spec.vminsert.resources
+    container: vminsert
+    requires: spec.vminsert
+    defaults:
+      - merge: resource
+        sizes: {requests: {cpu: 150m, memory: 200Mi}, limits: {cpu: 500m, memory: 500Mi}}
+        requires: not spec.vminsert.useDefaultResources=false
+    containers: spec.vminsert.containers
+    initContainers: spec.vminsert.initContainers
+    replicas: spec.vminsert.replicaCount
+    scheduling: spec.vminsert
+    metadata: spec.vminsert.podMetadata
+    labels: {app.kubernetes.io/name: vminsert, app.kubernetes.io/instance: "{name}"}
+---
+apiGroup: opentelemetry.io
+kind: OpenTelemetryCollector
+source: opentelemetry-operator 0.158
+notCounted: a collector in sidecar mode, which an Injection can declare
+pods:
+  - resources: spec.resources
+    container: otc-container
+    requires: not spec.mode=sidecar
+    containers: spec.additionalContainers
+    initContainers: spec.initContainers
+    replicas: spec.replicas
+    minReplicas: spec.autoscaler.minReplicas or spec.minReplicas
+    maxReplicas: spec.autoscaler.maxReplicas or spec.maxReplicas
+    perNode: spec.mode=daemonset
+    scheduling: spec
+    labels: {app.kubernetes.io/component: opentelemetry-collector, app.kubernetes.io/name: "{name}-collector"}
+  - resources: spec.targetAllocator.resources
+    container: ta-container
+    requires: spec.targetAllocator.enabled=true
+    replicas: spec.targetAllocator.replicas
+    scheduling: spec.targetAllocator
+    labels: {app.kubernetes.io/component: opentelemetry-targetallocator}
+---
+apiGroup: elasticsearch.k8s.elastic.co
+kind: Elasticsearch
+source: ECK 3.5
+notCounted: the operator's init containers and monitoring sidecars
+pods:
+  - template: spec.nodeSets[*].podTemplate
+    resources: spec.nodeSets[*].resources
+    container: elasticsearch
+    defaults: [{merge: block, sizes: {requests: {memory: 2Gi}, limits: {memory: 2Gi}}}]
+    beside: [{container: "*", init: true, defaults: [{merge: block, like: elasticsearch}]}]
+    replicas: spec.nodeSets[*].count or 0
+    labels: {elasticsearch.k8s.elastic.co/cluster-name: "{name}"}
+---
+apiGroup: kibana.k8s.elastic.co
+kind: Kibana
+source: ECK 3.5
+notCounted: the operator's init containers and monitoring sidecars
+pods:
+  - template: spec.podTemplate
+    resources: spec.resources
+    container: kibana
+    defaults: [{merge: block, sizes: {requests: {memory: 2Gi}, limits: {memory: 2Gi}}}]
+    beside: [{container: "*", init: true, defaults: [{merge: block, like: kibana}]}]
+    replicas: spec.count or 0
+    labels: {kibana.k8s.elastic.co/name: "{name}"}
+---
+apiGroup: apm.k8s.elastic.co
+kind: ApmServer
+source: ECK 3.5
+notCounted: the operator's init containers and monitoring sidecars
+pods:
+  - template: spec.podTemplate
+    resources: spec.resources
+    container: apm-server
+    defaults: [{merge: block, sizes: {requests: {memory: 512Mi}, limits: {memory: 512Mi}}}]
+    beside: [{container: "*", init: true, defaults: [{merge: block, like: apm-server}]}]
+    replicas: spec.count or 0
+    labels: {apm.k8s.elastic.co/name: "{name}"}
+---
+apiGroup: agent.k8s.elastic.co
+kind: Agent
+source: ECK 3.5
+pods:
+  - template: spec.daemonSet.podTemplate
+    container: agent
+    defaults: &defaults [{merge: block, sizes: {requests: {cpu: 200m, memory: 400Mi}, limits: {cpu: 200m, memory: 400Mi}}}]
+    requires: spec.daemonSet
+    perNode: spec.daemonSet
+  - template: spec.deployment.podTemplate
+    container: agent
+    defaults: *defaults
+    requires: spec.deployment
+    replicas: spec.deployment.replicas
+  - template: spec.statefulSet.podTemplate
+    container: agent
+    defaults: *defaults
+    requires: spec.statefulSet
+    replicas: spec.statefulSet.replicas
