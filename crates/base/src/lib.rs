@@ -3,10 +3,12 @@
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
 mod error;
+pub mod small_map;
 mod span;
 pub mod text;
 mod unread;
 
 pub use error::Error;
+pub use small_map::SmallMap;
 pub use span::{SPANNED, Span, Spanned};
 pub use unread::{Place, Unread};

@@ -93,7 +93,7 @@ impl fmt::Display for Qos {
     }
 }
 
-pub type Totals = BTreeMap<Resource, Amount>;
+pub type Totals = plimsoll_base::SmallMap<Resource, Amount>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Pod {
@@ -187,7 +187,7 @@ impl Pod {
                 || self.pod_resources.as_ref().is_some_and(|pod_resources| caps(pod_resources))
                 || self.containers.iter().filter(|c| c.role.keeps_running()).all(|c| caps(&c.sizes))
         });
-        for (resource, amount) in &mut totals {
+        for (resource, amount) in totals.iter_mut() {
             if let Some(overhead) = self.overhead.get(resource) {
                 *amount = amount.combine(&overhead.amount, Add::add);
             }

@@ -1,6 +1,6 @@
 //! Requests and limits, each with its origin.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -192,7 +192,7 @@ impl PartialEq for Value {
     }
 }
 
-pub type ResourceList = BTreeMap<Resource, Value>;
+pub type ResourceList = plimsoll_base::SmallMap<Resource, Value>;
 
 /// A `resources` block.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -126,22 +126,25 @@ impl LimitRange {
                 ascending.iter().flat_map(|(_, list)| list.keys()).collect();
             for resource in resources {
                 let known = |list: &ResourceList| list.get(resource)?.known();
-                let present: Vec<_> =
-                    ascending.iter().filter_map(|(key, list)| Some((key, *list, known(list)?))).collect();
-                if let Some([(key, list, low), (next, _, high)]) =
+                let present: Vec<_> = ascending
+                    .iter()
+                    .filter_map(|(key, list)| Some((key, list.get(resource)?, known(list)?)))
+                    .collect();
+                if let Some([(key, value, low), (next, _, high)]) =
                     present.windows(2).find(|pair| pair[0].2 > pair[1].2)
                 {
                     let message = format!("{key} {resource} {low} is above {next} {resource} {high}");
-                    fault(&list[resource], message, "keep min ≤ defaultRequest ≤ default ≤ max");
+                    fault(value, message, "keep min ≤ defaultRequest ≤ default ≤ max");
                 } else if let Some((request, limit)) =
                     known(&item.default_request).zip(known(&item.default_limit))
                     && resource.is_exclusive()
                     && request != limit
+                    && let Some(value) = item.default_request.get(resource)
                 {
                     let message = format!(
                         "defaultRequest and default differ for {resource}, which cannot be overcommitted"
                     );
-                    fault(&item.default_request[resource], message, "remove defaultRequest");
+                    fault(value, message, "remove defaultRequest");
                 }
             }
             if item.scope == LimitScope::Pod

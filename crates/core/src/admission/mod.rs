@@ -135,7 +135,7 @@ impl Admission<'_> {
     }
 
     fn overhead_refusal(&self, workload: &Workload, pod: &Pod) -> Option<Refusal> {
-        let (resource, _) = pod.overhead.first_key_value()?;
+        let (resource, _) = pod.overhead.iter().next()?;
         let is_refused = match self.runtime_class {
             Some(class) => class.overhead != pod.overhead,
             None => workload.runtime_class.is_empty(),

@@ -94,7 +94,7 @@ impl<'a> Sizer<'a> {
             // A container without a request may still get one, copied from another rule's limit.
             let mut plain = container.clone();
             size_container(&mut plain, index, directives.clone(), self.vertical, &mut Vec::new());
-            plain.sizes.requests.append(&mut trial.sizes.requests);
+            plain.sizes.requests.extend(std::mem::take(&mut trial.sizes.requests));
             directives.extend(split.guaranteed_limits(Some(&plain)));
         }
         size_container(container, index, directives, self.vertical, &mut self.issues);

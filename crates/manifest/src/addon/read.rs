@@ -118,7 +118,7 @@ impl Addon {
             {
                 // Its schema has `resources: null` as the default, which changes nothing.
                 if !(self.free_form && entry.value.is_null()) {
-                    meant.side_mut(side).clear();
+                    *meant.side_mut(side) = plimsoll_core::ResourceList::new();
                 }
                 slot.refused.push(side.of(&Resource::CPU));
                 findings.extend(self.refusal(null, "null"));
