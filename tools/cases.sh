@@ -52,6 +52,7 @@ while IFS= read -r script; do
   total=$((total + 1))
   folder=$(dirname "$script")
   cp -a "$folder" "$scratch/$total"
+  chmod -R u+w "$scratch/$total"
   mv "$scratch/$total/case.sh" "$scratch/case.sh"
   if ! (cd "$scratch/$total" && timeout 120 bash -euo pipefail "$scratch/case.sh") </dev/null >"$scratch/log" 2>&1; then
     failed=$((failed + 1))

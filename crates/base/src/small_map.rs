@@ -42,6 +42,10 @@ impl<K, V> SmallMap<K, V> {
         self.iter().map(|(_, value)| value)
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
+        self.iter_mut().map(|(_, value)| value)
+    }
+
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (&K, &mut V)> {
         self.few.iter_mut().map(|(key, value)| (&*key, value)).chain(&mut self.many)
     }

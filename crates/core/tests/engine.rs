@@ -33,6 +33,7 @@ fn list(most: usize, amounts: std::ops::Range<i64>) -> impl Strategy<Value = Res
         amounts.prop_map(|n| Value::new(Quantity::whole(n), Origin::Written(Span::NONE))),
         0..=most,
     )
+    .prop_map(ResourceList::from_iter)
 }
 
 fn workload() -> impl Strategy<Value = Workload> {

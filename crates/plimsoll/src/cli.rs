@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use plimsoll_core::Code;
 
-use crate::commands::{check, export, fit, plan, render, show, tofu};
+use crate::commands::{check, diff, export, fit, plan, render, show, tofu};
 
 const EXAMPLES: &str = "Examples:
   plimsoll check .
@@ -56,6 +56,11 @@ pub(crate) enum Command {
         after_help = "Examples:\n  plimsoll fit manifests/ -r capacity.yaml --scenario peak\n  plimsoll fit --live --compare m6i.2xlarge,c6i.4xlarge"
     )]
     Fit(fit::FitArgs),
+    /// Print what the working tree changes against a Git revision: sizes, nodes and new findings
+    #[command(
+        after_help = "Examples:\n  plimsoll diff main\n  plimsoll diff origin/main manifests/ --format markdown"
+    )]
+    Diff(diff::DiffArgs),
     /// Write a ClusterCapacity as a module's arguments, or as the cluster autoscaler's flags
     #[command(after_help = "Example:\n  plimsoll export capacity.yaml --to gke > capacity.tf")]
     Export(export::ExportArgs),

@@ -25,6 +25,7 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(&args),
         Command::Show(args) => commands::show::run(&args),
         Command::Plan(args) => commands::plan::run(&args),
+        Command::Diff(args) => commands::diff::run(&args),
         Command::Fit(args) => commands::fit::run(&args),
         Command::Render(args) => commands::render::run(&args),
         Command::Export(args) => commands::export::run(&args),

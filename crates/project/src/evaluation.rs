@@ -44,6 +44,8 @@ pub struct Evaluation {
     pub capacities: Vec<Capacity>,
     pub nodes: Vec<NodeKind>,
     pub unread: Vec<Unread>,
+    /// The ids of the sources that do not wholly parse.
+    pub(crate) broken: Vec<u32>,
 }
 
 /// One workload, sized.

@@ -14,6 +14,8 @@ pub struct Environment {
     pub unread: Vec<Unread>,
     /// What should have been built and was not, each with the error that says why.
     pub failures: Vec<(Unread, Finding)>,
+    /// How its sources were made, in a project.
+    pub deployed: Option<plimsoll_repo::Environment>,
 }
 
 impl Environment {
@@ -31,6 +33,10 @@ pub struct Input {
     pub environments: Vec<Environment>,
     /// It is read as it deploys, from a Project or with `--build`.
     pub is_project: bool,
+    /// What it was read from, unless that was only the disk.
+    pub tree: Option<plimsoll_repo::Tree>,
+    /// A path in the tree.
+    pub project_file: Option<String>,
     /// A Project's.
     pub allow: Vec<Code>,
     pub deny: Vec<Code>,

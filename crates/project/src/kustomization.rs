@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 
 use plimsoll_yaml::{self as yaml, Node};
 
-use crate::read::read;
-
 pub(crate) const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// What Plimsoll needs to know about a kustomization file.
@@ -21,16 +19,16 @@ pub struct Kustomization {
 
 impl Kustomization {
     /// `None` if the folder has none that can be read.
-    pub(crate) fn in_folder(folder: &Path) -> Option<Self> {
-        let file = NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())?;
-        let text = read(Some(&file)).ok()?;
+    pub(crate) fn in_folder(folder: &Path, read: impl Fn(&Path) -> Option<String>) -> Option<Self> {
+        let (text, file) =
+            NAMES.iter().map(|name| folder.join(name)).find_map(|file| Some((read(&file)?, file)))?;
         let document = yaml::first_map(&text)?;
         let root = document.root();
         let patches = root.items_at("patchesStrategicMerge").chain(root.items_at("patches"));
         let names = patches.map(|item| item.get("path").unwrap_or(item)).filter_map(Node::text);
         Some(Self {
             file,
-            patch_files: names.flat_map(|name| folder.join(name).canonicalize()).collect(),
+            patch_files: names.map(|name| folder.join(name)).collect(),
             has_patches_key: root.entry("patches").is_some(),
             name_prefix: root.text_at("namePrefix").unwrap_or_default().into(),
             name_suffix: root.text_at("nameSuffix").unwrap_or_default().into(),

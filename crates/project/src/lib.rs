@@ -4,6 +4,7 @@
 //!
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
+pub mod diff;
 mod evaluate;
 mod evaluation;
 mod failure;

@@ -13,6 +13,8 @@ pub struct Options {
     pub default: Vec<(Field, Setting)>,
     pub addon: Option<&'static Addon>,
     pub allow: Vec<Code>,
+    /// Codes to report even if the Project allows them.
+    pub deny: Vec<Code>,
     pub report: Report,
     pub edits: Edits,
     /// They take most of a large run's memory, and `check` and `render` only count them.
@@ -27,6 +29,7 @@ impl Default for Options {
             default: Vec::new(),
             addon: None,
             allow: Vec::new(),
+            deny: Vec::new(),
             report: Report::Everything,
             edits: Edits::None,
             keeps_workloads: true,
@@ -60,13 +63,13 @@ pub enum Edits {
 
 pub trait Progress: Sync {
     /// Names the work that starts now. `steps` is 0 if they are not counted.
-    fn stage(&self, doing: &'static str, steps: usize);
+    fn stage(&self, doing: &str, steps: usize);
     fn advance(&self, steps: usize);
 }
 
 pub struct Silent;
 
 impl Progress for Silent {
-    fn stage(&self, _: &'static str, _: usize) {}
+    fn stage(&self, _: &str, _: usize) {}
     fn advance(&self, _: usize) {}
 }

@@ -29,6 +29,10 @@ pub fn read(path: Option<&Path>) -> io::Result<String> {
         return Err(too_large());
     }
     result?;
+    text(bytes)
+}
+
+pub(crate) fn text(bytes: Vec<u8>) -> io::Result<String> {
     if bytes.starts_with(ZIP) {
         return Err(io::Error::new(
             io::ErrorKind::Unsupported,

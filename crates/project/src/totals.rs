@@ -20,6 +20,13 @@ pub struct Sum {
 }
 
 impl Sum {
+    /// A limit that some pods lack is no total.
+    pub fn whole_limits(&self) -> Totals {
+        let mut limits = self.limits.clone();
+        limits.retain(|resource, _| !self.pods_without_limit.contains_key(resource));
+        limits
+    }
+
     fn add(&mut self, pod: &Pod, pods: u64) {
         let (requests, limits) = (pod.requests(), pod.limits());
         self.pods = self.pods.saturating_add(pods);

@@ -14,7 +14,9 @@ use crate::read::Object;
 
 pub(super) const KINDS: [&str; 6] =
     ["SizeRule", "ClusterSizeRule", "SizeProfile", injection::KIND, kinds::KIND, plimsoll_capacity::KIND];
-const FILES_ONLY: [&str; 3] = [injection::KIND, kinds::KIND, plimsoll_capacity::KIND];
+/// It says what to read, and so has been acted on before any object is.
+const PROJECT: &str = "Project";
+const FILES_ONLY: [&str; 4] = [PROJECT, injection::KIND, kinds::KIND, plimsoll_capacity::KIND];
 const TOP_LEVEL_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
 
 fn invalid(span: Span, message: impl Into<String>) -> Finding {
@@ -28,7 +30,7 @@ pub(super) fn add(context: &mut Context, object: &Object, home: Home) -> Vec<Fin
         object.id.api_group.is_empty()
             || text::closest(&object.id.api_group, [API_GROUP, "plimsoll.io"]).is_some()
     };
-    if object.id.api_group != API_GROUP && !(KINDS.contains(&kind) && is_misspelt()) {
+    if kind == PROJECT || object.id.api_group != API_GROUP && !(KINDS.contains(&kind) && is_misspelt()) {
         return Vec::new();
     }
     let added = check_envelope(object, kind).and_then(|()| match kind {

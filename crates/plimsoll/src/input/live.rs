@@ -29,7 +29,7 @@ pub(super) fn add(mut input: Input, shared: &InputArgs, has_nodes: bool) -> Resu
         ));
     }
     let in_files = objects_in(&input.sources, shared.namespace());
-    let query = Query { has_nodes, ..query(&in_files, shared) };
+    let query = Query { has_nodes, ..query(&in_files, shared, input.is_project) };
     Terminal.stage("Reading the cluster", 0);
     let mut reading =
         live::read(&Target { kubeconfig: kubeconfig.clone(), context: context.clone() }, &query)?;
@@ -74,8 +74,8 @@ fn objects_in(sources: &Sources, namespace: &str) -> Vec<(ObjectRef, Role)> {
     ids.collect()
 }
 
-fn query(in_files: &[(ObjectRef, Role)], shared: &InputArgs) -> Query {
-    if shared.paths.is_empty() && shared.kustomize.is_empty() {
+fn query(in_files: &[(ObjectRef, Role)], shared: &InputArgs, is_project: bool) -> Query {
+    if !is_project && shared.paths.is_empty() && shared.kustomize.is_empty() {
         let namespaces = shared.namespace.clone().map(|namespace| [namespace].into());
         return Query { namespaces, has_workloads: true, ..Query::default() };
     }

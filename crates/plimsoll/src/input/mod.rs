@@ -8,10 +8,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use plimsoll_core::rules::{Rule, Setting};
-use plimsoll_core::{Code, Field, Severity};
+use plimsoll_core::{Code, Field, Finding, Severity};
 use plimsoll_manifest::addon::Addon;
 use plimsoll_project::load::{self, Request};
 use plimsoll_project::{Input, Options, Progress, Run};
+use plimsoll_repo::{Builder, Settings};
 
 use crate::failure::{Failure, Status};
 use crate::output::progress::Terminal;
@@ -19,16 +20,13 @@ use crate::output::progress::Terminal;
 /// What every command that reads manifests takes.
 #[derive(Args)]
 pub(crate) struct InputArgs {
-    /// Files, folders (honouring .gitignore), or - for standard input
-    #[arg(value_name = "PATH", required_unless_present_any = ["live", "kustomize"])]
+    /// Files, folders (honouring .gitignore), or - for standard input [default: the Project in plimsoll.yaml]
+    #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
     /// Read what `kubectl kustomize` builds from this folder. No build sees another's LimitRanges or quotas
     #[arg(short, long, value_name = "DIR")]
     pub kustomize: Vec<PathBuf>,
-
-    #[command(flatten)]
-    pub live: LiveArgs,
 
     /// Rules and other context, such as LimitRanges; never rewritten or printed
     #[arg(short, long, value_name = "PATH")]
@@ -61,6 +59,12 @@ pub(crate) struct InputArgs {
     /// Print every warning, not only the first few of each code
     #[arg(long)]
     pub all_warnings: bool,
+
+    #[command(flatten)]
+    pub project: ProjectArgs,
+
+    #[command(flatten)]
+    pub live: LiveArgs,
 }
 
 impl InputArgs {
@@ -75,12 +79,30 @@ impl InputArgs {
             default: self.default.clone(),
             addon: self.addon,
             allow: self.allow.clone(),
+            deny: Code::ALL.iter().copied().filter(|code| self.deny.contains(&Deny::Code(*code))).collect(),
             ..Options::default()
         }
     }
 
     pub(crate) fn request(&self) -> Request {
-        Request { paths: self.paths.clone(), kustomize: self.kustomize.clone(), rules: self.rules.clone() }
+        let request = Request {
+            paths: self.paths.clone(),
+            kustomize: self.kustomize.clone(),
+            rules: self.rules.clone(),
+            build: self.project.build,
+            environments: self.project.environments.clone(),
+            exclude: self.project.exclude.clone(),
+            may_be_absent: false,
+        };
+        let is_cluster_the_input = self.live.live && self.paths.is_empty() && !self.project.build;
+        if is_cluster_the_input { request } else { request.with_project() }
+    }
+
+    pub(crate) fn builder(&self) -> Result<Builder, Failure> {
+        let ProjectArgs { offline, allow_exec, .. } = self.project;
+        let builder = Builder::new(Settings { offline, allow_exec, ..Settings::from_environment()? });
+        Ok(builder
+            .with_progress(|build| Terminal.stage(&format!("Build {}: {}", build.started, build.running), 0)))
     }
 
     pub(crate) fn evaluate(&self, options: &Options) -> Result<Run, Failure> {
@@ -97,19 +119,29 @@ impl InputArgs {
         if !(self.paths.iter().any(|path| load::is_stdin(path)) && io::stdin().is_terminal()) {
             Terminal.stage("Reading the input", 0);
         }
-        let input = load::load(&self.request(), &Terminal)?;
+        let request = self.request();
+        if request.paths.is_empty() && request.kustomize.is_empty() && !self.live.live {
+            let help =
+                "name files or folders, add --build for this folder, or write a Project with `plimsoll init`";
+            return Err(Failure::new("no PATH is given, and there is no plimsoll.yaml here", help));
+        }
+        let input = load::load(&request, &self.builder()?, &Terminal)?;
         if self.live.live { live::add(input, self, has_nodes) } else { Ok(input) }
     }
 
     /// The status that a run's findings give.
     pub(crate) fn status(&self, run: &Run) -> Status {
+        self.status_of(run, &run.findings)
+    }
+
+    pub(crate) fn status_of(&self, run: &Run, findings: &[Finding]) -> Status {
         let is_denied = |code| {
             self.deny.contains(&Deny::Warnings)
                 || self.deny.contains(&Deny::Code(code))
                 || run.input.deny.contains(&code)
         };
         Status::found_if(
-            run.findings.iter().any(|each| each.severity() == Severity::Error || is_denied(each.code)),
+            findings.iter().any(|each| each.severity() == Severity::Error || is_denied(each.code)),
         )
     }
 
@@ -138,17 +170,40 @@ mod live {
 }
 
 #[derive(Args)]
+pub(crate) struct ProjectArgs {
+    /// Read folders as they deploy: with Helm, kustomize, Flux and Argo CD. A plimsoll.yaml implies it
+    #[arg(long, help_heading = "Projects")]
+    build: bool,
+
+    /// Only the environments of this name, in which * stands for anything
+    #[arg(long = "env", value_name = "NAME", help_heading = "Projects")]
+    environments: Vec<String>,
+
+    /// Leave out the files that match, as a line of .gitignore would
+    #[arg(long, value_name = "PATTERN", help_heading = "Projects")]
+    exclude: Vec<String>,
+
+    /// Fetch no chart, base or schema. What needs one is reported as not read
+    #[arg(long, help_heading = "Projects")]
+    offline: bool,
+
+    /// Run the programs that the repository names: commands, helmfile and plugins
+    #[arg(long, help_heading = "Projects")]
+    allow_exec: bool,
+}
+
+#[derive(Args)]
 pub(crate) struct LiveArgs {
-    /// Read a cluster: as the input, or beside PATHs as context. Nothing is written to it
-    #[arg(long)]
+    /// Read a cluster: as the input, or with PATHs as their context. Nothing is written to it
+    #[arg(long, help_heading = "A cluster")]
     pub live: bool,
 
     /// The kubeconfig file for --live [default: as kubectl]
-    #[arg(long, value_name = "FILE", requires = "live")]
+    #[arg(long, value_name = "FILE", requires = "live", help_heading = "A cluster")]
     pub kubeconfig: Option<PathBuf>,
 
     /// The kubeconfig's context for --live [default: its current one]
-    #[arg(long, value_name = "NAME", requires = "live")]
+    #[arg(long, value_name = "NAME", requires = "live", help_heading = "A cluster")]
     pub context: Option<String>,
 }
 

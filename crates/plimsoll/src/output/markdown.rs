@@ -11,6 +11,8 @@ use super::printable;
 const TABLE_BYTES: usize = 15_000;
 /// For a command's own part, which leaves room for two tables of findings.
 pub(crate) const REPORT_BYTES: usize = 32_000;
+/// For all of a report's tables.
+pub(crate) const COMMENT_BYTES: usize = 60_000;
 const LONGEST_CELL: usize = 600;
 
 /// A name or a value, which nothing in a code span can turn into markup, a link or a mention.

@@ -7,11 +7,13 @@ use std::time::Duration;
 
 const QUIET_FOR: Duration = Duration::from_secs(1);
 const BETWEEN_UPDATES: Duration = Duration::from_millis(100);
+/// A line that wraps cannot be erased.
+const LONGEST: usize = 70;
 const ERASE_LINE: &str = "\r\x1b[K";
 
 struct Line {
     /// What is being done, and how many steps it has.
-    stage: Option<(&'static str, usize)>,
+    stage: Option<(String, usize)>,
     on_screen: String,
 }
 
@@ -25,7 +27,7 @@ fn line() -> MutexGuard<'static, Line> {
 pub(crate) struct Terminal;
 
 impl plimsoll_project::Progress for Terminal {
-    fn stage(&self, doing: &'static str, steps: usize) {
+    fn stage(&self, doing: &str, steps: usize) {
         static DRAWING: Once = Once::new();
         DRAWING.call_once(|| {
             if std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb") {
@@ -34,7 +36,7 @@ impl plimsoll_project::Progress for Terminal {
             }
         });
         STEPS_DONE.store(0, Ordering::Relaxed);
-        line().stage = Some((doing, steps));
+        line().stage = Some((super::printable(doing).chars().take(LONGEST).collect(), steps));
     }
 
     fn advance(&self, steps: usize) {
@@ -60,7 +62,7 @@ fn keep_drawing() {
 impl Line {
     /// Only a change is drawn: a spinner would erase the prompt of a program that we wait for.
     fn redraw(&mut self) {
-        let text = match self.stage {
+        let text = match &self.stage {
             None => String::new(),
             Some((doing, 0)) => format!("{doing}…"),
             Some((doing, steps)) => format!("{doing}… {}%", STEPS_DONE.load(Ordering::Relaxed) * 100 / steps),

@@ -132,6 +132,7 @@ impl Outcome {
             has_objects: file.has_objects || !file.errors.is_empty(),
             files_only: file.files_only,
         });
+        self.evaluation.broken.extend(file.errors.first().map(|_| source.id));
         for error in &file.errors {
             // It stops the commands that cannot go on without a named file. The others print it once.
             self.findings.extend(source.is_named().then(|| invalid_yaml(error)));

@@ -15,6 +15,7 @@ use crate::run::Run;
 use crate::source::{Role, Source, Sources};
 
 pub fn evaluate(mut input: Input, options: &Options, progress: &dyn Progress) -> Result<Run, Failure> {
+    input.allow.retain(|code| !options.deny.contains(code));
     let outcomes = outcomes(&input, options, progress);
     let (mut skipped, mut notes) = (input.sources.skipped.clone(), input.notes.clone());
     let (mut evaluations, mut lists, mut unused) = (Vec::new(), Vec::new(), Vec::new());

@@ -6,6 +6,7 @@ use plimsoll_core::{Code, Finding, Severity, Span};
 use plimsoll_manifest::addon::shared_block_conflict;
 use plimsoll_manifest::context::{Context, FileInfo, is_files_only};
 use plimsoll_manifest::read::{Object, objects};
+use plimsoll_repo::{Header, unread_in_kustomization, unread_object};
 use plimsoll_yaml::edit::{self, Edit, Patch};
 use plimsoll_yaml::{self as yaml, Chunk, Document, SyntaxError};
 use rayon::prelude::*;
@@ -81,11 +82,22 @@ impl Visitor<'_> {
     }
 
     fn document(&self, source: &Source, document: &Document, visited: &mut Visited) {
-        let mut patch = Patch::default();
+        let (mut patch, sources) = (Patch::default(), &self.input.sources);
+        // In a project, what deploys others has been followed. A patch repeats its base's name.
+        let is_followed = source.output.is_some() || source.is_patch;
+        if !is_followed && source.is_kustomization() {
+            visited.unread.extend(unread_in_kustomization(document.root(), |span| sources.place_of(span)));
+        }
         for object in objects(document, &self.options.namespace) {
             visited.has_objects |= object.is_kubernetes() || self.options.addon.is_some();
             if is_files_only(&object) && object.path.0.is_empty() {
                 visited.files_only.push(document.chunk.whole());
+            }
+            if !is_followed && object.id.api_group.contains('.') && !object.allows(Code::NotRead) {
+                let header = Header::of(object.node);
+                visited.unread.extend(
+                    header.and_then(|header| unread_object(&header, || sources.place_of(object.span))),
+                );
             }
             let findings = self.object(source, document, &object, &mut patch, visited);
             visited.findings.extend(findings.into_iter().filter(|finding| !object.allows(finding.code)));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use plimsoll_base::Error;
 
+use super::store::Store;
 use crate::source::{Role, Source};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
@@ -34,20 +35,16 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
 fn candidate(shown: &Path, path: PathBuf, role: Role, is_from_folder: bool) -> Candidate {
     let name = shown.strip_prefix(".").unwrap_or(shown).display().to_string();
     Candidate { name, folder: path.parent().map(Path::to_owned), path: Some(path), role, is_from_folder }
 }
 
-pub(super) fn named(file: &Path, role: Role) -> Candidate {
-    candidate(file, resolved(file), role, false)
+pub(super) fn named(store: Store, file: &Path, role: Role) -> Candidate {
+    candidate(file, store.resolved(file), role, false)
 }
 
-pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Error> {
+pub(super) fn expand(store: Store, given: &Path, role: Role) -> Result<Vec<Candidate>, Error> {
     if is_stdin(given) {
         return Ok(vec![Candidate {
             name: "<stdin>".into(),
@@ -57,9 +54,19 @@ pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Error> 
             is_from_folder: false,
         }]);
     }
-    let root = resolved(given);
-    if !root.is_dir() {
-        return Ok(vec![named(given, role)]);
+    if !store.is_folder(given) {
+        return Ok(vec![named(store, given, role)]);
+    }
+    let root = store.resolved(given);
+    let found = |within: &Path, is_link: bool| {
+        let mut found = candidate(&given.join(within), root.join(within), role, true);
+        found.path = found.path.map(|path| if is_link { store.resolved(&path) } else { path });
+        found
+    };
+    if let Some((tree, folder)) = store.inside(given) {
+        let files = tree.files(&folder);
+        let within = files.iter().filter_map(|file| plimsoll_repo::path::under(&folder, file)).map(Path::new);
+        return Ok(within.filter(|file| is_read(file)).map(|file| found(file, true)).collect());
     }
     let walk = ignore::WalkBuilder::new(given)
         .hidden(false)
@@ -76,17 +83,16 @@ pub(super) fn expand(given: &Path, role: Role) -> Result<Vec<Candidate>, Error> 
         let entry = entry
             .map_err(|error| Error::new(format!("cannot read {error}"), "check the folder's permissions"))?;
         let shown = entry.path();
-        let is_manifest = shown
-            .extension()
-            .is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
-        if (is_manifest || plimsoll_infra::config::Syntax::of(shown).is_some()) && shown.is_file() {
-            let path = root.join(shown.strip_prefix(given).unwrap_or(shown));
-            let mut found = candidate(shown, path, role, true);
-            found.path = found.path.map(|path| if entry.path_is_symlink() { resolved(&path) } else { path });
-            candidates.push(found);
+        if is_read(shown) && shown.is_file() {
+            candidates.push(found(shown.strip_prefix(given).unwrap_or(shown), entry.path_is_symlink()));
         }
     }
     Ok(candidates)
+}
+
+fn is_read(file: &Path) -> bool {
+    file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+        || plimsoll_infra::config::Syntax::of(file).is_some()
 }
 
 /// The variable files that OpenTofu loads beside each `.tf` file. They are often ignored by git, and decide its values.

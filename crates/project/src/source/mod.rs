@@ -2,6 +2,7 @@
 
 mod region;
 mod skipped;
+mod text;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -18,6 +19,7 @@ use plimsoll_manifest::read::secret_spans;
 use plimsoll_yaml::{self as yaml, Chunk};
 pub use region::Region;
 pub use skipped::{SkipReason, Skipped};
+pub use text::Text;
 
 use crate::kustomization::{self, Kustomization};
 
@@ -56,10 +58,12 @@ pub struct Source {
     pub build: Option<Kustomization>,
     /// Where a project declares it, if it is a build and not a file's own text.
     pub declared: Option<Place>,
+    /// In a project, the id of the output that it is.
+    pub output: Option<String>,
     /// It holds a cluster's rules, whose workloads may not be among those read.
     pub may_be_unused: bool,
     pub content: Content,
-    text: String,
+    text: Text,
     line_starts: OnceLock<Vec<usize>>,
     /// How many characters stand before each `STRIDE` of bytes.
     characters: OnceLock<Vec<usize>>,
@@ -69,7 +73,8 @@ pub struct Source {
 
 impl Source {
     /// Text that is in no file. It gets its id from [`Sources::push`].
-    pub fn new(name: String, role: Role, text: String) -> Self {
+    pub fn new(name: String, role: Role, text: impl Into<Text>) -> Self {
+        let text = text.into();
         let content = match Syntax::of(Path::new(&name)) {
             Some(syntax) => Content::Hcl(syntax),
             None if plimsoll_infra::plan::is_plan(&text) => Content::Plan,
@@ -85,6 +90,7 @@ impl Source {
             is_patch: false,
             build: None,
             declared: None,
+            output: None,
             may_be_unused: false,
             content,
             text,
@@ -100,7 +106,7 @@ impl Source {
 
     /// The user gave it by name, so no command goes on without all of it.
     pub(crate) fn is_named(&self) -> bool {
-        !self.is_from_folder && self.declared.is_none()
+        !self.is_from_folder && self.output.is_none()
     }
 
     /// Whether any of its text may be printed.
@@ -118,14 +124,14 @@ impl Source {
     }
 
     pub fn replace_text(&mut self, text: String) {
-        self.text = text;
+        self.text = text.into();
         (self.line_starts, self.characters, self.secrets) = Default::default();
     }
 
     /// How far its LimitRanges and the like reach.
     pub(crate) fn home(&self) -> Home<'_> {
         match self.folder.as_deref().filter(|_| self.role == Role::Input) {
-            Some(folder) if self.is_from_folder => Home::Found(folder),
+            Some(folder) if self.is_from_folder && self.output.is_none() => Home::Found(folder),
             Some(folder) => Home::Named(folder),
             None => Home::Everywhere,
         }

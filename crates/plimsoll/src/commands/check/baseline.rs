@@ -153,7 +153,7 @@ fn name(folder: &Path, source: &Source) -> String {
     match (&source.path, source.build.as_ref().and_then(|build| build.file.canonicalize().ok())) {
         (Some(path), _) => relative(folder, path),
         (None, Some(file)) => format!("<kustomize {}>", relative(folder, file.parent().unwrap_or(&file))),
-        (None, None) => source.name.clone(),
+        (None, None) => source.output.as_ref().map_or_else(|| source.name.clone(), |id| format!("<{id}>")),
     }
 }
 

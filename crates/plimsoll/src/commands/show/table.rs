@@ -44,10 +44,8 @@ fn row(style: Style, [name, pods, qos]: [String; 3], requests: &Totals, limits: 
     (style, [name, pods, qos, cpu, cpu_limit, memory, memory_limit, others.collect::<Vec<_>>().join(", ")])
 }
 
-/// A limit that some pods lack is no total.
 fn total_row(name: &str, sum: &Sum) -> Option<Row> {
-    let mut limits = sum.limits.clone();
-    limits.retain(|resource, _| !sum.pods_without_limit.contains_key(resource));
+    let limits = sum.whole_limits();
     (sum.pods > 0)
         .then(|| row(style::BOLD, [name.into(), sum.pods.to_string(), String::new()], &sum.requests, &limits))
 }

@@ -1,0 +1,93 @@
+//! `plimsoll diff`
+
+mod html;
+mod json;
+mod markdown;
+mod text;
+mod words;
+
+use clap::{Args, ValueEnum};
+use plimsoll_core::Finding;
+use plimsoll_project::Run;
+use plimsoll_project::diff::{self, Diff, EnvironmentDiff};
+
+use crate::failure::{Failure, Status};
+use crate::input::InputArgs;
+use crate::output::progress::Terminal;
+use crate::output::{self};
+
+#[derive(Args)]
+#[command(
+    mut_arg("paths", |arg| arg.help("Files or folders in a Git checkout [default: the working directory]")),
+    mut_arg("live", |arg| arg.hide(true)),
+    mut_arg("kubeconfig", |arg| arg.hide(true)),
+    mut_arg("context", |arg| arg.hide(true))
+)]
+pub(crate) struct DiffArgs {
+    /// A branch, tag or commit. The working tree is compared with its merge base with HEAD
+    #[arg(value_name = "REV")]
+    revision: String,
+
+    #[command(flatten)]
+    shared: InputArgs,
+
+    /// How to print the changes
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+    Html,
+}
+
+/// What every format prints.
+struct Review<'a> {
+    /// The working tree's.
+    run: &'a Run,
+    environments: &'a [EnvironmentDiff<'a>],
+    /// The new ones.
+    findings: &'a [Finding],
+    fixed: usize,
+    revision: &'a str,
+    base: &'a str,
+}
+
+pub(crate) fn run(args: &DiffArgs) -> Result<Status, Failure> {
+    let shared = &args.shared;
+    if shared.live.live {
+        return Err(Failure::new(
+            "diff compares two revisions, and reads no cluster",
+            "try `plimsoll plan --live`",
+        ));
+    }
+    let mut request = shared.request();
+    if request.paths.is_empty() && request.kustomize.is_empty() {
+        request.paths.push(".".into());
+    }
+    let sides = diff::sides(&args.revision, request, &shared.builder()?, &shared.options(), &Terminal)?;
+    let run = &sides.runs.after;
+    run.notes.iter().for_each(|note| output::note(note));
+    let diff = Diff::between(sides.runs.as_ref(), &|file| sides.is_changed(file));
+    let new = run.findings.iter().zip(&diff.is_new).filter(|(_, is_new)| **is_new);
+    let findings: Vec<Finding> = new.map(|(finding, _)| finding.clone()).collect();
+    let review = Review {
+        run,
+        environments: &diff.environments,
+        findings: &findings,
+        fixed: diff.fixed,
+        revision: &args.revision,
+        base: &sides.base,
+    };
+    match args.format {
+        Format::Text => output::to_stdout(&text::report(&review, shared.all_warnings)),
+        Format::Json => output::json_to_stdout(&json::report(&review)),
+        Format::Markdown => output::to_stdout(&markdown::report(&review)),
+        Format::Html => output::raw_to_stdout(|out| out.write_all(html::page(&review).as_bytes())),
+    }?;
+    let stops_fitting = diff.environments.iter().any(EnvironmentDiff::stops_fitting);
+    Ok(shared.status_of(run, &findings).max(Status::found_if(stops_fitting)))
+}

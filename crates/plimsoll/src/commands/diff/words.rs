@@ -1,0 +1,167 @@
+//! A review's sentences and cells, the same in every format.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+
+use plimsoll_core::{Amount, Quantity, Resource, Severity, Totals, text};
+use plimsoll_project::Shift;
+use plimsoll_project::diff::{EnvironmentDiff, Side, Summary, UnreadSide};
+
+use super::Review;
+use crate::commands::view::title;
+use crate::output::groups::groups;
+
+pub(super) const TOTALS_HEADINGS: [&str; 5] =
+    ["Environment", "Pods", "CPU requests", "Memory requests", "Nodes"];
+pub(super) const CHANGE_HEADINGS: [&str; 4] = ["Workload", "Container", "Field", "Change"];
+const REASONS_NAMED: usize = 3;
+
+impl Review<'_> {
+    pub(super) fn changed(&self) -> impl Iterator<Item = &EnvironmentDiff<'_>> + Clone {
+        self.environments.iter().filter(|each| each.is_changed())
+    }
+
+    /// New errors and warnings, each once however many environments share it.
+    fn counts(&self) -> [usize; 2] {
+        let groups = groups(&self.run.input.sources, self.findings);
+        let all = || groups.iter().flat_map(|group| &group.findings);
+        [Severity::Error, Severity::Warning]
+            .map(|severity| all().filter(|each| each.severity() == severity).count())
+    }
+
+    pub(super) fn is_bad(&self) -> bool {
+        self.counts()[0] > 0 || self.environments.iter().any(EnvironmentDiff::stops_fitting)
+    }
+
+    /// The worst first: "1 new error. prod stops fitting. 2 workloads change."
+    pub(super) fn verdict(&self) -> String {
+        let [errors, warnings] = self.counts();
+        let new = [(errors, "new error"), (warnings, "new warning")];
+        let new =
+            new.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| text::count(count, noun));
+        let overfull = self.environments.iter().filter(|each| each.stops_fitting()).count();
+        let workloads: usize = self.changed().map(workloads_in).sum();
+        let several = |count: usize| {
+            self.run.names_environments().then(|| format!(" in {}", text::count(count, "environment")))
+        };
+        let unseen = self.unread().iter().filter(|each| each.changed).count();
+        let sentences = [
+            (overfull > 0).then(|| format!("Pods stop fitting{}", several(overfull).unwrap_or_default())),
+            Some(text::list(new, "and")).filter(|new| !new.is_empty()),
+            Some(match workloads {
+                0 if self.unread().is_empty() => "No sizes change".into(),
+                0 => "No sizes change in what was read".into(),
+                1 => format!("1 workload changes{}", several(1).unwrap_or_default()),
+                _ => format!(
+                    "{workloads} workloads change{}",
+                    several(self.changed().count()).unwrap_or_default()
+                ),
+            }),
+            (unseen > 0).then(|| format!("{} could not be read", text::count(unseen, "changed source"))),
+            (self.fixed > 0).then(|| format!("{} fixed", text::count(self.fixed, "finding"))),
+        ];
+        sentences.into_iter().flatten().collect::<Vec<_>>().join(". ") + "."
+    }
+
+    /// Each once, and first those whose file the change touches.
+    pub(super) fn unread(&self) -> Vec<&UnreadSide<'_>> {
+        let mut seen = HashSet::new();
+        let all = self.environments.iter().flat_map(|each| &each.unread);
+        let mut unread: Vec<_> =
+            all.filter(|each| seen.insert((&each.unread.place, &each.unread.what))).collect();
+        unread.sort_by_key(|each| !each.changed);
+        unread
+    }
+
+    /// Why pods stop fitting, for each environment where they do.
+    pub(super) fn reasons(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.environments.iter().filter(|each| each.stops_fitting()).flat_map(|each| {
+            each.summary.after.unplaced.iter().take(REASONS_NAMED).map(|reason| (each.name, reason.as_str()))
+        })
+    }
+
+    pub(super) fn footer(&self) -> String {
+        let unchanged = self.environments.len() - self.changed().count();
+        let others = (unchanged > 0 && self.run.names_environments())
+            .then(|| format!(" No change in {}.", text::count(unchanged, "environment")));
+        let short = self.base.get(..7).unwrap_or(self.base);
+        format!("Compared with `{}` at {short}.{}", self.revision, others.unwrap_or_default())
+    }
+}
+
+pub(super) fn workloads_in(environment: &EnvironmentDiff) -> usize {
+    environment.changes.chunk_by(|a, b| std::ptr::eq(a.workload, b.workload)).count()
+}
+
+/// What, where and why.
+pub(super) fn unread_cells(UnreadSide { unread, side, .. }: &UnreadSide) -> [String; 3] {
+    let side = match side {
+        Side::Before => "before the change, ",
+        Side::After => "after the change, ",
+        Side::Both => "",
+    };
+    let place = if unread.place.file.is_empty() { String::new() } else { unread.place.to_string() };
+    [unread.what.clone(), place, format!("{side}{}", unread.reason)]
+}
+
+pub(super) fn totals_cells(environment: &EnvironmentDiff) -> [String; 5] {
+    let summary = environment.summary.as_ref();
+    let state = match environment.exists {
+        Shift { before: false, .. } => " (new)",
+        Shift { after: false, .. } => " (removed)",
+        _ => "",
+    };
+    let counted = |counts: Shift<Option<u64>>| moved(counts, |count| count.to_string(), u64::abs_diff);
+    let [cpu, memory] = Resource::COMPUTE.map(|resource| {
+        let amount = |list: Option<&Totals>| list?.get(&resource).map_or(Some(Quantity::ZERO), Amount::known);
+        let cell =
+            |amounts| moved(amounts, |amount| resource.brief(amount), |a: Quantity, b| a.max(b) - a.min(b));
+        let per_node = summary.map(|side: &Summary| amount(side.per_node.as_ref().map(|sum| &sum.requests)));
+        let daemons =
+            (per_node.before != per_node.after).then(|| format!(", and on each node {}", cell(per_node)));
+        cell(summary.map(|side| amount(side.requests.as_ref()))) + &daemons.unwrap_or_default()
+    });
+    let nodes = match summary.map(|side| side.nodes) {
+        Shift { before: None, after: None } => "-".into(),
+        nodes if summary.after.fits == Some(false) => counted(nodes) + ", does not fit",
+        nodes if summary.before.fits == Some(false) && summary.after.fits.is_some() => {
+            counted(nodes) + ", fits now"
+        }
+        nodes => counted(nodes),
+    };
+    [format!("{}{state}", environment.name), counted(summary.map(|side| side.pods)), cpu, memory, nodes]
+}
+
+/// "3 → 4 (+1)", or "3".
+fn moved<T: Copy + Ord, D: Display>(
+    values: Shift<Option<T>>,
+    print: impl Fn(T) -> D,
+    gap: impl Fn(T, T) -> T,
+) -> String {
+    let Shift { before, after } =
+        values.map(|value| value.map_or("?".into(), |value| print(value).to_string()));
+    match values.before.zip(values.after) {
+        _ if values.before == values.after => after,
+        Some((old, new)) => {
+            format!("{before} → {after} ({}{})", if new > old { "+" } else { "-" }, print(gap(old, new)))
+        }
+        None => format!("{before} → {after}"),
+    }
+}
+
+/// A workload is named in its first row only.
+pub(super) fn change_cells<'a>(environment: &'a EnvironmentDiff) -> impl Iterator<Item = [String; 4]> + 'a {
+    environment.changes.chunk_by(|a, b| std::ptr::eq(a.workload, b.workload)).flat_map(|changes| {
+        changes.iter().enumerate().map(|(index, change)| {
+            let Shift { before, after } =
+                change.value.as_ref().map(|value| value.as_deref().unwrap_or("none"));
+            let (state, shift) = match change.exists {
+                Shift { before: false, .. } => (" (new)", after.into()),
+                Shift { after: false, .. } => (" (removed)", format!("was {before}")),
+                _ => ("", format!("{before} → {after}")),
+            };
+            let name = if index == 0 { title(change.workload) + state } else { String::new() };
+            [name, change.container.unwrap_or_default().into(), change.field.clone(), shift]
+        })
+    })
+}

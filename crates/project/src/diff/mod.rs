@@ -1,0 +1,226 @@
+//! What a change does to each environment: two runs, compared.
+//!
+//! Spans mean nothing across revisions, so workloads pair by object, containers by name and findings by key.
+
+mod pairs;
+mod read;
+mod sizes;
+
+use std::collections::HashSet;
+
+use pairs::pairs;
+use plimsoll_base::Unread;
+use plimsoll_core::Totals;
+use plimsoll_core::scenario::Scenario;
+pub use read::{Sides, sides};
+use serde::Serialize;
+pub use sizes::Change;
+
+use crate::evaluation::{Cluster, Evaluated, Evaluation, Shift};
+use crate::input::Environment;
+use crate::run::Run;
+use crate::totals::Sum;
+
+pub struct Diff<'a> {
+    /// Those of the newer side, then those that it lacks.
+    pub environments: Vec<EnvironmentDiff<'a>>,
+    /// For each finding of the newer side, whether the older one lacks it.
+    pub is_new: Vec<bool>,
+    /// How many findings only the older side has.
+    pub fixed: usize,
+}
+
+pub struct EnvironmentDiff<'a> {
+    pub name: &'a str,
+    /// Whether each side has it.
+    pub exists: Shift<bool>,
+    pub changes: Vec<Change<'a>>,
+    /// Each without the workloads that the other side could not read, so that the two compare.
+    pub summary: Shift<Summary>,
+    pub unread: Vec<UnreadSide<'a>>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// `None` where a sum would be a guess, and the same below.
+    pub pods: Option<u64>,
+    pub requests: Option<Totals>,
+    pub limits: Option<Totals>,
+    /// DaemonSets.
+    pub per_node: Option<Sum>,
+    /// `None` also without pools.
+    pub nodes: Option<u64>,
+    pub fits: Option<bool>,
+    /// Why some pods do not fit.
+    #[serde(skip)]
+    pub unplaced: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct UnreadSide<'a> {
+    #[serde(flatten)]
+    pub unread: &'a Unread,
+    pub side: Side,
+    /// The file that declares it differs between the two sides.
+    pub changed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Before,
+    After,
+    Both,
+}
+
+impl EnvironmentDiff<'_> {
+    pub fn stops_fitting(&self) -> bool {
+        self.summary.after.fits == Some(false) && self.summary.before.fits != Some(false)
+    }
+
+    pub fn is_changed(&self) -> bool {
+        !self.changes.is_empty()
+            || self.summary.before != self.summary.after
+            || self.exists.before != self.exists.after
+    }
+}
+
+/// One environment of one run.
+#[derive(Clone, Copy)]
+struct Half<'a> {
+    run: &'a Run,
+    input: &'a Environment,
+    evaluation: &'a Evaluation,
+}
+
+impl<'a> Diff<'a> {
+    /// `is_changed` says whether a file, named as the user writes it, differs between the two.
+    pub fn between(runs: Shift<&'a Run>, is_changed: &dyn Fn(&str) -> bool) -> Self {
+        let halves = runs.map(|run| {
+            let both = run.input.environments.iter().zip(&run.environments);
+            both.map(|(input, evaluation)| Half { run, input, evaluation }).collect::<Vec<_>>()
+        });
+        let name = |half: &Half<'a>| half.input.name.as_str();
+        let environments = pairs(halves, name, name).into_iter().map(|pair| environment(pair, is_changed));
+
+        let keys = runs.map(|run| {
+            let files =
+                run.findings.iter().map(|each| run.input.sources.of(each.place.span).map(|file| &file.name));
+            run.finding_keys().into_iter().zip(files).enumerate().collect::<Vec<_>>()
+        });
+        let (mut is_new, mut fixed) = (vec![false; keys.after.len()], 0);
+        for pair in pairs(keys, |(_, both)| both.clone(), |(_, (key, _))| key.clone()) {
+            match (pair.before, pair.after) {
+                (None, Some((index, _))) => is_new[index] = true,
+                (Some(_), None) => fixed += 1,
+                _ => {}
+            }
+        }
+        Self { environments: environments.collect(), is_new, fixed }
+    }
+}
+
+fn environment<'a>(
+    halves: Shift<Option<Half<'a>>>,
+    is_changed: &dyn Fn(&str) -> bool,
+) -> EnvironmentDiff<'a> {
+    let workloads = halves.map(|half| {
+        half.into_iter()
+            .flat_map(|half| half.evaluation.workloads.iter().map(move |each| (half, each)))
+            .collect()
+    });
+    let identity = |(_, each): &(Half<'a>, &'a Evaluated)| (&each.workload.object, &each.workload.path);
+    let file = |(half, each): &(Half<'a>, &'a Evaluated)| {
+        half.run.input.sources.of(each.workload.span).map(|file| &file.name)
+    };
+    let (mut changes, mut compared) = (Vec::new(), Shift::<Vec<&Evaluated>>::default());
+    let gaps = halves.map(|half| half.map(Gaps::of).unwrap_or_default());
+    for pair in pairs(workloads, |each| (identity(each), file(each)), identity) {
+        let is_unknown = match (pair.before, pair.after) {
+            (Some(only), None) => gaps.after.may_hold(only),
+            (None, Some(only)) => gaps.before.may_hold(only),
+            _ => false,
+        };
+        if !is_unknown {
+            let pair = pair.map(|side| side.map(|(_, each)| each));
+            changes.extend(sizes::changes(pair));
+            compared.before.extend(pair.before);
+            compared.after.extend(pair.after);
+        }
+    }
+    let summary = |half: Option<Half>, workloads| {
+        summary(&Cluster { workloads, ..half.map(|half| half.evaluation.cluster()).unwrap_or_default() })
+    };
+    let (before, after) =
+        rayon::join(|| summary(halves.before, compared.before), || summary(halves.after, compared.after));
+
+    let unread = halves.map(|half| half.into_iter().flat_map(|half| &half.evaluation.unread).collect());
+    let what = |unread: &&'a Unread| &unread.what;
+    let unread = pairs(unread, what, what).into_iter().filter_map(|Shift { before, after }| {
+        let side = if after.is_none() {
+            Side::Before
+        } else if before.is_none() {
+            Side::After
+        } else {
+            Side::Both
+        };
+        after.or(before).map(|unread| UnreadSide { unread, side, changed: is_changed(&unread.place.file) })
+    });
+    EnvironmentDiff {
+        name: halves.after.or(halves.before).map_or("", |half| &half.input.name),
+        exists: halves.map(|half| half.is_some()),
+        changes,
+        summary: Shift { before, after },
+        unread: unread.collect(),
+    }
+}
+
+/// What one side could not read.
+#[derive(Default)]
+struct Gaps<'a> {
+    outputs: HashSet<&'a str>,
+    /// Those that do not parse.
+    files: HashSet<&'a str>,
+    is_everything: bool,
+}
+
+impl<'a> Gaps<'a> {
+    fn of(Half { run, input, evaluation }: Half<'a>) -> Self {
+        let outputs = input.deployed.iter().flat_map(|deployed| &deployed.incomplete);
+        let broken = evaluation.broken.iter().map(|id| run.input.sources.all[*id as usize].name.as_str());
+        Self {
+            outputs: outputs.map(String::as_str).collect(),
+            files: broken.chain(run.skipped.iter().map(|skipped| skipped.file.as_str())).collect(),
+            is_everything: input.sources.is_empty() && input.deployed.is_none() && !input.unread.is_empty(),
+        }
+    }
+
+    /// Whether a workload of the other side comes from one of them.
+    fn may_hold(&self, (half, each): (Half, &Evaluated)) -> bool {
+        let Some(source) = half.run.input.sources.of(each.workload.span) else { return false };
+        let parent = |id: &&str| half.input.deployed.as_ref()?.output(id)?.parent.as_deref();
+        self.is_everything
+            || self.files.contains(source.name.as_str())
+            || std::iter::successors(source.output.as_deref(), parent).any(|id| self.outputs.contains(id))
+    }
+}
+
+fn summary(cluster: &Cluster) -> Summary {
+    let Ok(totals) = cluster.totals() else { return Summary::default() };
+    let fit = cluster.fit(Scenario::Steady).ok().map(|fit| fit.report);
+    let unplaced =
+        fit.iter().flat_map(|fit| &fit.unplaced).map(|left| format!("{}: {}", left.object, left.reason));
+    let quotas = fit.iter().flat_map(|fit| &fit.quotas).filter(|quota| quota.steady > quota.hard);
+    Summary {
+        pods: Some(totals.replicated.pods),
+        limits: Some(totals.replicated.whole_limits()),
+        requests: Some(totals.replicated.requests),
+        per_node: Some(totals.per_node),
+        nodes: fit.as_ref().map(crate::fit::Report::nodes),
+        fits: fit.as_ref().map(|fit| fit.fits),
+        unplaced: unplaced
+            .chain(quotas.map(|quota| format!("{}: {} is exceeded", quota.object, quota.key)))
+            .collect(),
+    }
+}

@@ -1,0 +1,91 @@
+//! Reads the two sides of a comparison in the same way.
+
+use std::path::Path;
+
+use plimsoll_base::{Error, Place, Unread};
+use plimsoll_repo::{Builder, Tree};
+
+use crate::evaluate::run::evaluate;
+use crate::evaluation::Shift;
+use crate::failure::Failure;
+use crate::input::{Environment, Input};
+use crate::load::{Request, is_stdin, load_from};
+use crate::options::{Options, Progress};
+use crate::run::Run;
+
+pub struct Sides {
+    pub runs: Shift<Run>,
+    trees: Shift<Tree>,
+    /// The commit of the older side.
+    pub base: String,
+}
+
+impl Sides {
+    /// For a file that is named as the user writes it.
+    pub fn is_changed(&self, file: &str) -> bool {
+        let bytes = self.trees.as_ref().map(|tree| tree.bytes(&tree.path_of(file)).ok());
+        bytes.before != bytes.after
+    }
+}
+
+/// The merge base of `revision` and HEAD, and the working tree.
+pub fn sides(
+    revision: &str,
+    request: Request,
+    builder: &Builder,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Sides, Failure> {
+    if request.paths.iter().chain(&request.rules).any(|path| is_stdin(path)) {
+        return Err(Failure::new(
+            "standard input has no earlier revision",
+            "name files or folders in a Git checkout",
+        ));
+    }
+    let either = Request { may_be_absent: true, ..request.clone() };
+    let new = either.tree()?;
+    let base = new.merge_base(revision)?;
+    let mut old = new.at_revision(&base)?;
+    let has =
+        |tree: &Tree, path: &Path| tree.is_file(&tree.path_of(path)) || tree.is_folder(&tree.path_of(path));
+    let mut named = request.paths.iter().chain(&request.kustomize).chain(&request.rules);
+    if let Some(path) = named.clone().find(|path| !path.exists() && !has(&old, path)) {
+        return Err(Failure::new(format!("{} is on neither side", path.display()), "check the path"));
+    }
+    // A mistyped --env must not pass for one that the change removes.
+    let strict = if named.all(|path| path.exists()) { &request } else { &either };
+    let after = evaluate(load_from(&new, strict, builder)?, options, progress)?;
+    if let Some(file) = after.input.project_file.as_ref().filter(|file| !old.is_file(file)) {
+        old = old.with_edits([(file, new.read(file)?)]);
+    }
+    let before = load_from(&old, &either, builder).map_err(Failure::from);
+    // The change may be what fixes the older side, so that must not stop it.
+    let before = match before.and_then(|input| evaluate(input, options, progress)) {
+        Ok(before) => before,
+        Err(failure) => evaluate(unreadable(&after.input, failure), options, progress)?,
+    };
+    Ok(Sides { runs: Shift { before, after }, trees: Shift { before: old, after: new }, base })
+}
+
+/// The same environments, with nothing known about them.
+fn unreadable(like: &Input, failure: Failure) -> Input {
+    let (place, error) = match failure {
+        Failure::Error(error) => (Place::default(), error),
+        Failure::Findings(sources, findings) => {
+            let first = findings.first();
+            let message = first.map(plimsoll_core::Finding::headline).unwrap_or_default();
+            let place = first.map(|finding| sources.place_of(finding.place.span));
+            (
+                place.unwrap_or_default(),
+                Error::new(message, "once that is fixed there, the two can be compared"),
+            )
+        }
+    };
+    let unread = Unread { place, what: "the merge base".into(), reason: error.message, help: error.help };
+    let environments = like.environments.iter().map(|environment| Environment {
+        name: environment.name.clone(),
+        unread: vec![unread.clone()],
+        ..Environment::default()
+    });
+    Input { environments: environments.collect(), is_project: like.is_project, ..Input::default() }
+}
