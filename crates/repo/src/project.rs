@@ -12,23 +12,20 @@ use crate::tree::Tree;
 use crate::{path, values};
 
 pub const PROJECT_FILE: &str = "plimsoll.yaml";
-const API_VERSION: &str = "plimsoll.dev/v1";
+pub(crate) const API_VERSION: &str = "plimsoll.dev/v1";
 
-/// Says what each cluster gets. It is a file only, and its paths are relative to it.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Project {
-    #[schemars(extend("const" = API_VERSION))]
+struct Project {
     api_version: String,
-    #[schemars(extend("const" = "Project"))]
     kind: String,
+    #[serde(default, rename = "metadata")]
+    _metadata: Value,
     #[serde(default)]
-    #[schemars(with = "BTreeMap<String, Value>")]
-    pub metadata: Value,
-    #[serde(default)]
-    pub spec: ProjectSpec,
+    spec: ProjectSpec,
 }
 
+/// Says what each cluster gets. It is a file only, and its paths are relative to it.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ProjectSpec {

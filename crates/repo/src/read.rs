@@ -49,7 +49,7 @@ pub fn read(tree: &Tree, request: &Request, builder: &Builder) -> Result<Deploym
     finish(plan(tree, request, builder, file, &tree.path_of("."))?, request)
 }
 
-/// Without a Project `file`, environments are named by their path from `home`.
+/// The request's patterns start at `home`, and without a Project `file` so do the names of environments.
 pub(crate) fn plan(
     tree: &Tree,
     request: &Request,
@@ -63,7 +63,7 @@ pub(crate) fn plan(
     };
     let mut exclude = Exclude::default();
     exclude.add(&project.folder, &project.spec.exclude)?;
-    exclude.add(&tree.path_of("."), &request.exclude)?;
+    exclude.add(home, &request.exclude)?;
     for path in request.paths.iter().chain(&request.kustomize) {
         if path::is_outside(path) {
             let message = format!("{} is outside the repository at {}", tree.shown(path), tree.shown(""));
@@ -84,10 +84,8 @@ pub(crate) fn plan(
     let reader = Reader::new(tree, builder, &project, exclude);
     let mut notes = Vec::new();
     if roots.is_empty() {
-        let found = discover(
-            &reader,
-            &if file.is_some() { vec![project.folder.clone()] } else { request.paths.clone() },
-        );
+        let paths = if file.is_some() { std::slice::from_ref(&project.folder) } else { &request.paths };
+        let found = discover(&reader, paths, &request.environments);
         (roots, notes) = (found.roots, found.notes);
     }
     for folder in request.kustomize.iter().filter(|folder| tree.is_folder(folder) || !request.may_be_absent) {

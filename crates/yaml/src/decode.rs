@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use plimsoll_base::{SPANNED, Span, text};
-use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, Error, Expected, IntoDeserializer, Unexpected, Visitor};
 
 use super::{Node, Scalar};
@@ -166,6 +166,12 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
         visitor: V,
     ) -> Result<V::Value, DecodeError> {
         let name = match self {
+            Self::Value(node, _) if node.is_map() && node.entries().len() == 1 => {
+                let entries =
+                    node.entries().into_iter().map(|e| (Self::Key(e.key), Self::Value(e.value, e.span())));
+                return self
+                    .placed(visitor.visit_enum(MapAccessDeserializer::new(MapDeserializer::new(entries))));
+            }
             Self::Value(node, _) | Self::Key(node) => node.text().unwrap_or(node.type_name()),
             Self::Offset(_) => "",
         };

@@ -26,7 +26,7 @@ pub(crate) fn explain(code: Option<Code>) -> Result<Status, Failure> {
 }
 
 pub(crate) fn schema() -> Result<Status, Failure> {
-    output::json_to_stdout(&plimsoll_manifest::context::json_schema())?;
+    output::json_to_stdout(&plimsoll_manifest::context::json_schema::<plimsoll_repo::ProjectSpec>())?;
     Ok(Status::Fine)
 }
 

@@ -3,22 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::survey::{Manifest, Survey};
+use super::tools;
 use crate::build::kustomize;
 use crate::follow::{Followed, Reader};
-use crate::project::{EnvironmentSpec, HelmSource, HelmfileSource, Source, TerraformSource};
-use crate::{blind, path, values};
+use crate::project::{EnvironmentSpec, HelmSource, Source};
+use crate::{path, values};
 
-/// Words of which a Terraform module needs one to say anything about pods or nodes.
-const TERRAFORM_SIGNS: [&str; 8] = [
-    "node_group",
-    "node_pool",
-    "container_cluster",
-    "kubernetes_cluster",
-    "helm_release",
-    "resource \"kubernetes_",
-    "terraform-aws-modules/eks",
-    "kubernetes-engine",
-];
+/// A link to a folder above gives endless paths.
+const MAX_INCLUDES: usize = 50_000;
 
 #[derive(Clone, Default)]
 pub(super) struct Candidate {
@@ -36,7 +28,7 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    fn new<'m>(
+    pub(super) fn new<'m>(
         key: &str,
         marks: Vec<String>,
         environments: Vec<EnvironmentSpec>,
@@ -49,6 +41,11 @@ impl Candidate {
             candidate.targets.extend(manifest.targets.iter().cloned());
         }
         candidate
+    }
+
+    /// What a person would call it.
+    pub(super) fn paths(self) -> Vec<String> {
+        if self.key.ends_with('*') { self.marks } else { vec![self.key] }
     }
 
     pub(super) fn may_reach(&self, other: &Self) -> bool {
@@ -95,8 +92,15 @@ pub(super) fn of(reader: &Reader, survey: &Survey, paths: &[String]) -> Vec<Cand
             path::under(cluster, &candidate.key).is_none_or(|rest| cluster.is_empty() && !rest.is_empty())
         })
     };
-    candidates.extend(rest.into_iter().flatten().filter(is_outside));
-    candidates.extend(helmfiles(reader, survey).into_iter().chain(terraform(reader, survey)));
+    let helmfiles = tools::helmfiles(reader, survey);
+    let is_installed = tools::installs(reader, survey, &helmfiles);
+    candidates.extend(
+        rest.into_iter()
+            .flatten()
+            .filter(is_outside)
+            .filter(|candidate| candidate.key.ends_with('*') || !is_installed(&candidate.key)),
+    );
+    candidates.extend(helmfiles.into_iter().chain(tools::terraform(reader, survey)));
     candidates
 }
 
@@ -219,14 +223,21 @@ fn overlays(reader: &Reader, survey: &Survey, paths: &[String]) -> Vec<Candidate
             && own["kind"] != "Component"
             && !is_template
     };
-    let mut roots: Vec<&String> =
-        survey.kustomizations.iter().filter(is_root).map(|(folder, _)| folder).collect();
-    let mut candidates = Vec::new();
-    let mut visited = BTreeSet::new();
-    while let Some(folder) = roots.pop() {
+    let (mut candidates, mut visited) = (Vec::new(), BTreeSet::new());
+    let (roots, others): (Vec<_>, Vec<_>) = survey.kustomizations.iter().partition(is_root);
+    // Those that include each other have no root, and one must be built to say so.
+    let cyclic = others
+        .into_iter()
+        .filter(|(folder, _)| includes_itself(survey, folder))
+        .map(|(folder, own)| (folder, own, true));
+    for (folder, own, is_cyclic) in roots.into_iter().map(|(folder, own)| (folder, own, false)).chain(cyclic)
+    {
+        if is_cyclic && visited.contains(folder) {
+            continue;
+        }
         let (mut open, mut seen, mut manifests) = (vec![folder.clone()], BTreeSet::new(), Vec::new());
         while let Some(next) = open.pop() {
-            if seen.insert(next.clone()) {
+            if seen.insert(next.clone()) && !path::is_outside(&next) && seen.len() <= MAX_INCLUDES {
                 manifests.extend(survey.manifests.get(&next));
                 let own =
                     survey.kustomizations.get(&next).cloned().or_else(|| kustomize::read(&view, &next).ok());
@@ -238,29 +249,8 @@ fn overlays(reader: &Reader, survey: &Survey, paths: &[String]) -> Vec<Candidate
         let environment = environment(reader, folder, [(Source::Kustomize(folder.clone()), file.clone())]);
         let mut candidate = Candidate::new(folder, vec![file], vec![environment], manifests);
         // It may build a chart of this repository, which then is no root.
-        candidate.deploys |= !survey.kustomizations[folder]["helmCharts"].is_null();
+        candidate.deploys |= !own["helmCharts"].is_null();
         candidates.push(candidate);
-        // Those that include each other have no root, and one must be built to say so.
-        if roots.is_empty() {
-            let is_in_cycle = |(folder, own): &(&String, &serde_json::Value)| {
-                !visited.contains(*folder)
-                    && included.contains(*folder)
-                    && own["kind"] != "Component"
-                    && includes_itself(survey, folder)
-            };
-            roots.extend(survey.kustomizations.iter().find(is_in_cycle).map(|(folder, _)| folder));
-        }
-    }
-    if candidates.is_empty()
-        && let Some(folder) = survey.kustomizations.keys().find(|folder| includes_itself(survey, folder))
-    {
-        let file = kustomize::kustomization_in(&view, folder).unwrap_or_default();
-        candidates.push(Candidate::new(
-            folder,
-            Vec::new(),
-            vec![environment(reader, folder, [(Source::Kustomize(folder.clone()), file)])],
-            [],
-        ));
     }
     candidates
 }
@@ -316,95 +306,4 @@ fn charts(reader: &Reader, survey: &Survey, paths: &[String]) -> Vec<Candidate> 
         )
     };
     survey.charts.iter().filter(is_root).map(candidate).collect()
-}
-
-/// One environment for each that a helmfile declares. Its text may be a template, so this goes by indentation.
-fn helmfiles(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
-    let files = survey.files.iter().filter_map(|file| match path::parent(file) {
-        folder if path::name(folder) == "helmfile.d" => Some(folder),
-        _ => blind::is_helmfile(file).then_some(file.as_str()),
-    });
-    let files: BTreeSet<&str> = files.collect();
-    let text_of = |file: &str| {
-        let parts = if reader.tree.is_file(file) { vec![file.to_owned()] } else { reader.tree.files(file) };
-        parts
-            .iter()
-            .filter_map(|part| reader.tree.read(part).ok())
-            .map(|text| format!("{text}\n"))
-            .collect::<String>()
-    };
-    let nests = |above: &str| {
-        files.iter().any(|file| path::parent(file) == above && text_of(file).contains("helmfiles:"))
-    };
-    let candidate = |file: &&str| {
-        let (folder, mut text) = (path::parent(file), text_of(file));
-        let bases: Vec<String> =
-            children(&text, "bases").iter().map(|base| path::join(folder, base)).collect();
-        text.extend(bases.iter().map(|base| text_of(base)));
-        let source = |name: Option<String>| {
-            Source::Helmfile(HelmfileSource { file: (*file).into(), environment: name })
-        };
-        let mut names = children(&text, "environments");
-        names.sort();
-        names.dedup();
-        let named = |name: String| {
-            let mut environment = environment(reader, file, [(source(Some(name.clone())), (*file).into())]);
-            environment.name = format!("{}:{name}", environment.name);
-            environment
-        };
-        let mut environments: Vec<_> = names.into_iter().map(named).collect();
-        if environments.is_empty() {
-            environments.push(environment(reader, file, [(source(None), (*file).into())]));
-        }
-        Candidate::new(file, Vec::new(), environments, [])
-    };
-    files.iter().filter(|file| !path::ancestors(path::parent(file)).any(nests)).map(candidate).collect()
-}
-
-/// The keys or items directly under each top-level `key`.
-fn children(text: &str, key: &str) -> Vec<String> {
-    let (mut found, mut is_inside, mut level) = (Vec::new(), false, None);
-    for line in
-        text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', '{']))
-    {
-        let indent = line.len() - line.trim_start().len();
-        if indent == 0 && !line.starts_with("- ") {
-            (is_inside, level) = (line.strip_prefix(key).is_some_and(|rest| rest.trim() == ":"), None);
-        } else if is_inside && *level.get_or_insert(indent) == indent && !line.contains("{{") {
-            let name = line.trim().trim_start_matches("- ").split(':').next().unwrap_or_default();
-            found.push(name.trim().trim_matches(['"', '\'']).to_owned());
-        }
-    }
-    found
-}
-
-/// Each root module that has to do with Kubernetes, itself or through a local module.
-fn terraform(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
-    let mut modules: BTreeMap<&str, (&String, bool, Vec<String>)> = BTreeMap::new();
-    for file in survey.files.iter().filter(|file| path::has_extension(file, &["tf", "tofu"])) {
-        let (text, folder) = (reader.tree.read(file).unwrap_or_default(), path::parent(file));
-        let (_, matters, calls) = modules.entry(folder).or_insert((file, false, Vec::new()));
-        *matters |= TERRAFORM_SIGNS.iter().any(|sign| text.contains(sign));
-        let sources = text
-            .lines()
-            .filter(|line| line.trim_start().starts_with("source"))
-            .filter_map(|line| line.split('"').nth(1));
-        calls.extend(
-            sources.filter(|source| source.starts_with('.')).map(|source| path::join(folder, source)),
-        );
-    }
-    let called: BTreeSet<&str> =
-        modules.values().flat_map(|(_, _, calls)| calls).map(String::as_str).collect();
-    let is_root = |(folder, (_, matters, calls)): &(&&str, &(&String, bool, Vec<String>))| {
-        let calls_one = calls.iter().any(|call| {
-            modules.get(call.as_str()).is_none_or(|(_, matters, calls)| *matters || !calls.is_empty())
-        });
-        !called.contains(*folder) && (*matters || calls_one)
-    };
-    let candidate = |(folder, (file, _, _)): (&&str, &(&String, bool, Vec<String>))| {
-        let source =
-            Source::Terraform(TerraformSource { dir: (*folder).into(), ..TerraformSource::default() });
-        Candidate::new(file, Vec::new(), vec![environment(reader, folder, [(source, (*file).clone())])], [])
-    };
-    modules.iter().filter(is_root).map(candidate).collect()
 }

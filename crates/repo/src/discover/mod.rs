@@ -3,6 +3,7 @@
 
 mod candidates;
 mod survey;
+mod tools;
 
 use std::collections::BTreeSet;
 
@@ -21,10 +22,17 @@ pub(crate) struct Found {
     pub notes: Vec<String>,
 }
 
-pub(crate) fn discover(reader: &Reader, paths: &[String]) -> Found {
+/// If `wanted` names roots that deploy others, the search ends with those.
+pub(crate) fn discover(reader: &Reader, paths: &[String], wanted: &[String]) -> Found {
     let survey = Survey::of(reader, paths);
     let (mut deployers, mut others): (Vec<Candidate>, Vec<Candidate>) =
         candidates::of(reader, &survey, paths).into_iter().partition(|candidate| candidate.deploys);
+    let specs = deployers.iter().flat_map(|candidate| &candidate.environments);
+    let named: Vec<_> =
+        specs.filter(|spec| wanted.contains(&spec.name)).map(|spec| (spec.clone(), None)).collect();
+    if !wanted.is_empty() && named.len() == wanted.len() {
+        return Found { roots: named, notes: Vec::new() };
+    }
     let mut roots: Vec<(Candidate, Followed)> = Vec::new();
     let mut reached = BTreeSet::new();
     let mut idle = Vec::new();
@@ -56,8 +64,7 @@ pub(crate) fn discover(reader: &Reader, paths: &[String]) -> Found {
         for list in [&mut deployers, &mut others] {
             list.retain(|candidate| !candidate.is_among(&reached));
             idle.extend(
-                list.extract_if(.., |candidate| candidate.is_switched_off(&roots))
-                    .map(|candidate| candidate.key),
+                list.extract_if(.., |candidate| candidate.is_switched_off(&roots)).flat_map(Candidate::paths),
             );
         }
     }

@@ -31,6 +31,10 @@ const PODLESS_KINDS: [&str; 16] = [
     "ServiceAccount",
 ];
 
+/// The groups of files that configure a tool, and reach no cluster.
+const TOOL_GROUPS: [&str; 5] =
+    ["backstage.io", "k3d.io", "kind.x-k8s.io", "kustomize.config.k8s.io", "skaffold"];
+
 #[derive(Default)]
 pub(super) struct Manifest {
     /// Whether it holds an object that may have to do with pods or nodes, or is broken.
@@ -187,8 +191,7 @@ fn inspect(text: &str) -> Option<Manifest> {
     let (mut manifest, mut has_objects) = (Manifest::default(), false);
     let is_valid = documents::each_object(text, |header, object, _| {
         has_objects = true;
-        manifest.matters |=
-            !PODLESS_KINDS.contains(&&*header.kind) && header.group != "kustomize.config.k8s.io";
+        manifest.matters |= !PODLESS_KINDS.contains(&&*header.kind) && !TOOL_GROUPS.contains(&&*header.group);
         match header.deployer() {
             Some(Deployer::Kustomization) => manifest.has_flux = true,
             Some(Deployer::Application | Deployer::ApplicationSet) => manifest.has_argo = true,

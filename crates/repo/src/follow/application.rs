@@ -133,7 +133,7 @@ impl Source<'_> {
         };
         step.pin(&revision);
         if !view.is_folder(&folder) {
-            return Err(view.missing(&folder).into());
+            return Err(step.missing(&view, &folder));
         }
         if !step.reach(&view, &folder) {
             return Ok(());
@@ -146,8 +146,7 @@ impl Source<'_> {
         let has = |block: &str| values::entries(&self.spec[block]).next().is_some();
         let is_chart = view.is_file(&path::join(&folder, "Chart.yaml"));
         if self.spec["plugin"].is_object() {
-            let name = given(&self.spec["plugin"]["name"]).map(|name| format!(" {name}")).unwrap_or_default();
-            Err(Problem::unread(format!("Argo CD builds it with the plugin{name}"), blind::NOT_FOLLOWED))
+            self.plugin(step, &view, &folder)
         } else if has("helm") || (is_chart && !has("kustomize") && !has("directory")) {
             self.helm(step, step.reader.charts.local(&view, &folder)?, Some((&view, &folder)))
         } else if has("kustomize")
@@ -158,6 +157,20 @@ impl Source<'_> {
         } else {
             self.directory(step, &view, &folder)
         }
+    }
+
+    /// A plugin is set up on the server. One that wraps kustomize nearly always adds only charts or secrets.
+    fn plugin(&self, step: &mut Step<'_>, view: &View, folder: &str) -> Result<(), Problem> {
+        let (plugin, name) = (&self.spec["plugin"], text(&self.spec["plugin"]["name"]));
+        let has_settings = ["env", "parameters"].iter().any(|key| !items(&plugin[key]).is_empty());
+        if has_settings || !name.contains("kustomize") || kustomize::kustomization_in(view, folder).is_none()
+        {
+            let reason = format!("Argo CD builds it with the plugin {name}");
+            return Err(Problem::unread(reason.trim_end(), blind::NOT_FOLLOWED));
+        }
+        let problem = Problem::unread("plain kustomize was run in its place", blind::NOT_FOLLOWED);
+        step.part_gap(format!("the plugin {name} of {}", step.taken.label), problem);
+        self.kustomize(step, view, folder)
     }
 
     /// Argo CD's build environment, which it fills into parameters and paths.

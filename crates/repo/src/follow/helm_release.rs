@@ -116,6 +116,9 @@ fn templated(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Optio
             }
             found => {
                 let (view, folder) = (found?.0, flux_source::inside(&name)?);
+                if !view.is_folder(&folder) && !view.is_file(&folder) {
+                    return Err(step.missing(&view, &folder));
+                }
                 if !step.reach(&view, &folder) {
                     return Ok(None);
                 }

@@ -58,7 +58,7 @@ pub(super) fn follow(step: &mut Step<'_>, object: &Object) -> Result<(), Problem
             true => {
                 Problem::unread(format!("its path, {folder}, holds an unknown variable"), substitute::HELP)
             }
-            false => view.missing(&folder).into(),
+            false => step.missing(&view, &folder),
         });
     }
     if !step.reach(&view, &folder) {

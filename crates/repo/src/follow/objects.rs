@@ -53,6 +53,13 @@ impl Object {
         self.value().get_mut("spec").filter(|spec| spec.is_object()).map_or_else(values::empty, Value::take)
     }
 
+    /// The template that helm says it came from, as a path in its chart.
+    pub(super) fn template(&self) -> Option<&str> {
+        let mut lines = self.holder.text[self.range.clone()].lines().take(2);
+        let source = lines.find_map(|line| line.strip_prefix("# Source: "))?;
+        Some(&source[source.rfind("/templates/")? + 1..])
+    }
+
     pub(super) fn id(&self) -> String {
         let mut header = self.header.clone();
         // A root Application is often written without the namespace that it has when it deploys itself.

@@ -100,6 +100,13 @@ impl Reader {
         let (Header { group, kind, namespace, name }, mut best) = (&object.header, None);
         let is_written = |file: &&String| path::is_manifest(file) && !file.contains("templates/");
         let files = &object.holder.files;
+        if let Some(template) =
+            object.template().and_then(|name| files.iter().find(|file| file.ends_with(name)))
+        {
+            let text = self.tree.read(template).unwrap_or_default();
+            let line = values::line_at(&text, text.find(&format!("kind: {kind}")).unwrap_or(0));
+            return self.tree.place(template, line);
+        }
         for file in files.iter().filter(|file| files.len() == 1 || is_written(file)) {
             for (written, line) in
                 self.headers(file).iter().filter(|(h, _)| h.kind == *kind && h.group == *group)
@@ -194,6 +201,14 @@ impl<'a> Step<'a> {
         }
     }
 
+    /// A path that is missing here may well be in the revision that is asked for.
+    pub(super) fn missing(&self, view: &View, path: &str) -> Problem {
+        let error = view.missing(path);
+        let Some(pin) = &self.taken.pin else { return error.into() };
+        let reason = format!("it is deployed from the revision `{pin}`, and in this one {}", error.message);
+        Problem::unread(reason, "run Plimsoll on a checkout of that revision")
+    }
+
     pub(super) fn emit(&mut self, text: Arc<str>, files: Vec<String>, made: Made) {
         let Taken { id, label, place, parent, .. } = &self.taken;
         let (id, label, place, parent) = (id.clone(), label.clone(), place.clone(), parent.clone());
@@ -207,6 +222,7 @@ impl<'a> Step<'a> {
         is_from_folder: bool,
     ) -> Result<(), Error> {
         let tree = &self.reader.tree;
+        self.taken.reached.push(file.into());
         let written = tree.read(file)?;
         let text = documents::with_namespace(Arc::clone(&written), namespace);
         let made =

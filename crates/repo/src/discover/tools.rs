@@ -1,0 +1,145 @@
+//! The roots of other tools: helmfiles and Terraform modules. Their text is skimmed, not evaluated.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::candidates::{Candidate, environment};
+use super::survey::Survey;
+use crate::follow::Reader;
+use crate::project::{HelmfileSource, Source, TerraformSource};
+use crate::{blind, path};
+
+/// Words of which a Terraform module needs one to say anything about pods or nodes.
+const TERRAFORM_SIGNS: [&str; 8] = [
+    "node_group",
+    "node_pool",
+    "container_cluster",
+    "kubernetes_cluster",
+    "helm_release",
+    "resource \"kubernetes_",
+    "terraform-aws-modules/eks",
+    "kubernetes-engine",
+];
+
+/// Whether some helmfile installs the chart or kustomization in a folder.
+pub(super) fn installs(
+    reader: &Reader,
+    survey: &Survey,
+    helmfiles: &[Candidate],
+) -> impl Fn(&str) -> bool + use<> {
+    let is_near = |file: &&String| {
+        helmfiles.iter().any(|helmfile| path::under(path::parent(&helmfile.key), file).is_some())
+    };
+    let parts = survey
+        .files
+        .iter()
+        .filter(is_near)
+        .filter(|file| path::has_extension(file, &["yaml", "yml", "gotmpl"]));
+    let mut names = BTreeSet::new();
+    for file in parts.filter(|file| survey.chart_of(file).is_none() || blind::is_helmfile(file)) {
+        let text = reader.tree.read(file).unwrap_or_default();
+        let lines = text
+            .lines()
+            .filter(|_| text.contains("releases:"))
+            .map(|line| line.trim_start_matches([' ', '-']));
+        for chart in lines.filter_map(|line| line.strip_prefix("chart:")?.split(" #").next()) {
+            let chart = chart.trim().trim_matches(['"', '\'']);
+            // A path that a template makes may be any in its folder.
+            names.insert(match chart.split_once("{{") {
+                Some((fixed, _)) => path::join(path::parent(file), &format!("{}/*", path::parent(fixed))),
+                None => path::join(path::parent(file), chart),
+            });
+        }
+    }
+    move |folder| names.contains(folder) || names.contains(&path::join(path::parent(folder), "*"))
+}
+
+/// One environment for each that a helmfile declares. Its text may be a template, so this goes by indentation.
+pub(super) fn helmfiles(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
+    let files = survey.files.iter().filter_map(|file| match path::parent(file) {
+        folder if path::name(folder) == "helmfile.d" => Some(folder),
+        _ => blind::is_helmfile(file).then_some(file.as_str()),
+    });
+    let files: BTreeSet<&str> = files.collect();
+    let text_of = |file: &str| {
+        let parts = if reader.tree.is_file(file) { vec![file.to_owned()] } else { reader.tree.files(file) };
+        parts
+            .iter()
+            .filter_map(|part| reader.tree.read(part).ok())
+            .map(|text| format!("{text}\n"))
+            .collect::<String>()
+    };
+    let nests = |above: &str| {
+        files.iter().any(|file| path::parent(file) == above && text_of(file).contains("helmfiles:"))
+    };
+    let candidate = |file: &&str| {
+        let (folder, mut text) = (path::parent(file), text_of(file));
+        let bases: Vec<String> =
+            children(&text, "bases").iter().map(|base| path::join(folder, base)).collect();
+        text.extend(bases.iter().map(|base| text_of(base)));
+        let source = |name: Option<String>| {
+            Source::Helmfile(HelmfileSource { file: (*file).into(), environment: name })
+        };
+        let mut names = children(&text, "environments");
+        names.sort();
+        names.dedup();
+        let named = |name: String| {
+            let mut environment = environment(reader, file, [(source(Some(name.clone())), (*file).into())]);
+            environment.name = format!("{}:{name}", environment.name);
+            environment
+        };
+        let mut environments: Vec<_> = names.into_iter().map(named).collect();
+        if environments.is_empty() {
+            environments.push(environment(reader, file, [(source(None), (*file).into())]));
+        }
+        Candidate::new(file, Vec::new(), environments, [])
+    };
+    files.iter().filter(|file| !path::ancestors(path::parent(file)).any(nests)).map(candidate).collect()
+}
+
+/// The keys or items directly under each top-level `key`.
+fn children(text: &str, key: &str) -> Vec<String> {
+    let (mut found, mut is_inside, mut level) = (Vec::new(), false, None);
+    for line in
+        text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', '{']))
+    {
+        let indent = line.len() - line.trim_start().len();
+        if indent == 0 && !line.starts_with("- ") {
+            (is_inside, level) = (line.strip_prefix(key).is_some_and(|rest| rest.trim() == ":"), None);
+        } else if is_inside && *level.get_or_insert(indent) == indent && !line.contains("{{") {
+            let name = line.trim().trim_start_matches("- ").split(':').next().unwrap_or_default();
+            found.push(name.trim().trim_matches(['"', '\'']).to_owned());
+        }
+    }
+    found
+}
+
+/// Each root module that has to do with Kubernetes, itself or through a local module.
+pub(super) fn terraform(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
+    let mut modules: BTreeMap<&str, (&String, bool, Vec<String>)> = BTreeMap::new();
+    for file in survey.files.iter().filter(|file| path::has_extension(file, &["tf", "tofu"])) {
+        let (text, folder) = (reader.tree.read(file).unwrap_or_default(), path::parent(file));
+        let (_, matters, calls) = modules.entry(folder).or_insert((file, false, Vec::new()));
+        *matters |= TERRAFORM_SIGNS.iter().any(|sign| text.contains(sign));
+        let sources = text
+            .lines()
+            .filter(|line| line.trim_start().starts_with("source"))
+            .filter_map(|line| line.split('"').nth(1));
+        calls.extend(
+            sources.filter(|source| source.starts_with('.')).map(|source| path::join(folder, source)),
+        );
+    }
+    let called: BTreeSet<&str> =
+        modules.values().flat_map(|(_, _, calls)| calls).map(String::as_str).collect();
+    let is_root = |(folder, (_, matters, calls)): &(&&str, &(&String, bool, Vec<String>))| {
+        let calls_one = calls.iter().any(|call| {
+            modules.get(call.as_str()).is_none_or(|(_, matters, calls)| *matters || !calls.is_empty())
+        });
+        !called.contains(*folder) && (*matters || calls_one)
+    };
+    let candidate = |(folder, (file, _, _)): (&&str, &(&String, bool, Vec<String>))| {
+        let source =
+            Source::Terraform(TerraformSource { dir: (*folder).into(), ..TerraformSource::default() });
+        Candidate::new(file, Vec::new(), vec![environment(reader, folder, [(source, (*file).clone())])], [])
+    };
+    modules.iter().filter(is_root).map(candidate).collect()
+}
