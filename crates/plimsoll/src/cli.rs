@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use plimsoll_core::Code;
 
-use crate::commands::{check, diff, export, fit, plan, render, show, tofu};
+use crate::commands::{check, diff, export, fit, init, plan, render, show, tofu};
 
 const EXAMPLES: &str = "Examples:
   plimsoll check .
@@ -35,6 +35,9 @@ impl Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Find a repository's environments, and write them into plimsoll.yaml
+    #[command(after_help = "Example:\n  plimsoll init && plimsoll check")]
+    Init(init::InitArgs),
     /// Report what will be refused or will misbehave
     #[command(
         after_help = "Examples:\n  helm template ./chart | plimsoll check -\n  plimsoll check manifests/ --deny warnings --allow no-request\n  plimsoll check -k overlays/dev -k overlays/prod --baseline baseline.json --format github"

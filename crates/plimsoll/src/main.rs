@@ -22,6 +22,7 @@ fn main() -> ExitCode {
     threads::fit_to_address_space();
     let command = if commands::function::is_implied() { Command::Fn } else { Cli::from_arguments().command };
     let result = match command {
+        Command::Init(args) => commands::init::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Show(args) => commands::show::run(&args),
         Command::Plan(args) => commands::plan::run(&args),

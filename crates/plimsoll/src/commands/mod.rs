@@ -5,6 +5,7 @@ pub(crate) mod diff;
 pub(crate) mod export;
 pub(crate) mod fit;
 pub(crate) mod function;
+pub(crate) mod init;
 #[cfg(feature = "cluster")]
 pub(crate) mod operator;
 pub(crate) mod plan;

@@ -99,10 +99,7 @@ impl InputArgs {
     }
 
     pub(crate) fn builder(&self) -> Result<Builder, Failure> {
-        let ProjectArgs { offline, allow_exec, .. } = self.project;
-        let builder = Builder::new(Settings { offline, allow_exec, ..Settings::from_environment()? });
-        Ok(builder
-            .with_progress(|build| Terminal.stage(&format!("Build {}: {}", build.started, build.running), 0)))
+        self.project.programs.builder()
     }
 
     pub(crate) fn evaluate(&self, options: &Options) -> Result<Run, Failure> {
@@ -183,6 +180,13 @@ pub(crate) struct ProjectArgs {
     #[arg(long, value_name = "PATTERN", help_heading = "Projects")]
     exclude: Vec<String>,
 
+    #[command(flatten)]
+    programs: BuildArgs,
+}
+
+/// What a build may do.
+#[derive(Args)]
+pub(crate) struct BuildArgs {
     /// Fetch no chart, base or schema. What needs one is reported as not read
     #[arg(long, help_heading = "Projects")]
     offline: bool,
@@ -190,6 +194,15 @@ pub(crate) struct ProjectArgs {
     /// Run the programs that the repository names: commands, helmfile and plugins
     #[arg(long, help_heading = "Projects")]
     allow_exec: bool,
+}
+
+impl BuildArgs {
+    pub(crate) fn builder(&self) -> Result<Builder, Failure> {
+        let Self { offline, allow_exec } = *self;
+        let builder = Builder::new(Settings { offline, allow_exec, ..Settings::from_environment()? });
+        Ok(builder
+            .with_progress(|build| Terminal.stage(&format!("Build {}: {}", build.started, build.running), 0)))
+    }
 }
 
 #[derive(Args)]
