@@ -3,12 +3,14 @@
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
 mod error;
+mod generated;
 pub mod small_map;
 mod span;
 pub mod text;
 mod unread;
 
 pub use error::Error;
+pub use generated::Generated;
 pub use small_map::SmallMap;
 pub use span::{SPANNED, Span, Spanned};
 pub use unread::{Place, Unread};

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use plimsoll_core::{Code, Finding, Quantity, Resource};
 
-use crate::{Bounds, Capacity, Dialect, Given};
+use crate::{Bounds, Capacity, Cloud, Dialect, Given};
 
 /// A minimum is compared with a maximum only where both exist.
 pub fn inverted<T: Copy + Ord + Display>(subject: &str, bounds: Bounds<T>) -> Option<Finding> {
@@ -21,10 +21,9 @@ pub fn inverted<T: Copy + Ord + Display>(subject: &str, bounds: Bounds<T>) -> Op
 impl Capacity {
     pub fn faults(&self) -> Vec<Finding> {
         let mut faults = Vec::new();
-        // GKE is sent no limits while auto-provisioning is off.
-        let is_in_force = self.dialect == Dialect::ClusterCapacity
+        let is_certain = self.dialect == Dialect::ClusterCapacity
             || self.auto_provisioning.as_ref().is_none_or(crate::AutoProvisioning::is_enabled);
-        for (name, bounds) in self.limits.iter().filter(|_| is_in_force) {
+        for (name, bounds) in self.limits.iter().filter(|_| is_certain) {
             faults.extend(inverted(&format!("the cluster's {name} limit"), bounds));
             faults.extend(self.exceeded(name, bounds.max));
         }
@@ -61,6 +60,8 @@ impl Capacity {
         let finding = shares.fold(finding, |finding, (pool, nodes, each)| {
             finding.note(format!("pool {}: {nodes} x {}", pool.name, brief(each)))
         });
+        // On GKE a limit only stops the autoscaler from adding nodes.
+        let finding = if self.cloud == Some(Cloud::Gke) { finding.as_warning() } else { finding };
         Some(finding.help("raise the maximum, or lower the pools' sizes and minimums"))
     }
 }

@@ -76,6 +76,15 @@ impl Change {
         finding.map(|finding| Finding { address: Some(self.address.clone()), ..finding })
     }
 
+    /// Whether `plimsoll tofu apply` has a size to give it, if it has a verdict.
+    pub fn is_repairable(&self) -> bool {
+        match self.action {
+            Action::Update if self.reset().is_some() => self.owner == Owner::Autoscaler,
+            Action::Update | Action::Create => self.live.is_some() && self.live == self.planned.get(),
+            _ => false,
+        }
+    }
+
     /// A count as a message may show it.
     pub fn shown(&self, count: u64) -> String {
         if self.is_sensitive { "(sensitive)".into() } else { count.to_string() }
@@ -121,7 +130,7 @@ impl Change {
             self.shown(planned),
             self.shown(nearest)
         );
-        let help = if self.live == Some(planned) {
+        let help = if self.is_repairable() {
             "apply with `plimsoll tofu apply`, which moves the size with the bound"
         } else {
             "set the desired size between the bounds"

@@ -3,6 +3,7 @@
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
 mod check;
+mod choice;
 pub mod fargate;
 pub mod fit;
 pub mod guard;
@@ -13,6 +14,7 @@ pub mod provisioning;
 mod spec;
 
 pub use check::inverted;
+pub use choice::choose;
 pub use machine::Machine;
 pub use model::{
     Bounds, Capacity, Cloud, Dialect, Given, KIND, Limits, Owner, Pool, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB,

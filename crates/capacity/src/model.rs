@@ -17,6 +17,8 @@ pub const UNBOUNDED_MEMORY_GIB: u64 = 6_400_000;
 #[derive(Clone, Debug, Default)]
 pub struct Capacity {
     pub name: String,
+    /// The cluster's name in its cloud, where the source says it.
+    pub cluster: Option<String>,
     pub span: Span,
     pub dialect: Dialect,
     /// The ClusterCapacity that it was read from, if it was.
@@ -38,6 +40,24 @@ pub enum Dialect {
     Configuration,
     Plan,
     ClusterApi,
+    Eksctl,
+    Kops,
+}
+
+impl Capacity {
+    pub fn is_empty(&self) -> bool {
+        self.pools.is_empty() && self.auto_provisioning.is_none() && self.limits.is_unset()
+    }
+
+    /// The GKE module and provider send no limits while auto-provisioning is off.
+    pub fn limits_in_force(&self) -> Limits {
+        let is_off = self.auto_provisioning.as_ref().is_some_and(AutoProvisioning::is_disabled);
+        if is_off && self.dialect != Dialect::ClusterCapacity {
+            Limits::default()
+        } else {
+            self.limits.clone()
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
@@ -184,6 +204,10 @@ pub struct Limits {
 }
 
 impl Limits {
+    pub fn is_unset(&self) -> bool {
+        self.iter().all(|(_, bounds)| bounds.is_unset())
+    }
+
     /// `cpu`, `memory`, and each type of GPU.
     pub fn iter(&self) -> impl Iterator<Item = (&str, Bounds<Quantity>)> {
         let gpus = self.gpus.iter().map(|(name, bounds)| (name.as_str(), *bounds));

@@ -134,6 +134,11 @@ impl AutoProvisioning {
             .map(|field| (field, self.written(field).or(field.default.clone().map(Spanned::from).into())))
     }
 
+    /// Not the opposite of being enabled: it may be unknown.
+    pub fn is_disabled(&self) -> bool {
+        !self.is_enabled() && !self.0.get("enabled").is_some_and(Given::is_unknown)
+    }
+
     pub fn is_enabled(&self) -> bool {
         matches!(self.0.get("enabled"), Some(Given::Is(Spanned { value: Value::Flag(true), .. })))
     }

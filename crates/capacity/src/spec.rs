@@ -111,6 +111,7 @@ impl CapacitySpec {
         };
         let capacity = Capacity {
             name: object.name.to_string(),
+            cluster: None,
             span,
             dialect: Dialect::ClusterCapacity,
             object: Some(object.clone()),

@@ -57,6 +57,8 @@ pub enum Fix {
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub code: Code,
+    /// Here it does less harm than its code does in general.
+    pub is_warning: bool,
     pub message: String,
     pub object: Option<ObjectRef>,
     /// The resource in a plan that it is about.
@@ -78,6 +80,7 @@ impl Finding {
     pub fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
         Self {
             code,
+            is_warning: false,
             message: message.into(),
             object: None,
             address: None,
@@ -93,7 +96,11 @@ impl Finding {
     }
 
     pub fn severity(&self) -> Severity {
-        self.code.severity()
+        if self.is_warning { Severity::Warning } else { self.code.severity() }
+    }
+
+    pub fn as_warning(self) -> Self {
+        Self { is_warning: true, ..self }
     }
 
     /// Whether it keeps the input's meaning from being known.

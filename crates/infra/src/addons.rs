@@ -1,45 +1,94 @@
 //! The add-on checks, for `configuration_values` in a plan or in HCL.
 
-use plimsoll_core::Finding;
+use plimsoll_core::{Code, Finding, Fix, Span};
 use plimsoll_manifest::addon::Addon;
-use serde_json::Value as Json;
+use plimsoll_yaml::Chunk;
 
-use crate::value::{Data, Value};
+use crate::eval::document;
+use crate::hcl::splice;
+use crate::survey::{Survey, Texts};
+use crate::value::{Data, Entry, Value, json};
 
-/// The checks take this for a size that a template has yet to fill in.
-const UNKNOWN: &str = "${unknown}";
-/// Locals can share their parts, so a short file can hold an enormous value. No add-on's has this many.
-const MAX_PARTS: usize = 10_000;
+const VALUES: &str = "configuration_values";
+/// Locals can share their parts, so a short file can hold an enormous value. No add-on's is this large.
+const MAX_WEIGHT: usize = 10_000;
 
-/// `addon` has the values under `configuration_values`. An add-on that Plimsoll does not know has no findings.
-pub(crate) fn check(name: &Value, addon: &Value) -> Vec<Finding> {
-    let values = addon.get("configuration_values");
-    let text = match &values.data {
-        Data::Encoded(value) => json(value, "", &mut { MAX_PARTS }).map(|json| json.to_string()),
-        _ => values.text(),
+fn known(name: &Value) -> Option<&'static Addon> {
+    Addon::named(&name.text()?).ok()
+}
+
+/// An add-on that Plimsoll does not know has no findings. Each finding is placed at the whole text.
+pub(crate) fn check_text(name: &Value, addon: &Value) -> Vec<Finding> {
+    let values = addon.get(VALUES);
+    let Some((addon, text)) = known(name).zip(values.text()) else { return Vec::new() };
+    let findings = addon.check_text(Chunk::pinned(&text, values.span)).into_iter();
+    findings.map(|finding| Finding { fix: None, replacement: None, ..finding }).collect()
+}
+
+/// A module's map of add-ons. An entry's `name` goes over its key.
+pub(crate) fn check_all(survey: &mut Survey, addons: &Value) {
+    for (key, addon) in addons.entries().filter(|(_, addon)| !addon.value.get("create").is_false()) {
+        check(survey, &addon.value.get("name").or(key.into()), &addon.value);
+    }
+}
+
+/// Each finding is placed at its own part of the values.
+pub(crate) fn check(survey: &mut Survey, name: &Value, addon: &Value) {
+    let (Some(known), values) = (known(name), addon.get(VALUES)) else { return };
+    let document = document(&values, survey.texts.written(values.span)).ok();
+    let Some(document) = document.filter(|it| it.as_map().is_some() && it.weight() <= MAX_WEIGHT) else {
+        survey.require(&values, values.span, || format!("the configuration of add-on {}", known.name));
+        return survey.findings.extend(check_text(name, addon));
     };
-    let Some((addon, text)) = name.text().and_then(|name| Addon::named(&name).ok()).zip(text) else {
-        return Vec::new();
+    let text = json::write(&sizes_only(&document, "").unwrap_or_default());
+    let origin = |span: Span| if span.is_none() { span } else { text.origin(span.range()).or(values.span) };
+    for mut finding in known.check_text(Chunk::of_json(&text.text, 0)) {
+        finding.place.span = origin(finding.place.span);
+        finding.related.iter_mut().for_each(|label| label.span = origin(label.span));
+        (finding.fix, finding.replacement) = (None, None);
+        // With a remedy, leaving the limit out would bring back the add-on's default.
+        if finding.code == Code::ZeroLimit && finding.remedy.is_none() {
+            finding.fix =
+                removal(survey.texts, &document, finding.place.span, values.span).map(|edit| Fix::Splice {
+                    edits: vec![edit],
+                    outcome: format!("removed a limit of 0 from add-on {}", known.name),
+                });
+            finding.help = Some("leave the limit out".into());
+        }
+        survey.findings.push(finding);
+    }
+}
+
+/// Only an entry that is written in the values themselves: other expressions may need one of a local or a variable.
+fn removal(texts: &dyn Texts, value: &Value, place: Span, whole: Span) -> Option<splice::Splice> {
+    let is_it = |entry: &Entry| (entry.key.start, entry.value.span.end) == (place.start, place.end);
+    let Some((_, entry)) =
+        value.entries().find(|(_, entry)| entry.key.source == place.source && is_it(entry))
+    else {
+        return value.children().find_map(|child| removal(texts, child, place, whole));
     };
-    // The findings point at the whole expression, so their edits do not apply here.
-    let without_edits = |finding| Finding { fix: None, replacement: None, ..finding };
-    addon.check_text(&text, values.span).into_iter().map(without_edits).collect()
+    let is_inside = place.source == whole.source && whole.start <= place.start && place.end <= whole.end;
+    // In block YAML, a map that loses its only entry becomes null.
+    let stays_map = texts.written(value.span)?.starts_with('{') || value.entries().nth(1).is_some();
+    let (text, _) = texts.file_at(place).filter(|_| is_inside && stays_map)?;
+    splice::remove_entry(text, entry.key, entry.value.span)
 }
 
 /// `None` for a part that is unknown and holds no size, which is then left out.
-fn json(value: &Value, key: &str, budget: &mut usize) -> Option<Json> {
-    *budget = budget.checked_sub(1)?;
-    let is_side = ["requests", "limits"].contains(&key);
-    Some(match &value.data {
-        Data::Unknown | Data::Encoded(_) if is_side => serde_json::json!({"cpu": UNKNOWN, "memory": UNKNOWN}),
-        Data::Unknown | Data::Encoded(_) => ["cpu", "memory"].contains(&key).then_some(UNKNOWN)?.into(),
-        Data::Null => Json::Null,
-        Data::Bool(flag) => (*flag).into(),
-        Data::Number(number) => number.to_string().parse().ok()?,
-        Data::Text(text) => (**text).into(),
-        Data::List(items) => items.iter().filter_map(|item| json(item, "", budget)).collect(),
-        Data::Map(_) => {
-            value.entries().filter_map(|(key, entry)| Some((key, json(&entry.value, key, budget)?))).collect()
+fn sizes_only(value: &Value, key: &str) -> Option<Value> {
+    let is_open = value.is_unknown() || matches!(value.data, Data::Encoded(..));
+    Some(value.with(match key {
+        "requests" | "limits" if is_open => {
+            Value::record(["cpu", "memory"].map(|key| (key, Value::unknown()))).data
         }
-    })
+        "cpu" | "memory" if is_open => Value::unknown().data,
+        _ if is_open => return None,
+        _ if value.as_list().is_some() => {
+            Data::tuple(value.items().iter().filter_map(|item| sizes_only(item, "")))
+        }
+        _ if value.as_map().is_some() => Data::object(value.entries().filter_map(|(key, entry)| {
+            Some((key.into(), Entry { key: entry.key, value: sizes_only(&entry.value, key)? }))
+        })),
+        _ => value.data.clone(),
+    }))
 }

@@ -6,8 +6,9 @@ use plimsoll_core::{Finding, Severity, Span};
 use plimsoll_yaml::edit;
 use serde_json::Value as Json;
 
-use crate::config::{self, Input, Syntax};
+use crate::config::{self, Input, Request, Settings, Syntax};
 use crate::export::{Target, export};
+use crate::files::NoFiles;
 use crate::hcl::File;
 use crate::{plan, post_planning};
 
@@ -15,17 +16,26 @@ const SECRET: &str = "hunter2";
 
 /// Findings lie in the text, a fix gives HCL and keeps every pool, and so does an export.
 pub fn configurations(text: &str) {
-    for (name, syntax) in [("main.tf", Syntax::Configuration), ("terraform.tfvars", Syntax::Variables)] {
+    for (name, syntax) in [
+        ("main.tf", Syntax::Configuration),
+        ("main.tf.json", Syntax::Configuration),
+        ("terraform.tfvars", Syntax::Variables),
+    ] {
         let input = Input {
             source: 0,
             name,
             folder: Path::new("/"),
+            path: &Path::new("/").join(name),
             text,
             syntax,
             is_named: true,
+            is_context: false,
             is_writable: true,
         };
-        let before = config::read(&[input], &[]);
+        let settings = Settings::default();
+        let request =
+            Request { inputs: &[input], declared: &[], settings: &settings, files: &NoFiles, next_source: 1 };
+        let Ok(before) = config::read(request) else { continue };
         let places = before.findings.iter().chain(&before.errors).map(|finding| finding.place.span);
         for span in places.chain(before.secrets.iter().copied()).filter(|span| !span.is_none()) {
             assert!(text.get(span.range()).is_some(), "{span:?}");
@@ -33,17 +43,17 @@ pub fn configurations(text: &str) {
         for capacity in &before.capacities {
             for export in [Target::Gke, Target::Eks, Target::Oke].iter().flat_map(|to| export(capacity, *to))
             {
-                assert!(File::parse(0, name, &export.text).is_ok(), "{}", export.text);
+                assert!(File::parse(0, "", export.text.as_str().into()).is_ok(), "{}", export.text);
             }
         }
-        let Some(edits) =
-            config::edits(&[input], &[], &before.findings).ok().and_then(|mut all| all.remove(&0))
+        let Some(edits) = config::edits(request, &before.findings).ok().and_then(|mut all| all.remove(&0))
         else {
             continue;
         };
         assert!(edits.is_sorted_by(|a, b| a.range.end <= b.range.start), "{edits:?}");
         let edited = edit::apply(text, &edits);
-        let after = config::read(&[Input { text: &edited, ..input }], &[]);
+        let after = config::read(Request { inputs: &[Input { text: &edited, ..input }], ..request })
+            .unwrap_or_default();
         assert!(after.errors.is_empty(), "{edited}");
         assert!(after.findings.iter().all(|finding| finding.fix.is_none()), "more to fix in\n{edited}");
         assert_eq!(pools(&after), pools(&before), "{edited}");

@@ -5,13 +5,18 @@
 mod addons;
 mod clouds;
 pub mod config;
+mod eval;
 pub mod export;
+pub mod files;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod hcl;
+mod installed;
 mod owners;
 pub mod plan;
+mod pods;
 mod pools;
 pub mod post_planning;
+mod survey;
 mod value;
 pub mod wrapper;

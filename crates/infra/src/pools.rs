@@ -1,10 +1,9 @@
 //! What the resource types that hold node pools have in common.
 
-use plimsoll_capacity::{Bounds, Cloud, Given, Machine, Pool};
+use plimsoll_capacity::{Bounds, Cloud, Given, Machine, Owner, Pool};
 use plimsoll_core::{Effect, Taint};
 
-use crate::clouds;
-use crate::value::Value;
+use crate::value::{Unknown, Value};
 
 pub(crate) struct PoolType {
     pub name: &'static str,
@@ -20,7 +19,8 @@ pub(crate) struct PoolType {
     pub is_cluster: bool,
     /// The cloud refuses a size outside the bounds.
     pub has_strict_bounds: bool,
-    pub read: fn(&Value) -> Reading,
+    /// From the pool, and its cluster or null.
+    pub read: fn(&Value, &Value) -> Reading,
 }
 
 /// One pool, with what its resource shows beyond the common model.
@@ -33,10 +33,34 @@ pub(crate) struct Reading {
     /// In the resource's own unit, like `bounds`.
     pub size: Given<u64>,
     pub bounds: Bounds<u64>,
-    /// It would bear a mark if an autoscaler managed it, and bears none.
-    pub seems_fixed: bool,
+    /// Its owner if nothing proves or declares another.
+    pub seems: Owner,
+    /// A cluster autoscaler finds it by itself, as with every managed node group on EKS.
+    pub is_discoverable: bool,
+    /// Nothing shows that its machines join a cluster.
+    pub is_stray: bool,
+    pub needs: Needs,
     /// The pool's place among a cluster resource's blocks.
     pub position: usize,
+}
+
+/// What is unknown among the values that a pool's parts come from.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Needs {
+    pub size: Option<Unknown>,
+    pub machine: Option<Unknown>,
+    pub taints: Option<Unknown>,
+}
+
+impl Needs {
+    pub(crate) fn new(sizes: impl IntoIterator<Item = Value>, machine: &Value, taints: &Value) -> Self {
+        let unknown = |value: &Value| value.as_unknown().map(|unknown| unknown.derived());
+        let size = sizes.into_iter().find_map(|size| unknown(&size));
+        // A nested block is open to more keys, and only what is written in it counts here.
+        let in_taint = |taint: &Value| [taint.clone(), taint.get("key"), taint.get("effect")];
+        let mut parts = std::iter::once(taints.clone()).chain(taints.children().flat_map(in_taint));
+        Self { size, machine: unknown(machine), taints: parts.find_map(|it| unknown(&it)) }
+    }
 }
 
 impl PoolType {
@@ -46,7 +70,7 @@ impl PoolType {
         cloud: Cloud,
         size: &'static str,
         cluster: &'static str,
-        read: fn(&Value) -> Reading,
+        read: fn(&Value, &Value) -> Reading,
     ) -> Self {
         let names = ["name", "name_prefix"];
         Self {
@@ -62,46 +86,35 @@ impl PoolType {
         }
     }
 
-    pub(crate) fn named(name: &str) -> Option<&'static Self> {
-        clouds::ALL.iter().flat_map(|provider| provider.pool_types).find(|known| known.name == name)
-    }
-
     /// As `ignore_changes` spells it.
     pub(crate) fn size_path(&self, position: usize) -> String {
         self.block.map_or(self.size.into(), |block| format!("{block}[{position}].{}", self.size))
     }
 
-    pub(crate) fn pools(&self, resource: &Value) -> Vec<Reading> {
+    pub(crate) fn pools(&self, resource: &Value, cluster: &Value) -> Vec<Reading> {
         if resource.is_null() {
             return Vec::new();
         }
         let Some(block) = self.block.filter(|_| self.is_cluster) else {
-            return vec![self.pool(resource, 0)];
-        };
-        let with_zones = |pool: &Value| {
-            let zones = pool.get("node_locations").or(resource.get("node_locations"));
-            let entries = pool.entries().map(|(key, entry)| (key, entry.value.clone()));
-            Value {
-                span: pool.span,
-                ..Value::record(
-                    entries.chain([("node_locations", zones), ("location", resource.get("location"))]),
-                )
-            }
+            return vec![self.pool(resource, cluster, 0)];
         };
         let blocks = resource.get(block);
         blocks
-            .items()
+            .blocks()
             .iter()
             .enumerate()
-            .map(|(position, pool)| self.pool(&with_zones(pool), position))
+            .map(|(position, pool)| self.pool(pool, resource, position))
             .collect()
     }
 
-    fn pool(&self, value: &Value, position: usize) -> Reading {
+    fn pool(&self, value: &Value, cluster: &Value, position: usize) -> Reading {
         let [name, prefix] = self.names.map(|key| value.get(key).text());
         let prefix = prefix.map(|prefix| prefix.trim_end_matches('-').to_owned());
-        let mut reading =
-            Reading { names: prefix.into_iter().chain(name).collect(), position, ..(self.read)(value) };
+        let mut reading = Reading {
+            names: prefix.into_iter().chain(name).collect(),
+            position,
+            ..(self.read)(value, cluster)
+        };
         reading.pool.name = reading.names.first().cloned().unwrap_or_default();
         reading.pool.span = value.span;
         reading
@@ -128,7 +141,11 @@ pub(crate) fn taints(value: &Value) -> Vec<Taint> {
             effect,
         })
     };
-    value.children().filter_map(taint).collect()
+    if value.entry("effect").is_some() {
+        Vec::from_iter(taint(value))
+    } else {
+        value.children().filter_map(taint).collect()
+    }
 }
 
 pub(crate) fn machine(name: &Value) -> Machine {

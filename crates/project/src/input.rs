@@ -1,9 +1,11 @@
 //! A run's text, and which of it each environment gets.
 
 use plimsoll_base::Unread;
+use plimsoll_capacity::Capacity;
 use plimsoll_core::{Code, Finding};
+use plimsoll_infra::config::Settings;
 
-use crate::source::{Role, Source, Sources};
+use crate::source::{Role, Skipped, Source, Sources};
 
 /// What one cluster gets. Environments never see each other's objects.
 #[derive(Clone, Default)]
@@ -16,6 +18,38 @@ pub struct Environment {
     pub failures: Vec<(Unread, Finding)>,
     /// How its sources were made, in a project.
     pub deployed: Option<plimsoll_repo::Environment>,
+    /// A project's `terraform` sources.
+    pub(crate) roots: Vec<Root>,
+    pub(crate) configured: Configured,
+}
+
+/// Terraform files, and the values that they are read with.
+#[derive(Clone, Default)]
+pub(crate) struct Root {
+    pub sources: Vec<u32>,
+    pub settings: Settings,
+    pub cluster: Option<String>,
+}
+
+/// What an environment's Terraform files come to.
+#[derive(Clone, Default)]
+pub(crate) struct Configured {
+    pub capacities: Vec<Capacity>,
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    pub unread: Vec<Unread>,
+    /// The sources that were made from them: manifests, and the builds of releases.
+    pub added: Vec<u32>,
+}
+
+/// What all of a run's Terraform files are read with.
+#[derive(Clone, Default)]
+pub struct Terraform {
+    pub settings: Settings,
+    /// For `helm_release`.
+    pub(crate) builder: Option<plimsoll_repo::Builder>,
+    /// As on the older side of a comparison, where a variable or a cluster may be missing.
+    pub(crate) may_be_absent: bool,
 }
 
 impl Environment {
@@ -40,6 +74,7 @@ pub struct Input {
     /// A Project's.
     pub allow: Vec<Code>,
     pub deny: Vec<Code>,
+    pub terraform: Terraform,
     /// Remarks for the user.
     pub notes: Vec<String>,
 }

@@ -15,6 +15,8 @@ pub struct Options {
     pub allow: Vec<Code>,
     /// Codes to report even if the Project allows them.
     pub deny: Vec<Code>,
+    /// Of several clusters in the input, the one whose pools count.
+    pub cluster: Option<String>,
     pub report: Report,
     pub edits: Edits,
     /// They take most of a large run's memory, and `check` and `render` only count them.
@@ -30,6 +32,7 @@ impl Default for Options {
             addon: None,
             allow: Vec::new(),
             deny: Vec::new(),
+            cluster: None,
             report: Report::Everything,
             edits: Edits::None,
             keeps_workloads: true,

@@ -133,6 +133,16 @@ pub struct HelmSource {
     /// Values files. A later one wins.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<String>,
+    #[serde(skip)]
+    pub(crate) inline: Option<Box<Inline>>,
+}
+
+/// What a release has in place of values files, if another tool's language declares it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Inline {
+    pub label: String,
+    pub values: Value,
+    pub has_placeholders: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]

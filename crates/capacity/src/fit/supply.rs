@@ -7,7 +7,7 @@ use plimsoll_core::placement::{HOSTNAME_LABEL, ZONE_LABEL};
 use plimsoll_core::{Code, Finding, Labels, Quantity, Resource, Span, Taint};
 
 use super::reserve::reservation;
-use crate::{Capacity, Cloud, Limits, Machine, Pool, machine_types};
+use crate::{Capacity, Cloud, Limits, Machine, Pool, choice, machine_types};
 
 const INSTANCE_TYPE_LABEL: &str = "node.kubernetes.io/instance-type";
 /// The labels by which each cloud, and Karpenter, names a node's pool.
@@ -50,6 +50,8 @@ pub struct Supply {
     pub pools: Vec<NodePool>,
     pub limits: Limits,
     pub not_modelled: Vec<&'static str>,
+    /// The pools that may grow beyond their `max`, by a number that is unknown.
+    pub open_pools: Vec<String>,
 }
 
 impl NodeKind {
@@ -67,33 +69,24 @@ impl Supply {
         keys: &BTreeSet<&str>,
     ) -> Result<Self, Box<Finding>> {
         let mut supply = Self::default();
-        let mut declared: Vec<(&Capacity, &Pool)> = Vec::new();
         for capacity in capacities {
-            if supply.limits.iter().all(|(_, bounds)| bounds.is_unset()) {
-                supply.limits = capacity.limits.clone();
+            if supply.limits.is_unset() {
+                supply.limits = capacity.limits_in_force();
             }
             if capacity.auto_provisioning.as_ref().is_some_and(crate::AutoProvisioning::is_enabled) {
                 supply.not_modelled.push("node auto-provisioning");
             }
-            // A ClusterCapacity may only say who owns a pool that a plan describes.
-            for pool in &capacity.pools {
-                match declared.iter_mut().find(|(_, known)| known.name == pool.name) {
-                    Some(known) if known.1.machine.counted("cpu").is_none() => *known = (capacity, pool),
-                    Some((other, _)) if other.dialect == capacity.dialect && other.name != capacity.name => {
-                        let message = format!(
-                            "pool {} is in two clusters: {} and {}",
-                            pool.name, other.name, capacity.name
-                        );
-                        let help = "fit one cluster at a time: name its file, such as -r envs/prod.tfvars beside -r DIR";
-                        return Err(Box::new(Finding::new(Code::InvalidRule, pool.span, message).help(help)));
-                    }
-                    Some(_) => {}
-                    None => declared.push((capacity, pool)),
-                }
-            }
         }
-        for (capacity, pool) in declared {
-            supply.pools.push(planned_pool(capacity.cloud, pool, nodes)?);
+        // An unknown bound is not the same as none, so only the nodes that are sure to come are counted.
+        let is_limit_unknown = supply.limits.iter().any(|(_, bounds)| bounds.max.is_unknown());
+        for (capacity, pool) in choice::pools(capacities)? {
+            let mut planned = planned_pool(capacity.cloud, &pool, nodes)?;
+            let sure = Some(pool.sure_nodes());
+            if pool.range().max.is_unknown() || is_limit_unknown && planned.max != sure {
+                planned.max = sure;
+                supply.open_pools.push(pool.name);
+            }
+            supply.pools.push(planned);
         }
         if supply.pools.is_empty() {
             supply.pools = existing_pools(nodes, keys);

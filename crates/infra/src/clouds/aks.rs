@@ -4,11 +4,14 @@ use plimsoll_capacity::{Bounds, Cloud, Owner, Pool};
 use plimsoll_core::Taint;
 
 use super::Provider;
-use crate::pools::{PoolType, Reading, bounds, machine};
+use crate::pools::{Needs, PoolType, Reading, bounds, machine};
 use crate::value::Value;
+
+const CLUSTER: &str = "azurerm_kubernetes_cluster";
 
 pub(super) static PROVIDER: Provider = Provider {
     cloud: Cloud::Aks,
+    cluster_type: CLUSTER,
     pool_types: &[
         PoolType::new(
             "azurerm_kubernetes_cluster_node_pool",
@@ -20,7 +23,7 @@ pub(super) static PROVIDER: Provider = Provider {
         PoolType {
             block: Some("default_node_pool"),
             is_cluster: true,
-            ..PoolType::new("azurerm_kubernetes_cluster", Cloud::Aks, "node_count", "name", pool)
+            ..PoolType::new(CLUSTER, Cloud::Aks, "node_count", "name", pool)
         },
     ],
     attributes: &[
@@ -43,27 +46,32 @@ pub(super) static PROVIDER: Provider = Provider {
     module: None,
 };
 
-fn pool(pool: &Value) -> Reading {
-    let (owner, bounds) = match pool
-        .get("auto_scaling_enabled")
-        .or(pool.get("enable_auto_scaling"))
-        .flag()
-        .or_value(false)
-        .get()
-    {
+fn pool(pool: &Value, _: &Value) -> Reading {
+    let is_autoscaled = pool.get("auto_scaling_enabled").or(pool.get("enable_auto_scaling"));
+    let (owner, bounds) = match is_autoscaled.flag().or_value(false).get() {
         Some(true) => (Owner::Autoscaler, bounds(pool, "min_count", "max_count")),
         Some(false) => (Owner::User, Bounds::default()),
-        None => (Owner::Unknown, Bounds::default()),
+        None => (Owner::Unknown, Bounds::UNKNOWN),
     };
-    Reading::new(Pool {
+    let mut taints = pool.get("node_taints").texts();
+    taints.extend(
+        pool.get("only_critical_addons_enabled")
+            .is_true()
+            .then(|| "CriticalAddonsOnly=true:NoSchedule".into()),
+    );
+    let sizes = ["max_count", "min_count", "node_count"].map(|key| pool.get(key));
+    let needs =
+        Needs::new([is_autoscaled].into_iter().chain(sizes), &pool.get("vm_size"), &pool.get("node_taints"));
+    let pool = Pool {
         machine: machine(&pool.get("vm_size")),
         owner,
         size: pool.get("node_count").count(),
         bounds,
         zones: pool.get("zones").texts(),
         labels: pool.get("node_labels").labels(),
-        taints: pool.get("node_taints").texts().iter().filter_map(|text| Taint::parse(text)).collect(),
+        taints: taints.iter().filter_map(|text| Taint::parse(text)).collect(),
         max_pods: pool.get("max_pods").count().get().filter(|pods| *pods > 0),
         ..Pool::default()
-    })
+    };
+    Reading { needs, ..Reading::new(pool) }
 }

@@ -1,14 +1,15 @@
-//! What is particular to each cloud: its provider's resources, its best-known module, and the export to that module.
+//! What is particular to each cloud: its provider's resources, and its best-known module.
 
 mod aks;
 pub(crate) mod eks;
 pub(crate) mod gke;
 pub(crate) mod oke;
 
-use plimsoll_capacity::{Capacity, Cloud};
+use plimsoll_capacity::Cloud;
 
-use crate::config::{Call, Walk};
+use crate::hcl::Module;
 use crate::pools::PoolType;
+use crate::survey::{Call, Survey};
 use crate::value::Value;
 
 /// Of two modules whose shape a call has, the earlier one is taken.
@@ -16,6 +17,8 @@ pub(crate) static ALL: [&Provider; 4] = [&gke::PROVIDER, &eks::PROVIDER, &oke::P
 
 pub(crate) struct Provider {
     pub cloud: Cloud,
+    /// The resource that is a cluster.
+    pub cluster_type: &'static str,
     pub pool_types: &'static [PoolType],
     /// The top-level attributes that its readers look at. A plan's other attributes are skipped unread.
     pub attributes: &'static [&'static str],
@@ -32,9 +35,51 @@ pub(crate) struct KnownModule {
     pub arguments: &'static [&'static str],
     /// Whether these are its arguments, under another source or in a tfvars file.
     pub has_shape: fn(&Value) -> bool,
-    pub read: fn(&mut Walk, &Call, &mut Capacity),
+    /// Whether these files are a copy of it.
+    pub is_copy: fn(&Module) -> bool,
+    pub part: fn(Option<&str>) -> Part,
+    /// Adds to the cluster with this index.
+    pub read: fn(&mut Survey, &Call, usize),
+}
+
+/// What a submodule of a well-known module, or the module itself, makes.
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    /// A cluster, whose name is in the first of these arguments that is set.
+    Cluster(&'static [&'static str]),
+    /// Pools of the cluster in this argument.
+    Pools(&'static str),
+    /// It is read like any other module.
+    Other,
+}
+
+pub(crate) fn pool_type(name: &str) -> Option<&'static PoolType> {
+    ALL.iter().flat_map(|provider| provider.pool_types).find(|known| known.name == name)
 }
 
 pub(crate) fn modules() -> impl Iterator<Item = (Cloud, &'static KnownModule)> {
     ALL.iter().filter_map(|provider| Some((provider.cloud, provider.module.as_ref()?)))
+}
+
+pub(crate) fn module_by_source(source: &str) -> Option<(Cloud, &'static KnownModule)> {
+    // `terraform-aws-eks-pod-identity` is another module.
+    let is_at = |sign: &&str| {
+        source.split_once(sign).is_some_and(|(_, rest)| sign.ends_with('/') || !rest.starts_with('-'))
+    };
+    modules().find(|(_, module)| module.sources.iter().any(is_at))
+}
+
+pub(crate) fn module_by_shape(arguments: &Value) -> Option<(Cloud, &'static KnownModule)> {
+    modules().find(|(_, module)| (module.has_shape)(arguments))
+}
+
+pub(crate) fn is_module_argument(name: &str) -> bool {
+    modules().any(|(_, module)| module.arguments.contains(&name))
+}
+
+/// Whether a resource of this type is a pool, a cluster or an add-on.
+pub(crate) fn is_read(r#type: &str) -> bool {
+    pool_type(r#type).is_some()
+        || [eks::ADDON, oke::ADDON].contains(&r#type)
+        || ALL.iter().any(|provider| provider.cluster_type == r#type)
 }

@@ -1,12 +1,12 @@
 //! Turns findings' fixes into edits, and proves them by reading the edited files again.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use plimsoll_capacity::Capacity;
 use plimsoll_core::{Code, Finding, Fix, Span};
 use plimsoll_yaml::edit::{self, Edit};
 
-use super::Input;
+use super::{Configurations, Input, Request};
+use crate::hcl::splice::Splice;
 
 fn splices(finding: &Finding) -> &[(Span, String)] {
     if let Some(Fix::Splice { edits, .. }) = &finding.fix { edits } else { &[] }
@@ -29,37 +29,47 @@ pub(super) fn withdraw_unsafe(findings: &mut [Finding], inputs: &[Input], shared
     }
 }
 
-/// The edits for every fix among `findings`, by source. They are all refused if any finding would outlive its fix.
-pub fn edits(
-    inputs: &[Input],
-    declared: &[Capacity],
-    findings: &[Finding],
-) -> Result<BTreeMap<u32, Vec<Edit>>, Box<Finding>> {
-    let fixed: Vec<&Finding> = findings.iter().filter(|finding| !splices(finding).is_empty()).collect();
-    let mut all: Vec<_> = fixed.iter().flat_map(|finding| splices(finding)).collect();
-    all.sort();
-    all.dedup();
-    let mut by_source: BTreeMap<u32, Vec<Edit>> = BTreeMap::new();
-    for (span, text) in all {
-        by_source.entry(span.source).or_default().push(Edit::replace(span.range(), text));
+/// Each once, and in order. `None` if two overlap.
+pub(super) fn by_source<'s>(splices: impl Iterator<Item = &'s Splice>) -> Option<BTreeMap<u32, Vec<Edit>>> {
+    let mut all: BTreeMap<u32, Vec<Edit>> = BTreeMap::new();
+    for (span, text) in splices.collect::<BTreeSet<_>>() {
+        all.entry(span.source).or_default().push(Edit::replace(span.range(), text));
     }
-    let Some(first) = fixed.first() else { return Ok(by_source) };
+    all.values().all(|edits| edits.is_sorted_by(|a, b| a.range.end <= b.range.start)).then_some(all)
+}
 
-    let texts: Vec<_> = inputs
-        .iter()
-        .map(|input| by_source.get(&input.source).map(|edits| edit::apply(input.text, edits)))
-        .collect();
-    let edited: Vec<Input> = inputs
-        .iter()
-        .zip(&texts)
-        .map(|(input, text)| Input { text: text.as_deref().unwrap_or(input.text), ..*input })
-        .collect();
-    let after = super::read(&edited, declared);
-    let is_broken = after.errors.iter().any(|error| by_source.contains_key(&error.place.span.source));
+pub(super) fn read_edited(request: Request, edits: &BTreeMap<u32, Vec<Edit>>) -> Option<Configurations> {
+    let text = |input: &Input| edits.get(&input.source).map(|edits| edit::apply(input.text, edits));
+    let texts: Vec<_> = request.inputs.iter().map(text).collect();
+    let inputs = request.inputs.iter().zip(&texts);
+    let inputs: Vec<Input> =
+        inputs.map(|(input, text)| Input { text: text.as_deref().unwrap_or(input.text), ..*input }).collect();
+    super::read_all(Request { inputs: &inputs, ..request }).ok()
+}
+
+/// The edits for every fix among `findings`, by source. They are all refused if any finding would outlive its fix.
+pub fn edits(request: Request, findings: &[Finding]) -> Result<BTreeMap<u32, Vec<Edit>>, Box<Finding>> {
+    let ours: HashSet<u32> = request.inputs.iter().map(|input| input.source).collect();
+    let is_fixed =
+        |finding: &&Finding| splices(finding).first().is_some_and(|(span, _)| ours.contains(&span.source));
+    let fixed: Vec<&Finding> = findings.iter().filter(is_fixed).collect();
+    let Some(first) = fixed.first() else { return Ok(BTreeMap::new()) };
+    let by_source = by_source(fixed.iter().flat_map(|finding| splices(finding))).unwrap_or_default();
+    let after = read_edited(request, &by_source);
+    let is_broken = after.as_ref().is_none_or(|after| {
+        after.errors.iter().any(|error| by_source.contains_key(&error.place.span.source))
+    });
+    let fixable = after.iter().flat_map(|after| &after.findings).filter(|finding| finding.fix.is_some());
+    let left: HashSet<_> =
+        fixable.map(|it| (it.code, it.place.span.source, it.place.span.range().start)).collect();
     let outlives = |old: &&&Finding| {
-        after.findings.iter().any(|new| {
-            new.fix.is_some() && new.message == old.message && new.place.span.source == old.place.span.source
-        })
+        let (source, start) = (old.place.span.source, old.place.span.range().start);
+        let before = by_source.get(&source).into_iter().flatten().take_while(|edit| edit.range.end <= start);
+        left.contains(&(
+            old.code,
+            source,
+            before.fold(start, |at, edit| at + edit.text.len() - edit.range.len()),
+        ))
     };
     match fixed.iter().find(outlives).or(is_broken.then_some(first)) {
         None => Ok(by_source),

@@ -1,221 +1,205 @@
-//! Reads node pools and cluster limits from `.tf` and tfvars files, and says how to mend them.
+//! Reads node pools, cluster limits and pods from OpenTofu's configurations, and says how to fix them.
+//!
+//! No `init` and no provider is run. What needs one is named as unread.
 
+mod clusters;
 mod fix;
-mod own;
+mod host;
+mod input;
+mod remote;
+mod resets;
+mod resize;
+mod roots;
+mod store;
+mod terragrunt;
+mod variables;
 mod walk;
 
-use std::cell::Cell;
-use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 pub use fix::edits;
+pub use input::{Input, Request, Setting, Settings, Syntax};
+use plimsoll_base::{Error, Place, Unread};
 use plimsoll_capacity::Capacity;
 use plimsoll_core::{Code, Finding, Span};
-use plimsoll_yaml as yaml;
-pub(crate) use walk::{Call, Walk};
+pub use resize::{Resized, resize};
+use roots::Root;
+use store::{Arenas, Store};
+use variables::Variables;
+pub use variables::is_automatic;
 
-use crate::hcl::{File, MAX_STEPS, Module, Scope};
-use crate::value::{Data, Value};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    Configuration,
-    Variables,
-    JsonVariables,
-}
-
-impl Syntax {
-    pub fn of(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_str()?;
-        let endings = [
-            (".tf", Self::Configuration),
-            (".tofu", Self::Configuration),
-            (".tfvars", Self::Variables),
-            (".tfvars.json", Self::JsonVariables),
-        ];
-        endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, syntax)| syntax)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Input<'t> {
-    pub source: u32,
-    /// As the user would write it.
-    pub name: &'t str,
-    /// Absolute.
-    pub folder: &'t Path,
-    pub text: &'t str,
-    pub syntax: Syntax,
-    /// Not found in a folder.
-    pub is_named: bool,
-    /// Whether a fix may change it.
-    pub is_writable: bool,
-}
+use crate::eval::{Inputs, MAX_STEPS, Run, Scope};
+use crate::pods;
+pub use crate::pods::{Manifest, Release};
+use crate::survey::{Gap, Survey};
+use crate::value::{Cause, Unknown};
 
 #[derive(Default)]
 pub struct Configurations {
     pub capacities: Vec<Capacity>,
+    pub manifests: Vec<Manifest>,
+    pub releases: Vec<Release>,
     pub findings: Vec<Finding>,
     /// Files that cannot be parsed.
     pub errors: Vec<Finding>,
-    /// Text in tfvars files that has nothing to do with sizes, and may be a password.
+    pub unread: Vec<Unread>,
+    /// Text that must not be shown.
     pub secrets: Vec<Span>,
+    /// The files that the inputs led to. Their ids count up from [`Request::next_source`].
+    pub loaded: Vec<Loaded>,
+    /// Those that the root modules declare. `None` if some of their files cannot be read.
+    pub variables: Option<BTreeSet<String>>,
+}
+
+pub struct Loaded {
+    /// As the user would write it.
+    pub name: String,
+    pub path: PathBuf,
+    pub text: String,
+    pub syntax: Syntax,
+    pub is_context: bool,
 }
 
 #[derive(Default)]
-struct Folder<'t> {
-    module: Module<'t>,
-    /// Each tfvars file, in the order in which they take effect.
-    variables: Vec<(Input<'t>, Value)>,
-    /// A file in it cannot be parsed, so any value may be other than it seems.
-    is_broken: bool,
+struct Progress {
+    found: Configurations,
+    gaps: Vec<Gap>,
+    shared_blocks: HashSet<Span>,
+    /// For each capacity, the folder of its root module.
+    folders: Vec<String>,
 }
 
-fn file_name<'t>(input: &Input<'t>) -> &'t str {
-    input.name.rsplit('/').next().unwrap_or(input.name)
+/// Fails only for what the settings name: a file that is not there, or a value that cannot be taken.
+pub fn read(request: Request) -> Result<Configurations, Error> {
+    // Sets of values that give the same pods give them once.
+    let (mut found, mut seen) = (read_all(request)?, HashSet::new());
+    found.manifests.retain(|it| seen.insert((it.span, [&*it.address, &it.json.text].join("\n"))));
+    found.releases.retain(|it| {
+        seen.insert((it.span, [&*it.address, &it.name, &it.namespace, &it.values.text].join("\n")))
+    });
+    Ok(found)
 }
 
-/// Whether OpenTofu reads it without `-var-file`.
-fn is_automatic(input: &Input) -> bool {
-    let name = file_name(input).trim_end_matches(".json");
-    name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
-}
-
-fn variables(input: &Input) -> Result<Value, Box<Finding>> {
-    if input.syntax == Syntax::JsonVariables {
-        let mut value = Value::default();
-        for chunk in yaml::split(input.text, input.source) {
-            let documents = yaml::parse(chunk).map_err(|error| {
-                Finding::new(Code::InvalidHcl, error.span, error.message).help("correct the JSON")
-            })?;
-            value = documents.first().map_or(value, |document| Value::from_node(document.root()));
+fn read_all(request: Request) -> Result<Configurations, Error> {
+    let arenas = Arenas::default();
+    let store = Store::new(request, &arenas);
+    let variables = Variables::new(&store);
+    let roots = roots::find(&store, &variables);
+    let units = terragrunt::units(&store);
+    let is_replaced = !request.settings.values.is_empty();
+    let mut progress = Progress { gaps: units.gaps, ..Progress::default() };
+    for root in &roots {
+        store.anchor.set(Some(root.anchor));
+        let mut inputs = variables.inputs(root.module, &root.chosen)?;
+        if units.folders.contains(&root.module.folder) && !is_replaced {
+            inputs.unread = Some(Unknown::new(Cause::Unread, "a Terragrunt unit"));
         }
-        return Ok(value);
+        progress.root(&store, root, inputs);
     }
-    let file = File::parse(input.source, file_name(input), input.text)?;
-    Ok(Data::map(Scope::empty(&Cell::new(0)).body(&file, &file.body), false).into())
-}
-
-/// Values share their parts, so a short file can hold an enormous one. `seen` has each part visited once.
-fn text_spans(value: &Value, seen: &mut HashSet<*const Value>, spans: &mut Vec<Span>) {
-    if !seen.insert(value) {
-        return;
-    }
-    if matches!(value.data, Data::Text(_) | Data::Unknown) {
-        spans.push(value.span);
-    }
-    value.children().for_each(|child| text_spans(child, seen, spans));
-}
-
-fn too_much_work(span: Span) -> Finding {
-    Finding::new(Code::InvalidHcl, span, format!("working out its values takes over {MAX_STEPS} steps"))
-        .help("look for modules that call each other, or check the output of `tofu show -json`")
-}
-
-/// A folder such as `envs/`, with tfvars files and no configuration.
-fn has_environments_below(root: &Path, folders: &BTreeMap<PathBuf, Folder>) -> bool {
-    let below = folders.range(root.to_owned()..).skip(1).take_while(|(path, _)| path.starts_with(root));
-    below.map(|(_, folder)| folder).any(|folder| folder.module.files.is_empty())
-}
-
-/// Moves the tfvars files of such folders to the configuration above, if that declares their variables.
-fn adopt_environments(folders: &mut BTreeMap<PathBuf, Folder>) {
-    let bare = folders.iter().filter(|(_, folder)| folder.module.files.is_empty());
-    for path in bare.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
-        let configured =
-            |above| Some((above, &folders.get(above).filter(|f| !f.module.files.is_empty())?.module));
-        let Some((root, module)) = path.ancestors().find_map(configured) else { continue };
-        let declared: HashSet<String> = module
-            .definitions("variable")
-            .iter()
-            .flat_map(|block| &block.labels)
-            .map(ToString::to_string)
-            .collect();
-        let is_for_root = |(_, values): &mut (Input, Value)| {
-            values.entries().any(|(name, _)| declared.contains(name))
-                && values
-                    .entries()
-                    .all(|(name, _)| declared.contains(name) || !walk::is_module_argument(name))
-        };
-        let own = folders.get_mut(&path).into_iter();
-        let adopted: Vec<_> = own.flat_map(|folder| folder.variables.extract_if(.., is_for_root)).collect();
-        folders.entry(root.to_owned()).or_default().variables.extend(adopted);
-    }
-}
-
-/// `declared` says who owns the pools whose configuration does not.
-pub fn read(inputs: &[Input], declared: &[Capacity]) -> Configurations {
-    let mut found = Configurations::default();
-    let mut folders: BTreeMap<PathBuf, Folder> = BTreeMap::new();
-    for input in inputs {
-        let folder = folders.entry(input.folder.to_owned()).or_default();
-        let result = match input.syntax {
-            Syntax::Configuration => File::parse(input.source, file_name(input), input.text)
-                .map(|file| folder.module.files.push(file)),
-            _ => variables(input).map(|value| folder.variables.push((*input, value))),
-        };
-        if let Err(error) = result {
-            folder.is_broken = true;
-            found.errors.push(*error);
-            found.secrets.extend(
-                (input.syntax != Syntax::Configuration).then(|| Span::new(input.source, 0..input.text.len())),
-            );
-        }
-    }
-    for folder in folders.values_mut() {
-        folder.module = Module::new(std::mem::take(&mut folder.module.files));
-        folder
-            .variables
-            .sort_by_key(|(input, _)| (!file_name(input).starts_with("terraform.tfvars"), file_name(input)));
-        let others = folder
-            .variables
-            .iter()
-            .flat_map(|(_, value)| value.entries())
-            .filter(|(name, _)| !walk::is_module_argument(name));
-        others.for_each(|(_, entry)| text_spans(&entry.value, &mut HashSet::new(), &mut found.secrets));
-    }
+    let Progress { mut found, gaps, shared_blocks, folders } = progress;
+    tell_apart(&mut found.capacities, &folders);
+    fix::withdraw_unsafe(&mut found.findings, request.inputs, &shared_blocks);
+    found.secrets.extend(variables.secrets());
     found.secrets.retain(|span| !span.is_none());
-    adopt_environments(&mut folders);
+    found.errors.extend(store.errors.take());
+    found.unread = unread(&store, gaps, &found.errors);
+    found.loaded = store.loaded();
+    let declared =
+        roots.iter().flat_map(|root| root.module.definitions("variable")).map(|it| it.labels.concat());
+    found.variables = roots.iter().all(|root| !root.module.is_broken).then(|| declared.collect());
+    Ok(found)
+}
 
-    let mut shared_blocks = HashSet::new();
-    let called: HashSet<PathBuf> =
-        folders.iter().flat_map(|(path, folder)| walk::called_folders(path, &folder.module)).collect();
-    for (path, folder) in
-        folders.iter().filter(|(path, folder)| !called.contains(*path) || !folder.variables.is_empty())
-    {
-        let (automatic, mut others): (Vec<_>, Vec<_>) =
-            folder.variables.iter().partition(|(input, _)| is_automatic(input) && input.folder == path);
-        let is_sole = others.len() <= 1 && !folder.is_broken && !has_environments_below(path, &folders);
-        // Each file for `-var-file` is an environment of its own, and naming some chooses them.
-        if others.iter().any(|(input, _)| input.is_named) {
-            others.retain(|(input, _)| input.is_named);
+impl Progress {
+    fn root(&mut self, store: &Store, root: &Root, inputs: Inputs) {
+        let (settings, folder) = (store.request.settings, &root.module.folder);
+        let reach = host::Reach::new(store, folder);
+        let workspace =
+            settings.workspace.as_deref().or(settings.exported("TF_WORKSPACE")).unwrap_or("default");
+        let run = Run::new(&reach, folder, workspace.into());
+        let (values, mut survey) =
+            (inputs.values.clone(), Survey::new(store, store.request.declared, root.is_sole));
+        let mut walk = walk::Walk::default();
+        walk.module(&mut survey, Scope::root(&run, root.module, inputs), None);
+        let mut pods = pods::Pods::default();
+        walk.resources().for_each(|resource| pods.read(&mut survey, resource, folder));
+        clusters::read(&mut survey, &walk, root.may_be_library);
+
+        let file = root
+            .chosen
+            .last()
+            .copied()
+            .or_else(|| values.children().find_map(|value| store.text(value.span)));
+        let file = file.map_or("", |text| &text.name);
+        let has_pools = |survey: &Survey, cloud| {
+            survey.clusters.iter().any(|it| it.capacity.cloud == Some(cloud) && !it.capacity.pools.is_empty())
+        };
+        if let Some(known) = walk.leftover(&values, file).filter(|known| !has_pools(&survey, known.cloud))
+            && let Some(cluster) = clusters::declare_call(&mut survey, &known)
+        {
+            clusters::read_call(&mut survey, &known, cluster);
         }
-        let environments: Vec<_> =
-            if others.is_empty() { vec![None] } else { others.into_iter().map(Some).collect() };
-        for environment in &environments {
-            let files: Vec<_> = automatic.iter().copied().chain(*environment).collect();
-            let values = files
-                .iter()
-                .flat_map(|(_, value)| value.entries())
-                .map(|(name, entry)| (name.into(), entry.clone()));
-            let mut walk = Walk::new(&folders, inputs, declared, is_sole);
-            walk.root(
-                path,
-                folder,
-                &Data::map(values, false).into(),
-                files.last().map(|(input, _)| input.name),
-            );
-            found.errors.extend(walk.unfinished.map(too_much_work));
-            if let Some((input, _)) = environment {
-                let others = walk.capacities.iter_mut().filter(|capacity| capacity.name != input.name);
-                let file = input.folder.strip_prefix(path).unwrap_or(input.folder).join(file_name(input));
-                others.for_each(|capacity| capacity.name = format!("{} ({})", capacity.name, file.display()));
+        self.found.secrets.append(&mut walk.secrets);
+        if run.is_exhausted() {
+            let message = format!("working out its values takes over {MAX_STEPS} steps");
+            let error = Finding::new(Code::InvalidHcl, Span::new(root.anchor.source, 0..0), message);
+            let help = "look for modules that call each other, or check the output of `tofu show -json`";
+            return self.found.errors.push(error.help(help));
+        }
+        for mut capacity in survey.clusters.into_iter().map(|it| it.capacity).filter(|it| !it.is_empty()) {
+            // It is shown if any of it is input.
+            let mut places =
+                std::iter::once(capacity.span).chain(capacity.pools.iter().map(|pool| pool.span));
+            capacity.span = places
+                .find(|span| store.text(*span).is_some_and(|it| !it.is_context))
+                .unwrap_or(capacity.span);
+            if let Some(input) = root.environment.filter(|input| input.name != capacity.name) {
+                let file = input.folder.strip_prefix(folder).unwrap_or(input.folder).join(input.file_name());
+                capacity.name = format!("{} ({})", capacity.name, file.display());
             }
-            found.findings.extend(walk.capacities.iter().flat_map(Capacity::faults).chain(walk.findings));
-            shared_blocks.extend(walk.shared_blocks);
-            found.capacities.append(&mut walk.capacities);
+            self.found.findings.extend(capacity.faults());
+            self.found.capacities.push(capacity);
+            self.folders.push(store.shown(folder));
+        }
+        self.found.findings.append(&mut survey.findings);
+        self.found.manifests.append(&mut pods.manifests);
+        self.found.releases.append(&mut pods.releases);
+        self.gaps.append(&mut survey.gaps);
+        self.shared_blocks.extend(survey.shared_blocks);
+    }
+}
+
+/// Gives clusters of one name their folders, and then numbers, so that each can be asked for.
+fn tell_apart(capacities: &mut [Capacity], folders: &[String]) {
+    let mut homes: HashMap<String, HashSet<&str>> = HashMap::new();
+    for (capacity, folder) in capacities.iter().zip(folders) {
+        homes.entry(capacity.name.clone()).or_default().insert(folder);
+    }
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for (capacity, folder) in capacities.iter_mut().zip(folders) {
+        if homes.get(&capacity.name).is_some_and(|all| all.len() > 1) {
+            capacity.name = format!("{} ({folder})", capacity.name);
+        }
+        let count = *counts.entry(capacity.name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if count > 1 {
+            capacity.name = format!("{} ({count})", capacity.name);
         }
     }
-    fix::withdraw_unsafe(&mut found.findings, inputs, &shared_blocks);
-    found
+}
+
+fn unread(store: &Store, gaps: Vec<Gap>, errors: &[Finding]) -> Vec<Unread> {
+    let unread = |place, what, reason, help: &str| Unread { place, what, reason, help: help.into() };
+    let gaps = gaps.into_iter().map(|gap| unread(store.place(gap.span), gap.what, gap.reason, gap.help));
+    let unreadable = store.unreadable.take().into_iter().map(|file| {
+        let help = "decrypt it, or pass the output of `tofu show -json` for a plan";
+        unread(Place { file: file.name.clone(), line: 1 }, file.name, file.reason, help)
+    });
+    let named: HashSet<u32> =
+        store.request.inputs.iter().filter(|it| it.is_named).map(|it| it.source).collect();
+    let broken = errors.iter().filter(|error| !named.contains(&error.place.span.source)).map(|error| {
+        let place = store.place(error.place.span);
+        unread(place.clone(), place.file, error.message.clone(), error.help.as_deref().unwrap_or_default())
+    });
+    gaps.chain(unreadable).chain(broken).collect::<BTreeSet<_>>().into_iter().collect()
 }

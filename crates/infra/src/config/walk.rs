@@ -1,214 +1,183 @@
-//! Follows a root module's calls down to the modules and resources that hold pools.
+//! Follows a root module's calls down to the resources and the well-known modules that hold nodes or pods.
 
-use std::cell::Cell;
-use std::collections::{BTreeMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::collections::HashSet;
+use std::rc::Rc;
 
-use plimsoll_capacity::{Capacity, Cloud, Dialect};
-use plimsoll_core::{Finding, Span};
+use plimsoll_capacity::Cloud;
+use plimsoll_core::{Span, text};
 
-use super::{Folder, Input, own};
-use crate::clouds::{self, KnownModule};
-use crate::hcl::{Definition, MAX_STEPS, Module, Scope};
+use super::host::local_folder;
+use super::remote;
+use crate::clouds::{self, KnownModule, Part};
+use crate::eval::{Called, Expansion, Instance, MAX_NESTING, Scope};
+use crate::hcl::Definition;
+use crate::survey::{Call, CallBlock, Gap, Resource, Scaler, Survey, USE_PLAN, submodule};
 use crate::value::{Data, Value};
+use crate::{addons, pods};
 
-const MAX_NESTING: usize = 8;
+const BLUEPRINTS: &str = "eks-blueprints-addons";
 
-pub(super) fn is_module_argument(name: &str) -> bool {
-    clouds::modules().any(|(_, module)| module.arguments.contains(&name))
+pub(super) struct KnownCall<'a> {
+    pub cloud: Cloud,
+    pub module: &'static KnownModule,
+    pub call: Call<'a>,
+    /// Its `count` or `for_each`, if that is unknown.
+    pub condition: Option<Value>,
 }
 
-/// The arguments of one of the known modules: in a `module` block, or as variables of the same names.
-pub(crate) struct Call<'a> {
-    pub arguments: &'a Value,
-    pub source: &'a str,
-    /// Its source names the module. Otherwise only the shape of its arguments does.
-    pub is_certain: bool,
-    /// It is in the root module, so no other caller gives it other values.
-    pub is_in_root: bool,
-    /// The block, if it makes exactly one instance, and the module's files if they are at hand.
-    pub block: Option<(&'a Definition<'a>, Option<&'a Module<'a>>)>,
-}
+/// A resource's instances, and the unknown `count` or `for_each` of a module around it.
+type Block<'a> = (&'a Scope<'a>, &'a Definition<'a>, Rc<Expansion<Instance>>, Option<Value>);
 
-pub(crate) struct Walk<'a> {
-    folders: &'a BTreeMap<PathBuf, Folder<'a>>,
-    inputs: &'a [Input<'a>],
-    pub declared: &'a [Capacity],
-    /// The configuration has one set of values, so an edit that suits them suits every use of it.
-    pub is_sole_environment: bool,
-    pub capacities: Vec<Capacity>,
-    pub findings: Vec<Finding>,
-    /// The places of the arguments that calls have taken.
+#[derive(Default)]
+pub(super) struct Walk<'a> {
+    blocks: Vec<Block<'a>>,
+    pub calls: Vec<KnownCall<'a>>,
+    /// Arguments that are written out for sensitive variables.
+    pub secrets: Vec<Span>,
+    /// The places of the root's values that calls have taken.
     taken: HashSet<Span>,
-    /// The resource blocks with an instance that no autoscaler is known to own.
-    pub shared_blocks: HashSet<Span>,
-    /// The start of the root module, if the limit on work cut its reading short.
-    pub unfinished: Option<Span>,
 }
 
-fn source<'m>(call: &Definition<'m>) -> &'m str {
-    call.attribute("source").and_then(|(_, source)| source.as_str()).unwrap_or_default()
-}
-
-fn local_folder(caller: &Path, source: &str) -> Option<PathBuf> {
-    let step = |mut path: PathBuf, component| {
-        match component {
-            Component::ParentDir => drop(path.pop()),
-            Component::Normal(name) => path.push(name),
-            _ => {}
-        }
-        path
-    };
-    (source.starts_with("./") || source.starts_with("../"))
-        .then(|| Path::new(source).components().fold(caller.to_owned(), step))
-}
-
-pub(super) fn called_folders(path: &Path, module: &Module) -> Vec<PathBuf> {
-    let calls = module.definitions("module");
-    calls.iter().filter_map(|call| local_folder(path, source(call))).filter(|called| called != path).collect()
-}
-
-type Known = (Cloud, &'static KnownModule);
-
-fn known_by_source(source: &str) -> Option<Known> {
-    clouds::modules().find(|(_, module)| module.sources.iter().any(|sign| source.contains(sign)))
-}
-
-fn known_by_shape(arguments: &Value) -> Option<Known> {
-    clouds::modules().find(|(_, module)| (module.has_shape)(arguments))
+fn is_wanted(r#type: &str) -> bool {
+    clouds::is_read(r#type) || pods::is_read(r#type) || remote::is_other_pool(r#type)
 }
 
 impl<'a> Walk<'a> {
-    pub(super) fn new(
-        folders: &'a BTreeMap<PathBuf, Folder<'a>>,
-        inputs: &'a [Input<'a>],
-        declared: &'a [Capacity],
-        is_sole_environment: bool,
-    ) -> Self {
-        let (capacities, findings, taken, shared_blocks, unfinished) = Default::default();
-        Self {
-            folders,
-            inputs,
-            declared,
-            is_sole_environment,
-            capacities,
-            findings,
-            taken,
-            shared_blocks,
-            unfinished,
+    pub(super) fn resources(&self) -> impl Iterator<Item = Resource<'_, 'a>> + Clone {
+        self.blocks.iter().flat_map(|(scope, definition, instances, condition)| {
+            let condition = condition.as_ref().or(instances.unknown.as_ref());
+            instances.all.iter().map(move |instance| Resource { scope, definition, instance, condition })
+        })
+    }
+
+    /// `condition` is the unknown `count` or `for_each` of a call on the way here.
+    pub(super) fn module(&mut self, survey: &mut Survey, scope: &'a Scope<'a>, condition: Option<&Value>) {
+        for definition in scope.module.definitions("resource").take_while(|_| scope.may_continue(1)) {
+            if definition.labels.first().is_some_and(|r#type| is_wanted(r#type)) {
+                let instances = scope.instances("resource", definition);
+                self.blocks
+                    .extend(instances.map(|instances| (scope, definition, instances, condition.cloned())));
+            }
         }
-    }
-
-    pub(crate) fn input(&self, span: Span) -> Option<&'a Input<'a>> {
-        self.inputs.iter().find(|input| input.source == span.source)
-    }
-
-    /// Whether any file in the same folder as `source` holds `text`.
-    pub(crate) fn has_text(&self, source: u32, text: &str) -> bool {
-        let folder = self.input(Span::new(source, 0..0)).map(|input| input.folder);
-        self.inputs.iter().any(|input| Some(input.folder) == folder && input.text.contains(text))
-    }
-
-    /// Variables that no call takes are read as the module arguments that they are named after.
-    pub(super) fn root(
-        &mut self,
-        path: &Path,
-        folder: &'a Folder<'a>,
-        variables: &Value,
-        file: Option<&str>,
-    ) {
-        let steps = Cell::new(0);
-        self.module(path, &folder.module, variables, &[], &steps);
-        let first = folder.module.files.first().filter(|_| steps.get() >= MAX_STEPS);
-        self.unfinished = first.map(|file| Span::new(file.source, 0..0));
-        let left = variables.entries().filter(|(_, entry)| !self.taken.contains(&entry.value.span));
-        let arguments: Value =
-            Data::map(left.map(|(name, entry)| (name.into(), entry.clone())), false).into();
-        if let Some(known) = known_by_shape(&arguments).filter(|(cloud, _)| {
-            self.capacities.iter().all(|found| found.cloud != Some(*cloud) || found.pools.is_empty())
-        }) {
-            let span = arguments
-                .entries()
-                .find(|(name, _)| is_module_argument(name))
-                .map(|(_, entry)| entry.key)
-                .unwrap_or_default();
-            let call = Call {
-                arguments: &Value { span, ..arguments },
-                source: "",
-                is_certain: false,
-                is_in_root: true,
-                block: None,
-            };
-            self.call(known, file.unwrap_or_default().into(), &call);
-        }
-    }
-
-    fn module(
-        &mut self,
-        path: &Path,
-        module: &'a Module<'a>,
-        inputs: &Value,
-        address: &[String],
-        steps: &Cell<usize>,
-    ) {
-        let scope = Scope::new(module, inputs, steps);
-        own::read(self, module, &scope, address);
-        for definition in module.definitions("module") {
-            let source = source(&definition);
-            let local = local_folder(path, source).and_then(|path| self.folders.get_key_value(&path));
-            let wraps_known = || {
-                local.is_some_and(|(_, folder)| {
-                    folder
-                        .module
-                        .definitions("module")
-                        .iter()
-                        .any(|call| known_by_source(self::source(call)).is_some())
-                })
-            };
-            for (key, arguments) in scope.instances(&definition) {
-                let address = [
-                    address,
-                    &[own::instance_address(&format!("module.{}", definition.labels.concat()), &key)],
-                ]
-                .concat();
-                self.taken.extend(arguments.children().map(|argument| argument.span));
-                let by_source = known_by_source(source);
-                if let Some(known) =
-                    by_source.or_else(|| known_by_shape(&arguments).filter(|_| !wraps_known()))
-                {
-                    let block =
-                        key.is_null().then_some((&definition, local.map(|(_, folder)| &folder.module)));
-                    self.call(
-                        known,
-                        address.join("."),
-                        &Call {
-                            arguments: &arguments,
-                            source,
-                            is_certain: by_source.is_some(),
-                            is_in_root: address.len() == 1,
-                            block,
-                        },
-                    );
-                } else if let Some((path, folder)) =
-                    local.filter(|_| address.len() <= MAX_NESTING && steps.get() < MAX_STEPS)
-                {
-                    self.module(path, &folder.module, &arguments, &address, steps);
-                }
+        for definition in scope.module.definitions("module").take_while(|_| scope.may_continue(1)) {
+            let Some(calls) = scope.calls(definition) else { continue };
+            let source = scope.source(definition).unwrap_or_default();
+            for called in calls.all.iter().take_while(|_| scope.may_continue(1)) {
+                self.call(survey, (scope, definition, called), &source, condition.or(calls.unknown.as_ref()));
             }
         }
     }
 
-    fn call(&mut self, (cloud, module): Known, name: String, call: &Call) {
-        let mut capacity = Capacity {
-            name,
-            span: call.arguments.span,
-            dialect: Dialect::Configuration,
-            cloud: Some(cloud),
-            ..Capacity::default()
-        };
-        (module.read)(self, call, &mut capacity);
-        if !capacity.pools.is_empty() || capacity.auto_provisioning.is_some() {
-            self.capacities.push(capacity);
+    fn call(
+        &mut self,
+        survey: &mut Survey,
+        (scope, definition, called): (&'a Scope<'a>, &'a Definition<'a>, &Called<'a>),
+        source: &str,
+        condition: Option<&Value>,
+    ) {
+        let callee = called.scope.map(|scope| scope.module);
+        let by_source = clouds::module_by_source(source)
+            .filter(|(_, it)| !matches!((it.part)(submodule(source)), Part::Other));
+        let copy = || clouds::modules().find(|(_, known)| callee.is_some_and(known.is_copy));
+        if let Some(inner) = called.scope.filter(|_| by_source.or_else(copy).is_none()) {
+            for name in inner
+                .module
+                .definitions("variable")
+                .filter(|it| it.is_sensitive())
+                .map(|it| it.labels.concat())
+            {
+                self.secrets.extend(definition.attribute(&name).map(|(file, value)| file.span(value)));
+            }
+            scope.may_continue(inner.module.definitions("variable").count());
+            return self.module(survey, inner, condition);
+        }
+        let arguments = scope.arguments(definition, called);
+        self.taken.extend(arguments.children().map(|argument| argument.span));
+        note_scalers(survey, &called.address, source, &arguments, condition.is_none());
+        if source.contains(BLUEPRINTS) {
+            addons::check_all(survey, &arguments.get("eks_addons"));
+        }
+        let known = by_source.or_else(copy);
+        if known.is_none() {
+            survey.gaps.extend(absent(scope, called, source, &arguments));
+        }
+        if let Some((cloud, module)) = known.or_else(|| clouds::module_by_shape(&arguments)) {
+            let call = Call {
+                address: called.address.clone(),
+                arguments,
+                source: source.into(),
+                is_named: by_source.is_some(),
+                is_in_root: scope.address.is_empty(),
+                block: called.key.index.is_null().then_some(CallBlock {
+                    definition,
+                    caller: scope.module,
+                    callee,
+                }),
+            };
+            self.calls.push(KnownCall { cloud, module, call, condition: condition.cloned() });
         }
     }
+
+    /// Values that no call takes, as the arguments of the well-known module that they are named after.
+    pub(super) fn leftover(&self, values: &Value, file: &str) -> Option<KnownCall<'a>> {
+        let left = values.entries().filter(|(_, entry)| !self.taken.contains(&entry.value.span));
+        let arguments: Value = Data::object(left.map(|(name, entry)| (name.into(), entry.clone()))).into();
+        let (cloud, module) = clouds::module_by_shape(&arguments)?;
+        let span = arguments
+            .entries()
+            .find(|(name, _)| clouds::is_module_argument(name))
+            .map(|(_, entry)| entry.key);
+        let call = Call {
+            address: file.into(),
+            arguments: arguments.placed(span.unwrap_or_default()),
+            source: String::new(),
+            is_named: false,
+            is_in_root: true,
+            block: None,
+        };
+        Some(KnownCall { cloud, module, call, condition: None })
+    }
+}
+
+/// What a module whose files are not read says of autoscalers, by its name and its switches.
+fn note_scalers(survey: &mut Survey, address: &str, source: &str, arguments: &Value, is_certain: bool) {
+    let is_role = ["iam", "irsa", "role", "identity"].iter().any(|word| source.contains(word));
+    let switch = arguments.get("enable_cluster_autoscaler");
+    let is_named = source.contains("cluster-autoscaler") && !arguments.get("enabled").is_false();
+    let has_role = arguments.get("attach_cluster_autoscaler_policy").is_true();
+    if (is_named && !is_role || switch.is_true()) && is_certain {
+        survey.add_scaler(Scaler::Autoscaler, address, arguments);
+    } else if is_named || has_role || switch.is_true() || switch.is_unknown() {
+        survey.add_scaler(Scaler::PerhapsAutoscaler, address, arguments);
+    }
+    let is_karpenter = source.contains("karpenter") && !arguments.get("create").is_false();
+    if (is_karpenter || arguments.get("enable_karpenter").is_true()) && is_certain {
+        survey.add_scaler(Scaler::Karpenter, address, arguments);
+    }
+}
+
+/// For a call whose files are not at hand, if they may hold nodes or pods.
+fn absent(scope: &Scope, called: &Called, source: &str, arguments: &Value) -> Option<Gap> {
+    let shown = remote::shown(source);
+    let (reason, help) = if called.address.matches("module.").count() > MAX_NESTING {
+        (format!("modules nest over {MAX_NESTING} deep"), "look for modules that call each other")
+    } else if source.is_empty() {
+        ("its `source` cannot be worked out".into(), USE_PLAN)
+    } else if local_folder(&scope.module.folder, source).is_some() {
+        (format!("{shown} holds no configuration, or is outside the repository"), "check its `source`")
+    } else {
+        let charts =
+            arguments.entries().filter(|(key, it)| key.starts_with("enable_") && !it.value.is_false());
+        let matters = if source.contains(BLUEPRINTS) {
+            charts.count() > 0
+        } else {
+            remote::may_matter(source, arguments)
+        };
+        matters.then_some(())?;
+        (
+            format!("{} is not installed", text::shortened(&shown)),
+            "run `tofu get` in the root module's folder",
+        )
+    };
+    Some(Gap { span: arguments.span, what: called.address.clone(), reason, help })
 }

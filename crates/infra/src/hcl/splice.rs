@@ -129,3 +129,39 @@ pub(crate) fn add_to_file(text: &str, source: u32, lines: &str) -> Splice {
     let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
     (Span::new(source, text.len()..text.len()), format!("{gap}{lines}").replace('\n', newline(text)))
 }
+
+/// Takes the entry that runs from `key` to the end of `value` out of its object, with its comma and its line.
+pub(crate) fn remove_entry(text: &str, key: Span, value: Span) -> Option<Splice> {
+    let (mut start, mut end) = (key.range().start, value.range().end);
+    let sign = text.get(key.range().end..value.range().start).filter(|_| key.source == value.source)?;
+    ["=", ":"].contains(&sign.trim()).then_some(())?;
+    let after_blanks = |at: usize| text.len() - text[at..].trim_start_matches([' ', '\t']).len();
+    let before = text[..start].trim_end();
+    if text[after_blanks(end)..].starts_with(',') {
+        end = after_blanks(after_blanks(end) + 1);
+    } else if before.ends_with(',') && text[end..].trim_start().starts_with('}') && !is_commented(before) {
+        // JSON takes no comma after the last entry.
+        return Some((Span::new(key.source, before.len() - 1..end), String::new()));
+    }
+    let rest = text[end..].split_inclusive('\n').next().unwrap_or_default();
+    if text[line_start(text, start)..start].trim().is_empty() && rest.trim().is_empty() {
+        (start, end) = (line_start(text, start), end + rest.len());
+    } else if before.ends_with('{') && rest.trim_start().starts_with('}') && !is_commented(before) {
+        (start, end) = (before.len(), after_blanks(end));
+    }
+    Some((Span::new(key.source, start..end), String::new()))
+}
+
+/// Whether the last line of `text` may end in a comment.
+fn is_commented(text: &str) -> bool {
+    let line = &text[line_start(text, text.len())..];
+    line.contains('#') || line.contains("//")
+}
+
+/// Takes out what stands on lines of its own.
+pub(crate) fn remove_lines(text: &str, span: Span) -> Option<Splice> {
+    let (start, rest) =
+        (line_start(text, span.range().start), text.get(span.range().end..)?.split_inclusive('\n').next()?);
+    let is_alone = text[start..span.range().start].trim().is_empty() && rest.trim().is_empty();
+    is_alone.then(|| (Span::new(span.source, start..span.range().end + rest.len()), String::new()))
+}

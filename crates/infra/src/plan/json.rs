@@ -98,13 +98,18 @@ pub(crate) fn unreadable(error: &serde_json::Error) -> Error {
             "write it again with `tofu show -json tfplan`, and check that the command succeeds",
         );
     }
-    if error.to_string().starts_with("recursion limit") {
+    if is_too_deep(error) {
         return Error::new("a value in it nests deeper than 127 levels", SHOW_JSON);
     }
     Error::new(
         format!("it is not a plan's JSON at line {}, column {}", error.line(), error.column()),
         SHOW_JSON,
     )
+}
+
+/// serde_json has no category for it.
+fn is_too_deep(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
 }
 
 impl<'a> Document<'a> {
@@ -208,42 +213,53 @@ pub(crate) fn attributes(raw: Option<&RawValue>, span: Span) -> Result<Value, Er
         .filter(|(key, _)| clouds::ALL.iter().any(|provider| provider.attributes.contains(key)));
     let entries: Result<Vec<_>, Error> =
         wanted.map(|(key, raw)| Ok((key.into(), parse(raw.get())?.into()))).collect();
-    Ok(Value { data: Data::map(entries?, false), span })
+    Ok(Value::new(Data::object(entries?), span))
 }
 
 fn convert(json: serde_json::Value, span: Span) -> Value {
     use serde_json::Value as Json;
     let data = match json {
-        Json::Null => Data::Null,
+        Json::Null => Data::default(),
         Json::Bool(flag) => Data::Bool(flag),
-        Json::Number(number) => number.as_f64().map_or(Data::Unknown, Data::Number),
+        Json::Number(number) => number.as_f64().map_or_else(|| Value::unknown().data, Data::Number),
         Json::String(text) => Data::Text(text.into()),
-        Json::Array(items) => Data::List(items.into_iter().map(|item| convert(item, span)).collect()),
+        Json::Array(items) => Data::tuple(items.into_iter().map(|item| convert(item, span))),
         Json::Object(map) => {
-            Data::map(map.into_iter().map(|(key, item)| (key, convert(item, span).into())), false)
+            Data::object(map.into_iter().map(|(key, item)| (key, convert(item, span).into())))
         }
     };
-    Value { data, span }
+    Value::new(data, span)
 }
 
 /// Makes unknown every part that `mask` marks with `true`.
 pub(crate) fn blank(value: Value, mask: &Value) -> Value {
     let data = match (&mask.data, &value.data) {
-        (Data::Bool(true), _) => Data::Unknown,
+        (Data::Bool(true), _) => Value::unknown().data,
         (Data::List(masks), Data::List(items)) => {
             let masked = |(index, item): (usize, &Value)| {
-                masks.get(index).map_or(item.clone(), |mask| blank(item.clone(), mask))
+                masks.items.get(index).map_or(item.clone(), |mask| blank(item.clone(), mask))
             };
-            Data::List(items.iter().enumerate().map(masked).collect())
+            Data::tuple(items.items.iter().enumerate().map(masked))
         }
         (Data::Map(masks), Data::Map(map)) if !masks.entries.is_empty() => {
             let mut entries = map.entries.clone();
             for (key, mask) in &masks.entries {
                 entries.insert(key.clone(), blank(value.get(key), &mask.value).into());
             }
-            Data::map(entries, false)
+            Data::object(entries)
         }
         _ => return value,
     };
-    Value { data, span: value.span }
+    value.with(data)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn serde_still_words_its_limit_as_expected() {
+        let is_too_deep = |text: &str| {
+            serde_json::from_str::<serde_json::Value>(text).is_err_and(|e| super::is_too_deep(&e))
+        };
+        assert!(is_too_deep(&"[".repeat(200)) && !is_too_deep("[}"));
+    }
 }

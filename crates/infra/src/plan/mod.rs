@@ -67,7 +67,8 @@ pub(crate) fn judge(document: &Document, span: Span, declared: &[Capacity]) -> R
             finding
         }));
     }
-    Ok(Plan { capacities: clusters.by_name.into_values().collect(), findings, pools })
+    let capacities = clusters.by_name.into_values().filter(|it| !it.is_empty()).collect();
+    Ok(Plan { capacities, findings, pools })
 }
 
 struct Clusters {
@@ -79,9 +80,11 @@ struct Clusters {
 impl Clusters {
     /// `name` may be an id that ends in the name.
     fn named(&mut self, cloud: Cloud, name: Option<&str>) -> &mut Capacity {
-        let name = name.and_then(|name| name.rsplit('/').next()).unwrap_or(cloud.name());
+        let own = name.and_then(|name| name.rsplit('/').next());
+        let name = own.unwrap_or(cloud.name());
         self.by_name.entry((cloud, name.into())).or_insert_with(|| Capacity {
             name: name.into(),
+            cluster: own.map(String::from),
             span: self.span,
             dialect: Dialect::Plan,
             cloud: Some(cloud),
@@ -154,7 +157,9 @@ fn settle(
         (reading.pool.owner, reading.pool.bounds, reading.bounds) = (Owner::Autoscaler, *bounds, *bounds);
         is_sensitive |= is_hidden;
     }
-    reading.seems_fixed |= instance.cluster().is_some_and(|cluster| links.oke_clusters.contains(cluster));
+    if instance.cluster().is_some_and(|cluster| links.oke_clusters.contains(cluster)) {
+        reading.seems = Owner::User;
+    }
     let key =
         instance.index.clone().filter(|key| key.parse::<u64>().is_err()).unwrap_or(instance.label.clone());
     if reading.names.is_empty() {
@@ -162,6 +167,7 @@ fn settle(
     }
     let is_presumed = owners::settle(&mut reading, cloud, declared);
 
+    let is_pool = !reading.is_stray || owners::declared(&reading, cloud, declared).is_some();
     let (owner, bounds) =
         (reading.pool.owner, if is_sensitive { Bounds::UNKNOWN } else { reading.pool.bounds });
     let mut pool = masked.map_or(reading.pool, |masked| masked.pool);
@@ -186,6 +192,6 @@ fn settle(
         has_strict_bounds: instance.r#type.has_strict_bounds,
         is_sensitive,
     };
-    capacity.pools.push(pool);
+    capacity.pools.extend(is_pool.then_some(pool));
     (change, instance)
 }

@@ -7,7 +7,7 @@ use plimsoll_core::{Code, Finding, Span, text};
 
 use super::json::{ResourceChange, blank};
 use crate::addons;
-use crate::clouds::{eks, gke, oke};
+use crate::clouds::{self, eks, gke, oke};
 use crate::pools::{PoolType, Reading};
 use crate::value::Value;
 
@@ -65,7 +65,7 @@ pub(super) struct Facts {
 pub(super) fn matters(resource: &ResourceChange) -> bool {
     let name = &*resource.r#type;
     let is_known =
-        PoolType::named(name).is_some() || [eks::ADDON, oke::ADDON, eks::LAUNCH_TEMPLATE].contains(&name);
+        clouds::pool_type(name).is_some() || [eks::ADDON, oke::ADDON, eks::LAUNCH_TEMPLATE].contains(&name);
     is_known && resource.mode != "data" && resource.deposed.is_none()
 }
 
@@ -91,15 +91,15 @@ pub(super) fn read(resource: &ResourceChange, span: Span) -> Result<Facts, Error
     let shown = hide(&after);
     let mut facts = Facts::default();
     match &*resource.r#type {
-        eks::ADDON => facts.findings = addons::check(&shown.get("addon_name"), &shown),
+        eks::ADDON => facts.findings = addons::check_text(&shown.get("addon_name"), &shown),
         eks::LAUNCH_TEMPLATE => {
             facts.launch_template = after.get("id").text().zip(shown.get("instance_type").text())
         }
         oke::ADDON => {
-            facts.oke_autoscaler = oke::autoscaler::in_plan(&after).map(|pools| OkeAutoscaler {
+            facts.oke_autoscaler = oke::autoscaler::pools(&after).map(|pools| OkeAutoscaler {
                 cluster: after.get("cluster_id").text(),
                 pools,
-                is_sensitive: oke::autoscaler::in_plan(&shown).is_none(),
+                is_sensitive: oke::autoscaler::pools(&shown).is_none(),
             });
         }
         gke::CLUSTER => {
@@ -113,12 +113,12 @@ pub(super) fn read(resource: &ResourceChange, span: Span) -> Result<Facts, Error
     for finding in &mut facts.findings {
         finding.address = Some(resource.address.to_string());
     }
-    if let Some(r#type) = PoolType::named(&resource.r#type) {
+    if let Some(r#type) = clouds::pool_type(&resource.r#type) {
         let value = if action == Action::Delete { &before } else { &after };
-        let shown = hide(value);
-        let mut masked = if masks.is_empty() { Vec::new() } else { r#type.pools(&shown) }.into_iter();
-        let earlier = r#type.pools(&before);
-        for reading in r#type.pools(value) {
+        let (shown, pools) = (hide(value), |resource| r#type.pools(resource, &Value::default()));
+        let mut masked = if masks.is_empty() { Vec::new() } else { pools(&shown) }.into_iter();
+        let earlier = pools(&before);
+        for reading in pools(value) {
             let is_same =
                 |old: &&Reading| !r#type.is_cluster || earlier.len() == 1 || old.names == reading.names;
             let identity =

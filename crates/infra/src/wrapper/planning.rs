@@ -1,6 +1,6 @@
 //! Plans until the sizes are right, and shows the user only the plan that counts.
 
-use plimsoll_capacity::guard::Action;
+use plimsoll_capacity::guard::{Action, Change};
 use plimsoll_core::{Code, Finding, Span};
 
 use super::process::Captured;
@@ -12,6 +12,8 @@ use crate::plan::Plan;
 
 /// An autoscaler may move a pool between the plan that reads its size and the one that holds it.
 const ATTEMPTS: usize = 3;
+/// The tools have no status of their own for this. The end-to-end test of prompts pins their words.
+const LACKS_VARIABLE: &str = "No value for required variable";
 
 pub(super) struct Planned {
     pub file: String,
@@ -59,7 +61,7 @@ impl Run<'_> {
             }
             attempt += 1;
         };
-        findings.extend(planned.judged.plan.findings.iter().cloned());
+        findings.extend(unrepaired(&planned.judged.plan));
         let is_saved = findings
             .iter()
             .all(|f| f.severity() < plimsoll_core::Severity::Error || self.wrapper.allowed.contains(&f.code));
@@ -73,11 +75,6 @@ impl Run<'_> {
         for obstacle in &obstacles {
             self.wrapper.console.note(obstacle);
         }
-        for finding in
-            findings.iter_mut().filter(|f| f.help.as_ref().is_some_and(|help| help.starts_with("apply with")))
-        {
-            finding.help = Some("it could not be repaired here; set the size in the configuration".into());
-        }
         self.guard(&findings)?;
         self.stop_if_interrupted()?;
         Ok(planned)
@@ -87,7 +84,7 @@ impl Run<'_> {
         let (file, given) = (self.scratch.path("plan"), self.arguments.for_planning());
         let own = ["-detailed-exitcode".into(), format!("-out={file}")];
         let captured = self.captured(self.command("plan", &[&given, &own, &["-input=false".into()]]))?;
-        let must_ask = captured.stderr.contains("No value for required variable") && self.may_prompt();
+        let must_ask = captured.stderr.contains(LACKS_VARIABLE) && self.may_prompt();
         let (status, output) = if must_ask {
             (self.attached(self.command("plan", &[&given, &own]))?, None)
         } else {
@@ -148,6 +145,20 @@ impl Run<'_> {
         }
         failures
     }
+}
+
+/// The plan's findings. Those that would advise the wrapper cannot do so here.
+fn unrepaired(plan: &Plan) -> impl Iterator<Item = Finding> {
+    plan.findings.iter().cloned().map(|finding| {
+        let is_about = |pool: &Change| {
+            pool.verdict().is_some_and(|own| own.code == finding.code && own.address == finding.address)
+        };
+        if plan.pools.iter().any(|(pool, _)| pool.is_repairable() && is_about(pool)) {
+            finding.help("it could not be repaired here; set the size in the configuration")
+        } else {
+            finding
+        }
+    })
 }
 
 /// The tool ends a plan with a rule, and then says where it saved it. That file is about to go.

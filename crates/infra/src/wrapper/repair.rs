@@ -77,11 +77,12 @@ pub(super) fn repair(plan: &Plan, layout: &Layout, reads_tofu_files: bool) -> Re
     let mut repair = Repair::default();
     for (folder, blocks) in folders {
         let texts = sources(folder, reads_tofu_files)?;
-        let module =
-            Module::new(texts.iter().filter_map(|(name, text)| File::parse(0, name, text).ok()).collect());
+        let files: Vec<File> =
+            texts.iter().filter_map(|(name, text)| File::parse(0, name, text.as_str().into()).ok()).collect();
+        let module = Module::new(folder.clone(), files.iter().collect(), false);
         for (labels, pools) in blocks {
             let definition = module.definition("resource", &labels);
-            let result = match &definition {
+            let result = match definition {
                 Some(definition) => override_block(definition, &pools, &mut repair.held),
                 None if pools.iter().any(|(pool, _)| pool.verdict().is_some()) => {
                     Err("it is not in a .tf file that Plimsoll can read")
@@ -124,7 +125,7 @@ fn override_block(
         Some(size) => !pool.planned.is_unset() && pool.planned.get() != Some(*size),
         None => is_ignored && matches!(pool.action, Action::Keep | Action::Update),
     });
-    let Some(site) = PodSite::find(definition, r#type).filter(|_| needs_override) else { return Ok(None) };
+    let Some(site) = SizeText::find(definition, r#type).filter(|_| needs_override) else { return Ok(None) };
 
     let size = lookup(definition, pools, &held, &site.expression())?;
     let lifecycle = if is_ignored {
@@ -139,13 +140,13 @@ fn override_block(
 }
 
 /// The text to repeat in the override: an attribute, or the nested block around it, which is replaced whole.
-struct PodSite<'m> {
+struct SizeText<'m> {
     before: String,
     size: &'m str,
     after: &'m str,
 }
 
-impl<'m> PodSite<'m> {
+impl<'m> SizeText<'m> {
     fn find(definition: &Definition<'m>, r#type: &PoolType) -> Option<Self> {
         let Some(name) = r#type.block else {
             let (file, size) = definition.attribute(r#type.size)?;
@@ -205,11 +206,11 @@ fn lookup(
     let attributes = [r#type.names[0], r#type.names[1], r#type.cluster].map(written);
     'ways: for way in ways {
         let mut tries = Vec::new();
-        let mut is_from_folder = vec![false; pools.len()];
+        let mut is_found = vec![false; pools.len()];
         for parts in way.iter().filter(|parts| parts.iter().all(|part| attributes[*part].is_some())) {
             let mut sizes: HashMap<String, Option<u64>> = HashMap::new();
             let mut map = Object::default();
-            for (((_, instance), size), is_from_folder) in pools.iter().zip(held).zip(&mut is_from_folder) {
+            for (((_, instance), size), is_found) in pools.iter().zip(held).zip(&mut is_found) {
                 let values = parts.iter().map(|part| instance.identity[*part].clone());
                 let Some(key) = index
                     .map(|_| instance.index.clone())
@@ -219,7 +220,7 @@ fn lookup(
                 else {
                     continue;
                 };
-                *is_from_folder = true;
+                *is_found = true;
                 match sizes.insert(key.join("|"), *size) {
                     Some(other) if other != *size => continue 'ways,
                     Some(_) => {}
@@ -232,8 +233,7 @@ fn lookup(
                 .chain(parts.iter().filter_map(|part| attributes[*part].clone()));
             tries.push(format!("{map}[join(\"|\", [{}])]", key.collect::<Vec<_>>().join(", ")));
         }
-        if !tries.is_empty()
-            && is_from_folder.iter().zip(held).all(|(is_from_folder, held)| *is_from_folder || held.is_none())
+        if !tries.is_empty() && is_found.iter().zip(held).all(|(is_found, held)| *is_found || held.is_none())
         {
             return Ok(format!("try({}, {fallback})", tries.join(", ")));
         }

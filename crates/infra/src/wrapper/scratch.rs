@@ -7,7 +7,8 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use plimsoll_base::Error;
-use serde::Deserialize;
+
+use crate::installed;
 
 /// Override files take effect in the order of their names, and this one must come last.
 const OVERRIDE: &str = "zzz_plimsoll_override.tf";
@@ -29,32 +30,17 @@ pub(super) struct Layout {
     pub modules: BTreeMap<String, PathBuf>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Manifest {
-    modules: Vec<Installed>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Installed {
-    key: String,
-    dir: PathBuf,
-}
-
 impl Layout {
     pub(super) fn of(folder: &Path) -> Result<Self, Error> {
         let root = folder.canonicalize().map_err(|error| failed(folder, &error))?;
         let data = root.join(
-            std::env::var_os("TF_DATA_DIR").filter(|name| !name.is_empty()).unwrap_or(".terraform".into()),
+            std::env::var_os("TF_DATA_DIR")
+                .filter(|name| !name.is_empty())
+                .unwrap_or(installed::DATA_FOLDER.into()),
         );
         // If modules are missing, the tool says so itself.
-        let manifest: Manifest = fs::read(data.join("modules/modules.json"))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default();
-        let installed = manifest
-            .modules
+        let manifest = fs::read_to_string(data.join(installed::MANIFEST)).unwrap_or_default();
+        let installed = installed::modules(&manifest)
             .into_iter()
             .filter_map(|module| Some((module.key, root.join(module.dir).canonicalize().ok()?)));
         let modules = installed.chain([(String::new(), root.clone())]).collect();

@@ -9,9 +9,10 @@ use plimsoll_core::{Code, Finding, Span};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::clouds;
 use crate::plan::json::{self, Document};
 use crate::plan::{Instance, Plan};
-use crate::pools::PoolType;
+use crate::value::Value;
 
 #[derive(Deserialize)]
 struct State<'a> {
@@ -61,11 +62,11 @@ pub(super) fn stale(plan: &Plan, refreshed: &Document) -> Result<Vec<Finding>, E
     while let Some(module) = modules.pop() {
         modules.extend(module.child_modules);
         for resource in module.resources {
-            let Some(r#type) = PoolType::named(&resource.r#type) else { continue };
+            let Some(r#type) = clouds::pool_type(&resource.r#type) else { continue };
             let value = json::attributes(resource.values, Span::NONE)?;
             live.extend(
                 r#type
-                    .pools(&value)
+                    .pools(&value, &Value::default())
                     .into_iter()
                     .map(|pool| ((r#type.name, value.get("id").text(), pool.position), pool.size.get())),
             );

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use plimsoll_core::engine::WorkloadContext;
 use plimsoll_core::rules::Settings;
-use plimsoll_core::{Code, Finding, Role, Span, checks, text};
+use plimsoll_core::{Code, Finding, Role, checks, text};
 pub(crate) use read::Slot;
 use serde::Deserialize;
 pub use write::shared_block_conflict;
@@ -78,10 +78,10 @@ impl Addon {
         })
     }
 
-    /// What `check` reports for a document that is held in some other file. Every finding is placed at `span`.
-    pub fn check_text(&self, text: &str, span: Span) -> Vec<Finding> {
+    /// What `check` reports for a document that is held in some other file.
+    pub fn check_text(&self, chunk: Chunk) -> Vec<Finding> {
         let mut found = Found::default();
-        self.read_text(Chunk::pinned(text, span), &Path::default(), &mut found);
+        self.read_text(chunk, &Path::default(), &mut found);
         let workload_context = WorkloadContext::default();
         let sized = found.sites.iter().flat_map(|site| {
             checks::check(&site.workload, &workload_context, &workload_context.size(&site.workload))

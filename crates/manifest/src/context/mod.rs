@@ -10,6 +10,7 @@ mod nodes;
 mod own_kinds;
 mod policies;
 mod profiles;
+mod provisioners;
 mod rule_index;
 mod rulebook;
 mod schema;
@@ -42,7 +43,7 @@ use crate::stackgres;
 
 /// Whether a document's text could hold context. Most documents cannot, and are then parsed only once.
 pub fn may_hold_context(text: &str) -> bool {
-    const KINDS: [&str; 13] = [
+    const KINDS: [&str; 15] = [
         "SGCluster",
         "SGShardedCluster",
         "LimitRange",
@@ -56,6 +57,8 @@ pub fn may_hold_context(text: &str) -> bool {
         "CustomResourceDefinition",
         stackgres::PROFILE_KIND,
         "Machine",
+        "ClusterConfig",
+        "InstanceGroup",
     ];
     static NEEDLES: LazyLock<[Finder; 2]> = LazyLock::new(|| ["plimsoll.dev/v", "kind"].map(Finder::new));
     let names_context = |at: usize| {
@@ -90,6 +93,7 @@ pub struct Context {
     links: links::Links,
     pub capacities: Vec<Capacity>,
     cluster_api: cluster_api::ClusterApi,
+    provisioners: provisioners::Provisioners,
     /// By namespace.
     limit_ranges: FolderScoped<CompactString, LimitRange>,
     quotas: FolderScoped<CompactString, Quota>,
@@ -153,6 +157,7 @@ impl Context {
                     self.vertical.add(object.id.clone(), scaler, object, home);
                 }
             }
+            (provisioners::EKSCTL | provisioners::KOPS, _) => findings.extend(self.provisioners.add(object)),
             (group, _) if group.ends_with(cluster_api::GROUP) => {
                 findings.extend(self.cluster_api.add(object))
             }
@@ -169,6 +174,7 @@ impl Context {
         self.rules.finish(command_line);
         self.profiles.finish();
         self.links.finish();
+        self.capacities.extend(std::mem::take(&mut self.provisioners).into_capacities(&self.capacities));
         self.capacities.extend(std::mem::take(&mut self.cluster_api).into_capacities());
         self.limit_ranges.finish();
         self.quotas.finish();

@@ -4,12 +4,14 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use plimsoll_base::Unread;
 use plimsoll_capacity::{Capacity, Dialect};
 use plimsoll_core::{Severity, text};
 use plimsoll_infra::export::{self, Target};
 use plimsoll_project::{load, terraform};
 
 use crate::failure::{Failure, Status};
+use crate::input::TerraformArgs;
 use crate::output::{self, findings, printable};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -35,12 +37,20 @@ pub(crate) struct ExportArgs {
     to: To,
 
     /// Which cluster, if the input has several
-    #[arg(long)]
+    #[arg(long, visible_alias = "cluster")]
     name: Option<String>,
+
+    #[command(flatten)]
+    terraform: TerraformArgs,
 }
 
 pub(crate) fn run(args: &ExportArgs) -> Result<Status, Failure> {
-    let (sources, capacities) = terraform::capacities(load::files(&[], &args.paths)?)?;
+    let mut input = load::files(&[], &args.paths)?;
+    input.terraform.settings = args.terraform.settings();
+    let (sources, capacities, unread) = terraform::capacities(input)?;
+    for Unread { place, what, reason, .. } in unread {
+        output::note(&format!("{place}: {what} is not read: {reason}"));
+    }
     let capacity = choose(&capacities, args.name.as_deref())?;
     let faults = capacity.faults();
     output::to_stderr(&findings::text(&sources, &faults, true));
@@ -71,7 +81,9 @@ fn choose<'a>(capacities: &'a [Capacity], name: Option<&str>) -> Result<&'a Capa
     let is_declared = |capacity: &Capacity| capacity.dialect == Dialect::ClusterCapacity;
     let has_declared = capacities.iter().any(is_declared);
     let is_wanted = |capacity: &&Capacity| {
-        name.map_or(is_declared(capacity) || !has_declared, |name| capacity.name == name)
+        name.map_or(is_declared(capacity) || !has_declared, |name| {
+            capacity.name == name || capacity.cluster.as_deref() == Some(name)
+        })
     };
     let names = || text::list(capacities.iter().map(|capacity| format!("`{}`", capacity.name)), "or");
     match capacities.iter().filter(is_wanted).collect::<Vec<_>>()[..] {

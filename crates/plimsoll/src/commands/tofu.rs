@@ -74,7 +74,7 @@ impl Console for Stderr {
 pub(crate) fn run(tool: Tool, args: &TofuArgs) -> ExitCode {
     let wrap = || {
         let args = args.clone().with_late_options()?;
-        let (_, declared) = terraform::capacities(load::files(&[], &args.rules)?)?;
+        let (_, declared, _) = terraform::capacities(load::files(&[], &args.rules)?)?;
         if declared.is_empty() && !args.rules.is_empty() {
             return Err(Failure::new("-r names no ClusterCapacity", "name the file that declares the pools"));
         }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cluster")]
 mod live;
+mod terraform;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use plimsoll_manifest::addon::Addon;
 use plimsoll_project::load::{self, Request};
 use plimsoll_project::{Input, Options, Progress, Run};
 use plimsoll_repo::{Builder, Settings};
+pub(crate) use terraform::TerraformArgs;
 
 use crate::failure::{Failure, Status};
 use crate::output::progress::Terminal;
@@ -60,6 +62,13 @@ pub(crate) struct InputArgs {
     #[arg(long)]
     pub all_warnings: bool,
 
+    /// Of several clusters in the input, the one whose pools count
+    #[arg(long, value_name = "NAME")]
+    pub cluster: Option<String>,
+
+    #[command(flatten)]
+    pub terraform: TerraformArgs,
+
     #[command(flatten)]
     pub project: ProjectArgs,
 
@@ -78,6 +87,7 @@ impl InputArgs {
             set: self.set.clone(),
             default: self.default.clone(),
             addon: self.addon,
+            cluster: self.cluster.clone(),
             allow: self.allow.clone(),
             deny: Code::ALL.iter().copied().filter(|code| self.deny.contains(&Deny::Code(*code))).collect(),
             ..Options::default()
@@ -93,6 +103,7 @@ impl InputArgs {
             environments: self.project.environments.clone(),
             exclude: self.project.exclude.clone(),
             may_be_absent: false,
+            terraform: self.terraform.settings(),
         };
         let is_cluster_the_input = self.live.live && self.paths.is_empty() && !self.project.build;
         if is_cluster_the_input { request } else { request.with_project() }

@@ -218,7 +218,7 @@ fn summary(cluster: &Cluster) -> Summary {
         requests: Some(totals.replicated.requests),
         per_node: Some(totals.per_node),
         nodes: fit.as_ref().map(crate::fit::Report::nodes),
-        fits: fit.as_ref().map(|fit| fit.fits),
+        fits: fit.as_ref().and_then(|fit| fit.fits),
         unplaced: unplaced
             .chain(quotas.map(|quota| format!("{}: {} is exceeded", quota.object, quota.key)))
             .collect(),

@@ -9,7 +9,7 @@ mod workload;
 use plimsoll_base::{Error, Unread};
 use plimsoll_core::quota_use::{self, QuotaShare};
 use plimsoll_core::rules::API_GROUP;
-use plimsoll_core::{Code, Finding, Span};
+use plimsoll_core::{Code, Finding};
 use plimsoll_manifest::findings::invalid_yaml;
 use plimsoll_yaml::Chunk;
 use rayon::prelude::*;
@@ -34,13 +34,11 @@ struct Outcome {
     failures: Vec<(Unread, Finding)>,
     skipped: Vec<Skipped>,
     notes: Vec<String>,
-    /// In HCL and plans.
-    secrets: Vec<Span>,
 }
 
 enum Stop {
     Error(Error),
-    Findings(Vec<Finding>, Vec<Span>),
+    Findings(Vec<Finding>),
 }
 
 fn environment(
@@ -57,7 +55,7 @@ fn environment(
     let (mut context, mut findings) = gather::gather(&members, options);
     if findings.iter().any(Finding::is_fatal) {
         findings.retain(Finding::is_fatal);
-        return Err(Stop::Findings(findings, Vec::new()));
+        return Err(Stop::Findings(findings));
     }
     let is_ours = |finding: &Finding| finding.object.as_ref().is_none_or(|id| id.api_group == API_GROUP);
     findings.retain(|finding| is_all_wanted || is_ours(finding));
@@ -92,10 +90,9 @@ fn environment(
     outcome.findings.extend(infra.findings.into_iter().filter(|finding| is_all_wanted || finding.is_fatal()));
     outcome.skipped.extend(infra.skipped);
     outcome.evaluation.unread.extend(infra.unread);
-    outcome.secrets = infra.secrets;
     if !is_all_wanted && outcome.findings.iter().any(Finding::is_fatal) {
         outcome.findings.retain(Finding::is_fatal);
-        return Err(Stop::Findings(outcome.findings, outcome.secrets));
+        return Err(Stop::Findings(outcome.findings));
     }
 
     let is_input = |span| sources.of(span).is_some_and(|source| source.role == Role::Input);

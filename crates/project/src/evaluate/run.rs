@@ -3,16 +3,18 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use plimsoll_base::Unread;
+use plimsoll_base::{Error, Unread};
 use plimsoll_core::{Code, Finding, Span};
 use rayon::prelude::*;
 
 use super::{Outcome, Stop, environment};
+use crate::evaluation::Evaluation;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::options::{Options, Progress};
 use crate::run::Run;
 use crate::source::{Role, Source, Sources};
+use crate::terraform;
 
 pub fn evaluate(mut input: Input, options: &Options, progress: &dyn Progress) -> Result<Run, Failure> {
     input.allow.retain(|code| !options.deny.contains(code));
@@ -23,12 +25,10 @@ pub fn evaluate(mut input: Input, options: &Options, progress: &dyn Progress) ->
         let mut outcome = match outcome {
             Ok(outcome) => outcome,
             Err(Stop::Error(error)) => return Err(error.into()),
-            Err(Stop::Findings(findings, secrets)) => {
-                input.sources.hide(secrets);
+            Err(Stop::Findings(findings)) => {
                 return Err(Failure::Findings(Box::new(input.sources), findings));
             }
         };
-        input.sources.hide(outcome.secrets);
         let unread = &mut outcome.evaluation.unread;
         unread.extend_from_slice(&environment.unread);
         outcome.findings.extend(unread.iter().map(|unread| not_read(&mut input.sources, unread)));
@@ -44,6 +44,13 @@ pub fn evaluate(mut input: Input, options: &Options, progress: &dyn Progress) ->
         unused.push(outcome.unused_rules);
     }
     add_unused_rules(&input, unused, &mut lists);
+    terraform::move_edits(&input, &mut evaluations, &mut lists);
+    for finding in lists.iter_mut().flatten() {
+        terraform::place_in_hcl(&input.sources, finding);
+    }
+    if let Some(name) = &options.cluster {
+        choose_cluster(&mut evaluations, name)?;
+    }
     let mut seen = HashSet::new();
     skipped.retain(|file| seen.insert(file.file.clone()));
     let mut seen = HashSet::new();
@@ -60,6 +67,16 @@ fn outcomes(input: &Input, options: &Options, progress: &dyn Progress) -> Vec<Re
     let inputs = members.filter(|source| source.role == Role::Input);
     progress.stage("Sizing workloads", inputs.map(|source| chunks[source.id as usize].len()).sum());
     input.environments.par_iter().map(|each| environment(input, each, &chunks, options, progress)).collect()
+}
+
+/// An environment without that cluster is left with no pools.
+fn choose_cluster(evaluations: &mut [Evaluation], name: &str) -> Result<(), Error> {
+    let all: Vec<_> = evaluations.iter().flat_map(|each| each.capacities.clone()).collect();
+    plimsoll_capacity::choose(&all, name)?;
+    for each in evaluations {
+        each.capacities = plimsoll_capacity::choose(&each.capacities, name).unwrap_or_default();
+    }
+    Ok(())
 }
 
 fn not_read(sources: &mut Sources, unread: &Unread) -> Finding {

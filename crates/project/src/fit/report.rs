@@ -9,7 +9,8 @@ use serde::Serialize;
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
-    pub fits: bool,
+    /// `None` if that depends on a bound that is unknown.
+    pub fits: Option<bool>,
     pub scenario: Scenario,
     pub pools: Vec<Pool>,
     pub unplaced: Vec<Unplaced>,
@@ -167,6 +168,7 @@ impl Report {
         quotas: Vec<QuotaUse>,
         mut unplaced: Vec<Unplaced>,
     ) -> Self {
+        let has_refused = !unplaced.is_empty();
         unplaced.extend(packing.unplaced.iter().map(|left| Unplaced {
             object: demands[left.demand].object.clone(),
             pods: left.pods,
@@ -190,14 +192,26 @@ impl Report {
         let uses_disk =
             demands.iter().any(|demand| demand.requests.contains_key(&Resource::new("ephemeral-storage")));
         let disks = (lacks_disk && uses_disk).then_some("ephemeral storage, where a pool does not state it");
+        let is_within_quotas = quotas.iter().all(|gauge| gauge.used(scenario) <= gauge.hard);
+        let may_grow = !supply.open_pools.is_empty() && !packing.unplaced.is_empty();
+        let is_open = may_grow && is_within_quotas && !has_refused;
+        let open = supply.open_pools.iter().filter(|_| may_grow);
+        let open = open.map(|pool| format!("the growth of pool {pool}, whose maximum is not known"));
         Self {
-            fits: unplaced.is_empty() && quotas.iter().all(|gauge| gauge.used(scenario) <= gauge.hard),
+            fits: (!is_open).then_some(unplaced.is_empty() && is_within_quotas),
             scenario,
             pools: pools(demands, supply, packing),
             unplaced,
             limits: limits.collect(),
             quotas,
-            not_modelled: supply.not_modelled.iter().copied().chain(disks).map(Into::into).collect(),
+            not_modelled: supply
+                .not_modelled
+                .iter()
+                .copied()
+                .chain(disks)
+                .map(Into::into)
+                .chain(open)
+                .collect(),
             comparison: Vec::new(),
         }
     }
@@ -221,7 +235,8 @@ impl Report {
             .sum();
         let nodes = count(self.nodes(), "node");
         let but = match self.unplaced_pods() {
-            0 if self.fits => String::new(),
+            0 if self.fits == Some(true) => String::new(),
+            left if self.fits.is_none() => format!(", and whether {left} more would is not known"),
             0 => ", but a quota will refuse some".into(),
             left => format!(", and {left} more {} not", if left == 1 { "does" } else { "do" }),
         };

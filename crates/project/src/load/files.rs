@@ -52,16 +52,12 @@ pub(super) fn read_all(
         };
         candidates.retain(|file| file.role == Role::Context || file.path.is_none() || !is_excluded(file));
     }
-    candidates.extend(
-        walk::loaded_tfvars(&candidates)
-            .into_iter()
-            .filter(|file| file.path.as_ref().is_some_and(|path| store.is_file(path))),
-    );
     let named: HashSet<_> =
         candidates.iter().filter(|c| !c.is_from_folder).map(|c| (c.path.clone(), c.role)).collect();
     let mut seen = HashSet::new();
     candidates.retain(|c| {
-        !(c.is_from_folder && named.contains(&(c.path.clone(), c.role))) && seen.insert(c.path.clone())
+        !(c.is_from_folder && named.contains(&(c.path.clone(), c.role)))
+            && seen.insert((c.path.clone(), c.folder.clone().filter(|_| c.is_hcl())))
     });
 
     let walked = candidates.iter().filter(|file| file.is_from_folder && file.role == Role::Input);

@@ -14,9 +14,10 @@ use plimsoll_repo::{Builder, PROJECT_FILE, Tree, project_file};
 use store::Store;
 pub use walk::is_stdin;
 
-use crate::input::Input;
+use crate::input::{Input, Terraform};
 use crate::options::Progress;
 use crate::source::Role;
+use crate::terraform::{self, Settings};
 
 #[derive(Clone, Default)]
 pub struct Request {
@@ -33,6 +34,7 @@ pub struct Request {
     pub exclude: Vec<String>,
     /// A path or an environment may be missing, as on one side of a comparison.
     pub may_be_absent: bool,
+    pub terraform: Settings,
 }
 
 impl Request {
@@ -75,7 +77,7 @@ pub fn load(request: &Request, builder: &Builder, progress: &dyn Progress) -> Re
     }
     let mut input = as_written(Store::Disk, request)?;
     kustomize::add(&mut input, &request.kustomize, progress)?;
-    Ok(input)
+    configured(input, request, builder)
 }
 
 /// Reads any tree: the working one, a revision, or one with edits.
@@ -88,7 +90,13 @@ pub fn load_from(tree: &Tree, request: &Request, builder: &Builder) -> Result<In
         project::add(&mut input, tree, request, builder)?;
     }
     input.tree = Some(tree.clone());
-    Ok(input)
+    configured(input, request, builder)
+}
+
+fn configured(mut input: Input, request: &Request, builder: &Builder) -> Result<Input, Error> {
+    let (settings, builder) = (request.terraform.clone(), Some(builder.clone()));
+    input.terraform = Terraform { settings, builder, may_be_absent: request.may_be_absent };
+    terraform::configure(&mut input).map(|()| input)
 }
 
 /// The context, and the paths unless they are to be built.

@@ -1,17 +1,18 @@
 //! Turns what a repository deploys into sources.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use plimsoll_base::{Error, Place, Unread};
-use plimsoll_core::{Code, Finding};
-use plimsoll_repo::{self as repo, Builder, Made, Output, Tree};
+use plimsoll_core::Code;
+use plimsoll_repo::{self as repo, Builder, Tree};
 
 use super::Request;
 use super::files::read_all;
 use super::store::Store;
 use crate::input::{Environment, Input};
-use crate::source::{Role, Source, Sources};
+use crate::source::{Content, Role, Source, Sources};
+use crate::terraform;
 
 /// Adds an environment for each that the request finds. The input's context goes into all of them.
 pub(super) fn add(input: &mut Input, tree: &Tree, request: &Request, builder: &Builder) -> Result<(), Error> {
@@ -39,21 +40,36 @@ pub(super) fn add(input: &mut Input, tree: &Tree, request: &Request, builder: &B
         sources.extend(rules.all.into_iter().map(|source| files.once(&mut input.sources, source)));
         let given: Vec<_> = sources.iter().map(|id| input.sources.all[*id as usize].path.clone()).collect();
         for output in deployed.outputs.iter().filter(|output| !output.text.is_empty()) {
-            let source = source(tree, output);
+            let source = Source::of_output(tree, output);
             if source.path.is_none() || !given.contains(&source.path) {
                 sources.push(files.once(&mut input.sources, source));
             }
         }
+        let (mut roots, mut failures) = (Vec::new(), deployed.failures.clone());
+        for (source, place) in &deployed.terraform {
+            match terraform::root(tree, source) {
+                Ok((mut root, own)) => {
+                    root.sources.extend(own.into_iter().map(|source| files.once(&mut input.sources, source)));
+                    sources.extend(&root.sources);
+                    roots.push(root);
+                }
+                Err(Error { message: reason, help }) => {
+                    let what = format!("terraform {}", tree.shown(&source.dir));
+                    failures.push(Unread { place: place.clone(), what, reason, help });
+                }
+            }
+        }
         let mut seen = std::collections::HashSet::new();
         sources.retain(|id| seen.insert(*id));
-        let failures =
-            deployed.failures.iter().map(|failed| (failed.clone(), build_failed(&mut input.sources, failed)));
+        let failures = failures.iter().map(|failed| (failed.clone(), input.sources.build_failed(failed)));
         input.environments.push(Environment {
             name: deployed.name.clone(),
             sources,
             unread: deployed.unread.clone(),
             failures: failures.collect(),
             deployed: Some(deployed),
+            roots,
+            ..Environment::default()
         });
     }
     Ok(())
@@ -64,43 +80,22 @@ struct Files(HashMap<(PathBuf, Role), u32>);
 
 impl Files {
     fn new(sources: &Sources) -> Self {
-        Self(
-            sources
-                .all
-                .iter()
-                .filter_map(|source| Some(((source.path.clone()?, source.role), source.id)))
-                .collect(),
-        )
+        Self(sources.all.iter().filter_map(|source| Some((Self::key(source)?, source.id))).collect())
+    }
+
+    /// A linked Terraform file belongs to each folder that links it.
+    fn key(source: &Source) -> Option<(PathBuf, Role)> {
+        let link = source.folder.as_ref().filter(|_| matches!(source.content, Content::Hcl(_)));
+        let link = link.zip(Path::new(&source.name).file_name()).map(|(folder, name)| folder.join(name));
+        Some((link.or(source.path.clone())?, source.role))
     }
 
     fn once(&mut self, sources: &mut Sources, source: Source) -> u32 {
-        match source.path.clone() {
-            Some(path) => *self.0.entry((path, source.role)).or_insert_with(|| sources.push(source).id),
+        match Self::key(&source) {
+            Some(key) => *self.0.entry(key).or_insert_with(|| sources.push(source).id),
             None => sources.push(source).id,
         }
     }
-}
-
-fn source(tree: &Tree, output: &Output) -> Source {
-    let name = output.plain_file().map_or_else(|| format!("<{}>", output.label), |path| tree.shown(path));
-    let mut source = Source::new(name, Role::Input, output.text.clone());
-    source.output = Some(output.id.clone());
-    if let Made::File { path, is_from_folder, .. } = &output.made {
-        source.is_from_folder = *is_from_folder;
-        source.folder = tree.root().join(path).parent().map(Into::into);
-    }
-    match output.plain_file() {
-        Some(path) => source.path = Some(tree.root().join(tree.target(path))),
-        None => source.declared = Some(output.place.clone()),
-    }
-    source
-}
-
-fn build_failed(sources: &mut Sources, failed: &Unread) -> Finding {
-    let message = format!("{} does not build: {}", failed.what, failed.reason);
-    Finding::new(Code::BuildFailed, sources.span_at(&failed.place), message)
-        .label(&failed.what)
-        .help(&failed.help)
 }
 
 fn codes(written: &[(String, Place)]) -> Result<Vec<Code>, Error> {

@@ -1,6 +1,5 @@
 //! From a PATH to the files that it stands for.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use plimsoll_base::Error;
@@ -24,6 +23,11 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
+    /// A link to such a file belongs to the folder of the link.
+    pub(super) fn is_hcl(&self) -> bool {
+        plimsoll_infra::config::Syntax::of(Path::new(&self.name)).is_some()
+    }
+
     pub(super) fn with(self, text: String) -> Source {
         let mut source = Source::new(self.name, self.role, text);
         (source.path, source.folder, source.is_from_folder) = (self.path, self.folder, self.is_from_folder);
@@ -41,7 +45,11 @@ fn candidate(shown: &Path, path: PathBuf, role: Role, is_from_folder: bool) -> C
 }
 
 pub(super) fn named(store: Store, file: &Path, role: Role) -> Candidate {
-    candidate(file, store.resolved(file), role, false)
+    let mut named = candidate(file, store.resolved(file), role, false);
+    if named.is_hcl() {
+        named.folder = Some(store.resolved(&Path::new(".").join(file).with_file_name("")));
+    }
+    named
 }
 
 pub(super) fn expand(store: Store, given: &Path, role: Role) -> Result<Vec<Candidate>, Error> {
@@ -93,36 +101,4 @@ pub(super) fn expand(store: Store, given: &Path, role: Role) -> Result<Vec<Candi
 fn is_read(file: &Path) -> bool {
     file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
         || plimsoll_infra::config::Syntax::of(file).is_some()
-}
-
-/// The variable files that OpenTofu loads beside each `.tf` file. They are often ignored by git, and decide its values.
-pub(super) fn loaded_tfvars(candidates: &[Candidate]) -> Vec<Candidate> {
-    let configurations = candidates
-        .iter()
-        .filter(|file| Path::new(&file.name).extension().is_some_and(|ending| ending == "tf"));
-    let folders: BTreeMap<_, _> =
-        configurations.filter_map(|file| Some((file.folder.as_ref()?, Path::new(&file.name)))).collect();
-    let mut loaded = Vec::new();
-    for (folder, shown) in folders {
-        let names = folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok());
-        for name in names.collect::<BTreeSet<_>>() {
-            let (stem, path) = (name.strip_suffix(".json").unwrap_or(&name), folder.join(&name));
-            if (stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")) && path.is_file() {
-                let name = shown.with_file_name(&name).display().to_string();
-                loaded.push(Candidate {
-                    name,
-                    path: path.canonicalize().ok(),
-                    folder: Some(folder.clone()),
-                    role: Role::Context,
-                    is_from_folder: true,
-                });
-            }
-        }
-    }
-    loaded
 }

@@ -1,5 +1,6 @@
 //! The text of a run's files, and places in it.
 
+mod built;
 mod region;
 mod skipped;
 mod text;
@@ -13,7 +14,7 @@ use std::sync::OnceLock;
 use plimsoll_base::Place;
 use plimsoll_core::drift::RunningPod;
 use plimsoll_core::{ObjectRef, Span};
-use plimsoll_infra::config::Syntax;
+use plimsoll_infra::config::{Manifest, Syntax};
 use plimsoll_manifest::context::Home;
 use plimsoll_manifest::read::secret_spans;
 use plimsoll_yaml::{self as yaml, Chunk};
@@ -62,6 +63,8 @@ pub struct Source {
     pub output: Option<String>,
     /// It holds a cluster's rules, whose workloads may not be among those read.
     pub may_be_unused: bool,
+    /// The resource that makes it, if it is a manifest in HCL.
+    pub from_hcl: Option<Box<Manifest>>,
     pub content: Content,
     text: Text,
     line_starts: OnceLock<Vec<usize>>,
@@ -90,6 +93,7 @@ impl Source {
             is_patch: false,
             build: None,
             declared: None,
+            from_hcl: None,
             output: None,
             may_be_unused: false,
             content,
@@ -268,7 +272,14 @@ impl Sources {
         self.in_text(span)
     }
 
+    /// For a place in a manifest that HCL makes, the place in the HCL.
+    pub(crate) fn written(&self, span: Span) -> Span {
+        let made = self.of(span).and_then(|source| source.from_hcl.as_ref());
+        made.map_or(span, |manifest| manifest.json.origin(span.range()).or(manifest.span))
+    }
+
     fn in_text(&self, span: Span) -> Option<Location<'_>> {
+        let span = self.written(span);
         let source = self.of(span)?;
         if let Content::Line(line) = source.content {
             return Some(Location { file: &source.name, line: line as usize, column: 1 });
@@ -294,7 +305,12 @@ impl Sources {
             let Some(source) = self.all.get_mut(secrets[0].source as usize) else { continue };
             let mut all = [source.secrets(), secrets].concat();
             all.sort_unstable();
-            all.dedup();
+            // One may lie inside another.
+            all.dedup_by(|later, earlier| {
+                let is_joined = later.start < earlier.end;
+                earlier.end = if is_joined { earlier.end.max(later.end) } else { earlier.end };
+                is_joined
+            });
             source.secrets = all.into();
         }
     }

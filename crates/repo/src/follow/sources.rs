@@ -8,6 +8,7 @@ use crate::build::{RemoteChart, exec, kustomize};
 use crate::deployment::Made;
 use crate::problem::{Gap, Problem};
 use crate::project::{HelmSource, PROJECT_FILE, Source};
+use crate::values::{Field, Layer, LayerSource};
 use crate::{blind, path};
 
 pub(super) fn read(step: &mut Step<'_>, source: &Source) -> Result<(), Problem> {
@@ -98,6 +99,9 @@ fn helm(step: &mut Step<'_>, source: &HelmSource) -> Result<(), Problem> {
         [&source.namespace, &source.release].map(|name| name.as_deref().unwrap_or_default());
     step.taken.label =
         if release.is_empty() { format!("chart {shown}") } else { format!("release {release}") };
+    if let Some(inline) = &source.inline {
+        step.taken.label.clone_from(&inline.label);
+    }
     let name =
         if release.is_empty() { remote.as_ref().map_or(&source.chart, |chart| &chart.name) } else { release };
     step.taken.id = format!("helm {namespace}/{name}");
@@ -107,9 +111,15 @@ fn helm(step: &mut Step<'_>, source: &HelmSource) -> Result<(), Problem> {
         None => step.reader.charts.local(&view, &source.chart)?,
     };
     let layers = source.values.iter().map(|file| step.values_file(&view, &path::join_inside("", file)?));
-    let layers = layers.collect::<Result<_, _>>()?;
+    let mut layers: Vec<Layer> = layers.collect::<Result<_, _>>()?;
+    layers.extend(source.inline.iter().map(|inline| {
+        let field = Field { place: step.taken.place.clone(), ..Field::default() };
+        Layer { source: LayerSource::Map(field), values: inline.values.clone() }
+    }));
     let name = source.release.clone().unwrap_or_else(|| release_name(&chart.name));
-    step.install(step.release(name, source.namespace.clone(), chart, layers))
+    let mut release = step.release(name, source.namespace.clone(), chart, layers);
+    release.switches.skips_schema = source.inline.as_ref().is_some_and(|inline| inline.has_placeholders);
+    step.install(release)
 }
 
 /// A chart's name may hold letters that a release's cannot.

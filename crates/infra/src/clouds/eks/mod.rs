@@ -1,22 +1,25 @@
 //! Amazon EKS, as the aws provider defines it.
 
-pub(crate) mod export;
 mod module;
+pub(crate) mod zones;
 
 use plimsoll_capacity::{Bounds, Cloud, Owner, Pool};
 use plimsoll_core::{Code, Finding, Taint, text};
 
 use super::{KnownModule, Provider};
-use crate::pools::{PoolType, Reading, bounds, machine, taints};
-use crate::value::Value;
+use crate::pools::{Needs, PoolType, Reading, bounds, machine, taints};
+use crate::value::{Cause, Data, Unknown, Value};
 
 pub(crate) const ADDON: &str = "aws_eks_addon";
 pub(crate) const LAUNCH_TEMPLATE: &str = "aws_launch_template";
+pub(crate) const GROUP: &str = "aws_autoscaling_group";
+const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
 const AUTOSCALER_TAG: &str = "k8s.io/cluster-autoscaler/enabled";
 const NODE_TEMPLATE_TAG: &str = "k8s.io/cluster-autoscaler/node-template/";
 
 pub(super) static PROVIDER: Provider = Provider {
     cloud: Cloud::Eks,
+    cluster_type: "aws_eks_cluster",
     pool_types: &[
         PoolType {
             block: Some("scaling_config"),
@@ -24,7 +27,7 @@ pub(super) static PROVIDER: Provider = Provider {
             has_strict_bounds: true,
             ..PoolType::new("aws_eks_node_group", Cloud::Eks, "desired_size", "cluster_name", node_group)
         },
-        PoolType::new("aws_autoscaling_group", Cloud::Eks, "desired_capacity", "region", auto_scaling_group),
+        PoolType::new(GROUP, Cloud::Eks, "desired_capacity", "region", auto_scaling_group),
     ],
     attributes: &[
         "addon_name",
@@ -56,6 +59,8 @@ pub(super) static PROVIDER: Provider = Provider {
         sources: ["terraform-aws-modules/eks/", "terraform-aws-modules/terraform-aws-eks"],
         arguments: &["eks_managed_node_groups", "self_managed_node_groups"],
         has_shape: module::has_shape,
+        is_copy: |module| module.definition("module", &["eks_managed_node_group"]).is_some(),
+        part: module::part,
         read: module::read,
     }),
 };
@@ -71,36 +76,107 @@ fn owner(bounds: Bounds<u64>, tags: &Value) -> Owner {
     }
 }
 
-fn node_group(group: &Value) -> Reading {
-    let bounds = bounds(group, "scaling_config.min_size", "scaling_config.max_size");
-    Reading::new(Pool {
-        machine: group.get("instance_types").items().first().map(machine).unwrap_or_default(),
-        owner: owner(bounds, &group.get("tags")),
-        size: group.at("scaling_config.desired_size").count(),
-        bounds,
-        labels: group.get("labels").labels(),
-        taints: taints(&group.get("taint")),
-        ..Pool::default()
+/// The launch template that a block with an `id` or a `name` refers to. Unknown if it is not at hand.
+fn launch_template(reference: &Value) -> Value {
+    let mut keys =
+        ["id", "name", "launch_template_id", "launch_template_name"].iter().map(|key| reference.get(key));
+    let Some(key) = keys.find(|key| !key.is_null()) else { return Value::default() };
+    let is_made_here = |template: &Value| template.as_block().is_some_and(|block| !block.is_data());
+    key.owner_of_type(LAUNCH_TEMPLATE).filter(is_made_here).unwrap_or_else(|| {
+        Data::from(Unknown::new(Cause::Apply, "a launch template that is made elsewhere")).into()
     })
 }
 
-fn auto_scaling_group(group: &Value) -> Reading {
+/// A managed group's first type, else its launch template's, else EKS's default.
+fn instance_type(types: &Value, template: &Value) -> Value {
+    types.first().or(launch_template(template).get("instance_type")).or("t3.medium".into())
+}
+
+fn node_group(group: &Value, _: &Value) -> Reading {
+    let bounds = bounds(group, "scaling_config.min_size", "scaling_config.max_size");
+    let r#type = instance_type(&group.get("instance_types"), &group.get("launch_template"));
+    let sizes = ["max_size", "min_size", "desired_size"].map(|key| group.get("scaling_config").get(key));
+    let pool = Pool {
+        machine: machine(&r#type),
+        owner: owner(bounds, &group.get("tags")),
+        size: group.at("scaling_config.desired_size").count(),
+        bounds,
+        zones: zones::of_subnets(&group.get("subnet_ids")),
+        labels: group.get("labels").labels(),
+        taints: taints(&group.get("taint")),
+        ..Pool::default()
+    };
+    Reading {
+        is_discoverable: true,
+        needs: Needs::new(sizes, &r#type, &group.get("taint")),
+        ..Reading::new(pool)
+    }
+}
+
+fn group_template(group: &Value) -> Value {
+    let mixed = group.at("mixed_instances_policy.launch_template.launch_template_specification");
+    launch_template(&group.get("launch_template").or(mixed))
+}
+
+/// The keys of the tags that an Auto Scaling group's machines get.
+fn tag_keys(group: &Value) -> Vec<Value> {
+    let (own, template) =
+        (group.get("tag").or(group.get("tags")), group_template(group).get("tag_specifications"));
+    let inherited = template
+        .blocks()
+        .iter()
+        .flat_map(|block| block.get("tags").entries().map(|(key, _)| Value::from(key)).collect::<Vec<_>>());
+    let own =
+        if own.is_unknown() { vec![own] } else { own.blocks().iter().map(|tag| tag.get("key")).collect() };
+    own.into_iter().chain(inherited).collect()
+}
+
+/// The cluster that an Auto Scaling group's tags name. Null if they name none, and unknown if they may.
+pub(crate) fn tagged_cluster(group: &Value) -> Value {
+    let keys = tag_keys(group);
+    let named = keys.iter().find_map(|key| {
+        let sketch = key.sketch()?;
+        let name = sketch.strip_prefix(CLUSTER_TAG)?;
+        Some(match key.as_unknown() {
+            Some(unknown) => Data::from(Unknown { sketch: Some(name.into()), ..unknown.derived() }).into(),
+            None => name.into(),
+        })
+    });
+    named
+        .or_else(|| keys.into_iter().find(|key| key.sketch().is_none() && key.is_unknown()))
+        .unwrap_or_default()
+}
+
+fn auto_scaling_group(group: &Value, _: &Value) -> Reading {
     let (bounds, tags) = (bounds(group, "min_size", "max_size"), group.get("tag").labels());
     let template = |part: &'static str| {
         tags.iter().filter_map(move |(key, value)| {
             Some((key.strip_prefix(NODE_TEMPLATE_TAG)?.strip_prefix(part)?, value))
         })
     };
-    Reading::new(Pool {
-        machine: machine(&group.at("mixed_instances_policy.launch_template.override.instance_type")),
+    let configuration = group.get("launch_configuration").owner().unwrap_or_default();
+    let r#type = group.at("mixed_instances_policy.launch_template.override.instance_type");
+    let r#type = r#type.or(group_template(group).get("instance_type")).or(configuration.get("instance_type"));
+    let listed = group.get("availability_zones").texts();
+    let pool = Pool {
+        machine: machine(&r#type),
         owner: owner(bounds, &group.get("tag")),
         size: group.get("desired_capacity").count(),
         bounds,
-        zones: group.get("availability_zones").texts(),
+        zones: if listed.is_empty() { zones::of_subnets(&group.get("vpc_zone_identifier")) } else { listed },
         labels: template("label/").map(|(key, value)| (key.into(), value.clone())).collect(),
         taints: template("taint/").filter_map(|(key, rest)| Taint::parse(&format!("{key}={rest}"))).collect(),
         ..Pool::default()
-    })
+    };
+    let is_sign = |key: String| {
+        ["kubernetes.io/", "k8s.io/", "eks:", "KubernetesCluster"].iter().any(|sign| key.starts_with(sign))
+    };
+    let sizes = ["max_size", "min_size", "desired_capacity"].map(|key| group.get(key));
+    Reading {
+        is_stray: !tag_keys(group).iter().filter_map(Value::sketch).any(is_sign),
+        needs: Needs::new(sizes, &r#type, &Value::default()),
+        ..Reading::new(pool)
+    }
 }
 
 /// For a node group in a configuration. A size that `is_ignored` counts only at creation.

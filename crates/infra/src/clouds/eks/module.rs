@@ -1,70 +1,131 @@
 //! The arguments of terraform-aws-modules/eks, and of its node group submodules.
 
-use plimsoll_capacity::{Bounds, Capacity, Cloud, Owner, Pool};
+use plimsoll_capacity::{Bounds, Owner, Pool};
 use plimsoll_core::{Code, Finding, Span};
 
-use crate::config::{Call, Walk};
-use crate::pools::{self, Reading};
-use crate::value::{Data, Value};
-use crate::{addons, owners};
+use super::zones;
+use crate::addons;
+use crate::clouds::Part;
+use crate::pools::{self, Needs, Reading};
+use crate::survey::{Call, Gap, Survey, USE_PLAN};
+use crate::value::Value;
 
-/// Each map of groups, with the argument that gave their defaults before version 21.
-const GROUPS: [(&str, &str); 2] = [
-    ("eks_managed_node_groups", "eks_managed_node_group_defaults"),
-    ("self_managed_node_groups", "self_managed_node_group_defaults"),
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Managed,
+    SelfManaged,
+}
+
+/// Each kind's map of groups, the argument that gave their defaults before version 21, and its submodule.
+const GROUPS: [(Kind, &str, &str, &str); 2] = [
+    (Kind::Managed, "eks_managed_node_groups", "eks_managed_node_group_defaults", "eks-managed-node-group"),
+    (
+        Kind::SelfManaged,
+        "self_managed_node_groups",
+        "self_managed_node_group_defaults",
+        "self-managed-node-group",
+    ),
 ];
+/// Those of version 17 and before, whose keys differ.
+const OLD_GROUPS: [&str; 3] = ["node_groups", "worker_groups", "worker_groups_launch_template"];
 
 pub(super) fn has_shape(arguments: &Value) -> bool {
-    GROUPS.iter().any(|(key, _)| arguments.get(key).as_map().is_some())
+    GROUPS.iter().any(|(_, key, ..)| arguments.get(key).as_map().is_some())
         || ["addons", "cluster_addons"].iter().any(|key| {
             arguments.get(key).children().any(|addon| addon.entry("configuration_values").is_some())
         })
 }
 
-pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
-    let arguments = call.arguments;
-    for (key, defaults) in GROUPS {
-        for (name, group) in arguments.get(key).entries() {
-            if group.value.get("create").flag().get() == Some(false) {
-                continue;
-            }
-            capacity.pools.push(pool(walk, name, group.key, &group.value, &arguments.get(defaults)));
-        }
-    }
-    if call.source.contains("managed-node-group") {
-        capacity.pools.push(pool(walk, &capacity.name, arguments.span, arguments, &Value::default()));
-    }
-    for (key, addon) in arguments.get("addons").or(arguments.get("cluster_addons")).entries() {
-        let name = addon.value.get("name").or(Data::Text(key.into()).into());
-        walk.findings.extend(addons::check(&name, &addon.value));
+pub(super) fn part(submodule: Option<&str>) -> Part {
+    match submodule {
+        None => Part::Cluster(&["name", "cluster_name"]),
+        Some(name) if GROUPS.iter().any(|(.., own)| *own == name) => Part::Pools("cluster_name"),
+        Some(_) => Part::Other,
     }
 }
 
-fn pool(walk: &mut Walk, key: &str, span: Span, group: &Value, defaults: &Value) -> Pool {
-    let get = |key| group.get(key).or(defaults.get(key));
+pub(super) fn read(survey: &mut Survey, call: &Call, cluster: usize) {
+    let (arguments, place) = (&call.arguments, call.arguments.span);
+    if arguments.get("create").is_false() {
+        return;
+    }
+    for (kind, key, defaults, submodule) in GROUPS {
+        let (groups, defaults) = (arguments.get(key), arguments.get(defaults));
+        let subnets = defaults.get("subnet_ids").or(arguments.get("subnet_ids"));
+        survey.require(&groups, place, || format!("`{key}` of {}", call.address));
+        for (name, group) in groups.entries() {
+            let get = |key: &str| {
+                let own = group.value.get(key);
+                own.or(if key == "subnet_ids" { subnets.clone() } else { defaults.get(key) })
+            };
+            let names = group.value.get("name").text().into_iter().chain([name.into()]).collect();
+            add(survey, cluster, kind, names, group.key.or(place), &get);
+        }
+        if call.submodule() == Some(submodule) {
+            let names = arguments.get("name").text().into_iter().chain([call.address.clone()]).collect();
+            add(survey, cluster, kind, names, place, &|key| arguments.get(key));
+        }
+    }
+    for key in OLD_GROUPS.iter().filter(|key| call.is_named && !arguments.get(key).is_null()) {
+        let reason = "it is in the form of the module's version 17 or older".into();
+        survey.gaps.push(Gap {
+            span: place,
+            what: format!("`{key}` of {}", call.address),
+            reason,
+            help: USE_PLAN,
+        });
+    }
+    addons::check_all(survey, &arguments.get("addons").or(arguments.get("cluster_addons")));
+}
+
+fn add(
+    survey: &mut Survey,
+    cluster: usize,
+    kind: Kind,
+    names: Vec<String>,
+    span: Span,
+    get: &dyn Fn(&str) -> Value,
+) {
+    if get("create").is_false() {
+        return;
+    } else if get("create").is_unknown() && !get("max_size").is_unknown() {
+        return survey.require(&get("create"), span, || format!("pool {}", names[0]));
+    }
     let bounds =
         Bounds { min: get("min_size").count().or_value(1), max: get("max_size").count().or_value(3) };
-    let names: Vec<String> = group.get("name").text().into_iter().chain([key.into()]).collect();
-    let instance_type = get("instance_types").items().first().cloned().unwrap_or(get("instance_type"));
+    let mixed = get("mixed_instances_policy");
+    let r#type = match kind {
+        Kind::Managed => {
+            super::instance_type(&get("instance_types"), &Value::record([("id", get("launch_template_id"))]))
+        }
+        Kind::SelfManaged => {
+            (mixed.at("launch_template.override.instance_type").or(mixed.at("override.instance_type")))
+                .or(get("instance_type"))
+                .or("m6i.large".into())
+        }
+    };
     let pool = Pool {
         name: names[0].clone(),
         span,
-        machine: pools::machine(&instance_type),
+        machine: pools::machine(&r#type),
         owner: super::owner(bounds, &get("autoscaling_group_tags").or(get("tags"))),
         size: get("desired_size").count().or_value(1),
         bounds,
+        zones: zones::of_subnets(&get("subnet_ids")),
         labels: get("labels").labels(),
         taints: pools::taints(&get("taints")),
         ..Pool::default()
     };
-    let mut reading = Reading { pool, names, ..Reading::default() };
-    owners::settle(&mut reading, Cloud::Eks, walk.declared);
-    let pool = reading.pool;
-    walk.findings.extend(super::size_out_of_bounds(&pool, true));
-    if pool.owner == Owner::User {
+    let needs = Needs::new(["max_size", "min_size", "desired_size"].map(get), &r#type, &get("taints"));
+    let mut reading =
+        Reading { pool, names, needs, is_discoverable: kind == Kind::Managed, ..Reading::default() };
+    let is_presumed = survey.settle(cluster, &mut reading);
+    let pool = &reading.pool;
+    survey.findings.extend(super::size_out_of_bounds(pool, true));
+    if pool.owner == Owner::User && !is_presumed {
         let message = format!("the module ignores changes to the size of fixed pool {}", pool.name);
         let finding = Finding::new(Code::PoolSizeIgnored, pool.size.span().or(span), message);
-        walk.findings.push(finding.help("to resize it, apply with `plimsoll tofu apply`"));
+        survey.findings.push(finding.help("to resize it, apply with `plimsoll tofu apply`"));
     }
-    pool
+    survey.add_pool(cluster, reading);
 }

@@ -11,7 +11,7 @@ pub(super) fn limit(min: &Value, max: &Value, unit: &str) -> Bounds<Quantity> {
 
 /// Adds items with `resource_type`, `minimum` and `maximum`.
 pub(super) fn add_limits(limits: &mut Limits, items: &Value) {
-    for item in items.items() {
+    for item in items.blocks() {
         let bounds = |unit| limit(&item.get("minimum"), &item.get("maximum"), unit);
         match item.get("resource_type").text().as_deref() {
             Some("cpu") => limits.cpu = bounds(""),
@@ -46,7 +46,7 @@ pub(super) fn setting(field: &provisioning::Field, value: &Value) -> Option<Give
 pub(crate) fn of_cluster(cluster: &Value) -> Option<(Limits, AutoProvisioning)> {
     let blocks = cluster.get("cluster_autoscaling");
     let block =
-        blocks.items().first().filter(|_| cluster.get("enable_autopilot").flag().get() != Some(true))?;
+        blocks.blocks().first().filter(|_| cluster.get("enable_autopilot").flag().get() != Some(true))?;
     let defaults = block.get("auto_provisioning_defaults");
     let settings = provisioning::FIELDS.iter().filter_map(|field| {
         let (upgrade, name) = (defaults.get("upgrade_settings"), field.argument);

@@ -1,12 +1,12 @@
 //! The maxima that auto-provisioning needs, and the edits that add them to a module call or a resource.
 
-use plimsoll_capacity::{Capacity, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
+use plimsoll_capacity::{UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
 use plimsoll_core::{Code, Finding, Fix, Span, text};
 
 use super::limits;
 use super::module::BOUNDS;
-use crate::config::{Syntax, Walk};
 use crate::hcl::splice::{self, Splice};
+use crate::survey::Survey;
 use crate::value::Value;
 
 fn unbounded(resource: &str) -> u64 {
@@ -20,8 +20,9 @@ fn replace_void(object: &Value, void: &Value, resource: &str) -> Option<Splice> 
         .then(|| (inner, unbounded(resource).to_string()))
 }
 
-pub(super) fn insert_maxima(walk: &Walk, object: &Value, missing: &[&str]) -> Option<Vec<Splice>> {
-    let input = walk.input(object.span).filter(|_| object.as_map().is_some_and(|map| map.is_literal))?;
+pub(super) fn insert_maxima(survey: &Survey, object: &Value, missing: &[&str]) -> Option<Vec<Splice>> {
+    let (text, is_json) =
+        survey.texts.file_at(object.span).filter(|_| object.as_map().is_some_and(|map| map.is_literal))?;
     let (mut edits, mut entries) = (Vec::new(), Vec::new());
     for resource in missing {
         let key = if *resource == "cpu" { BOUNDS[1] } else { BOUNDS[3] };
@@ -38,12 +39,7 @@ pub(super) fn insert_maxima(walk: &Walk, object: &Value, missing: &[&str]) -> Op
         }
     }
     if !entries.is_empty() {
-        edits.push(splice::add_entries(
-            input.text,
-            object.span,
-            &entries,
-            input.syntax == Syntax::JsonVariables,
-        )?);
+        edits.push(splice::add_entries(text, object.span, &entries, is_json)?);
     }
     Some(edits)
 }
@@ -64,23 +60,46 @@ pub(super) fn missing_maximum(span: Span, missing: &[&str], edits: Option<Vec<Sp
 }
 
 /// Reads the limits of a `google_container_cluster` that the configuration declares itself.
-pub(crate) fn check_cluster(walk: &mut Walk, cluster: &Value, capacity: &mut Capacity) {
+pub(crate) fn check_cluster(survey: &mut Survey, cluster: &Value, index: usize) {
+    if cluster.get("cluster_autoscaling").is_unknown() {
+        limits::make_unknown(&mut survey.clusters[index].capacity.limits);
+    }
     let Some((mut limits, settings)) = limits::of_cluster(cluster) else { return };
     let blocks = cluster.get("cluster_autoscaling");
     if blocks.get("resource_limits").is_unknown() {
         limits::make_unknown(&mut limits);
     }
     let missing = limits::missing_maxima(&limits, &settings);
-    if let Some(block) = blocks.items().first().filter(|_| !missing.is_empty()) {
-        let edits =
-            missing.iter().map(|resource| insert_maximum(walk, block, resource)).collect::<Option<Vec<_>>>();
-        walk.findings.push(missing_maximum(
+    if let Some(block) = blocks.blocks().first().filter(|_| !missing.is_empty()) {
+        let edits = missing
+            .iter()
+            .map(|resource| insert_maximum(survey, block, resource))
+            .collect::<Option<Vec<_>>>();
+        survey.findings.push(missing_maximum(
             block.span,
             &missing,
-            edits.and_then(|edits| merge_blocks(walk, block, edits)),
+            edits.and_then(|edits| merge_blocks(survey, block, edits)),
         ));
     }
+    let capacity = &mut survey.clusters[index].capacity;
     (capacity.limits, capacity.auto_provisioning) = (limits, Some(settings));
+}
+
+/// Names the limits as unread, if they may be in force and one is unknown. They are written in `settings`.
+pub(crate) fn require_limits(survey: &mut Survey, index: usize, settings: &Value) {
+    fn first_unknown(value: &Value) -> Option<&Value> {
+        let is_limit =
+            |key: &str| key.starts_with("max") || key.starts_with("resource_") || key == "gpu_resources";
+        let parts = value.entries().filter(|(key, _)| is_limit(key)).map(|(_, entry)| &entry.value);
+        Some(value)
+            .filter(|it| it.is_unknown())
+            .or_else(|| value.items().iter().chain(parts).find_map(first_unknown))
+    }
+    let capacity = &survey.clusters[index].capacity;
+    if capacity.limits_in_force().iter().any(|(_, bounds)| bounds.max.is_unknown()) {
+        let (what, place) = (format!("a limit of cluster {}", capacity.name), capacity.span);
+        survey.require(first_unknown(settings).unwrap_or(&Value::unknown()), place, || what);
+    }
 }
 
 enum Addition {
@@ -88,7 +107,7 @@ enum Addition {
     Block(String),
 }
 
-fn insert_maximum(walk: &Walk, scaling: &Value, resource: &str) -> Option<Addition> {
+fn insert_maximum(survey: &Survey, scaling: &Value, resource: &str) -> Option<Addition> {
     let (written, maximum) = (scaling.get("resource_limits"), unbounded(resource));
     let Some(limit) =
         written.items().iter().find(|limit| limit.get("resource_type").text().as_deref() == Some(resource))
@@ -101,7 +120,7 @@ fn insert_maximum(walk: &Walk, scaling: &Value, resource: &str) -> Option<Additi
     let edit = match limit.entry("maximum") {
         Some(void) => replace_void(limit, &void.value, resource),
         None => splice::add_to_block(
-            walk.input(limit.span)?.text,
+            survey.texts.file_at(limit.span)?.0,
             limit.span,
             &format!("maximum       = {maximum}"),
         ),
@@ -110,7 +129,7 @@ fn insert_maximum(walk: &Walk, scaling: &Value, resource: &str) -> Option<Additi
 }
 
 /// New blocks go in as one edit, because a one-line block can be spread out only once.
-fn merge_blocks(walk: &Walk, scaling: &Value, additions: Vec<Addition>) -> Option<Vec<Splice>> {
+fn merge_blocks(survey: &Survey, scaling: &Value, additions: Vec<Addition>) -> Option<Vec<Splice>> {
     scaling.as_map().filter(|map| map.is_literal)?;
     let (mut edits, mut blocks) = (Vec::new(), String::new());
     for addition in additions {
@@ -120,7 +139,7 @@ fn merge_blocks(walk: &Walk, scaling: &Value, additions: Vec<Addition>) -> Optio
         }
     }
     if !blocks.is_empty() {
-        edits.push(splice::add_to_block(walk.input(scaling.span)?.text, scaling.span, &blocks)?);
+        edits.push(splice::add_to_block(survey.texts.file_at(scaling.span)?.0, scaling.span, &blocks)?);
     }
     Some(edits)
 }

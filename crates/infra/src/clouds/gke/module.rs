@@ -1,13 +1,14 @@
 //! The arguments of terraform-google-modules/kubernetes-engine.
 
 use plimsoll_capacity::provisioning::FIELDS;
-use plimsoll_capacity::{AutoProvisioning, Bounds, Capacity, Given, Owner, Pool};
+use plimsoll_capacity::{AutoProvisioning, Bounds, Given, Owner, Pool};
 use plimsoll_core::{Code, Finding, text};
 
-use super::maxima::{insert_maxima, missing_maximum};
-use super::{limits, with_gpus, zone_count};
-use crate::config::{Call, Walk};
-use crate::pools::{bounds, machine, taints};
+use super::maxima::{insert_maxima, missing_maximum, require_limits};
+use super::{any_three, limits, with_gpus, zone_count, zone_names};
+use crate::clouds::Part;
+use crate::pools::{Needs, Reading, bounds, machine, taints};
+use crate::survey::{Call, Survey};
 use crate::value::{Data, Value};
 
 pub(super) const BOUNDS: [&str; 4] = ["min_cpu_cores", "max_cpu_cores", "min_memory_gb", "max_memory_gb"];
@@ -27,13 +28,30 @@ pub(super) fn has_shape(arguments: &Value) -> bool {
             .any(|pool| has_any(pool, &["machine_type", "total_max_count", "node_locations"]))
 }
 
-pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
-    capacity.pools =
-        call.arguments.get("node_pools").items().iter().map(|entry| pool(entry, call.arguments)).collect();
+pub(super) fn part(submodule: Option<&str>) -> Part {
+    let is_cluster = submodule.is_none_or(|name| name.contains("-cluster") && !name.starts_with("gke-"));
+    if is_cluster { Part::Cluster(&["name"]) } else { Part::Other }
+}
+
+pub(super) fn read(survey: &mut Survey, call: &Call, cluster: usize) {
+    let has_default = call.is_named && !call.source.contains("autopilot");
+    let default = Value::record([("name", "default-node-pool".into())]).placed(call.arguments.span);
+    let pools = call.arguments.get("node_pools").or(Data::tuple(has_default.then_some(default)).into());
+    for entry in std::iter::once(&pools).chain(pools.items()) {
+        survey.require(entry, call.arguments.span, || format!("`node_pools` of {}", call.address));
+    }
+    for entry in pools.items().iter().filter(|entry| !entry.is_unknown()) {
+        survey.add_pool(cluster, pool(entry, &call.arguments));
+    }
+    read_limits(survey, call, cluster);
+    require_limits(survey, cluster, &call.arguments.get("cluster_autoscaling"));
+}
+
+fn read_limits(survey: &mut Survey, call: &Call, cluster: usize) {
     let Some(entry) = call.arguments.entry("cluster_autoscaling") else { return };
     let object = &entry.value;
     if object.is_unknown() {
-        return limits::make_unknown(&mut capacity.limits);
+        return limits::make_unknown(&mut survey.clusters[cluster].capacity.limits);
     } else if object.as_map().is_none() {
         return;
     }
@@ -41,7 +59,7 @@ pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
         (field.key, limits::setting(field, &object.get(field.argument)).unwrap_or(Given::Unknown))
     });
     let settings = AutoProvisioning(settings.collect());
-    let limits = &mut capacity.limits;
+    let mut limits = plimsoll_capacity::Limits::default();
     limits.cpu = limits::limit(&object.get(BOUNDS[0]), &object.get(BOUNDS[1]), "");
     limits.memory = limits::limit(&object.get(BOUNDS[2]), &object.get(BOUNDS[3]), "Gi");
     let mut gpus = plimsoll_capacity::Limits::default();
@@ -49,22 +67,23 @@ pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
     limits.gpus = gpus.gpus;
 
     let keys: Vec<&str> = FIELDS.iter().map(|field| field.argument).chain(BOUNDS).chain([GPUS]).collect();
-    walk.findings.extend(unknown_keys(object, &keys).chain(mistyped(object)));
+    survey.findings.extend(unknown_keys(object, &keys).chain(mistyped(object)));
     for gpu in object.get(GPUS).items() {
-        walk.findings.extend(unknown_keys(gpu, &GPU_KEYS).chain(missing_keys(gpu, GPU_KEYS, call)));
+        survey.findings.extend(unknown_keys(gpu, &GPU_KEYS).chain(missing_keys(gpu, GPU_KEYS, call)));
     }
     let required = FIELDS.iter().filter(|field| field.is_required).map(|field| field.argument);
-    walk.findings.extend(missing_keys(object, required.chain([GPUS]), call));
-    let missing = limits::missing_maxima(limits, &settings);
+    survey.findings.extend(missing_keys(object, required.chain([GPUS]), call));
+    let missing = limits::missing_maxima(&limits, &settings);
     if !missing.is_empty() {
-        let edits = insert_maxima(walk, object, &missing);
-        walk.findings.push(missing_maximum(
+        let edits = insert_maxima(survey, object, &missing);
+        survey.findings.push(missing_maximum(
             object.entry("enabled").map(|entry| entry.key).unwrap_or_default().or(entry.key),
             &missing,
             edits,
         ));
     }
-    capacity.auto_provisioning = Some(settings);
+    let capacity = &mut survey.clusters[cluster].capacity;
+    (capacity.limits, capacity.auto_provisioning) = (limits, Some(settings));
 }
 
 fn unknown_keys<'a>(object: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = Finding> + 'a {
@@ -83,7 +102,7 @@ fn missing_keys<'a>(
     required: impl IntoIterator<Item = &'a str>,
     call: &Call,
 ) -> Option<Finding> {
-    object.as_map().filter(|_| call.is_certain)?;
+    object.as_map().filter(|_| call.is_named)?;
     let missing: Vec<_> = required
         .into_iter()
         .filter(|key| object.entry(key).is_none())
@@ -115,17 +134,23 @@ fn mistyped(object: &Value) -> Vec<Finding> {
         .collect()
 }
 
-fn pool(entry: &Value, arguments: &Value) -> Pool {
+fn zones(entry: &Value, arguments: &Value) -> Value {
+    let (own, listed, is_regional) =
+        (entry.get("node_locations"), arguments.get("zones"), arguments.get("regional"));
+    match own.text() {
+        Some(list) => Data::texts(list.split(',').map(str::trim)).into(),
+        None if own.is_unknown() => own,
+        None if listed.is_unknown() || !listed.items().is_empty() => listed,
+        None if is_regional.is_unknown() => is_regional,
+        None if is_regional.is_false() => Data::tuple([Value::unknown()]).into(),
+        None => any_three(),
+    }
+}
+
+fn pool(entry: &Value, arguments: &Value) -> Reading {
     let name = entry.get("name").text().unwrap_or("?".into());
-    let (own_zones, cluster_zones) = (entry.get("node_locations"), arguments.get("zones"));
-    let zones: Vec<String> = own_zones
-        .text()
-        .map_or(cluster_zones.texts(), |list| list.split(',').map(|zone| zone.trim().into()).collect());
-    let is_open = own_zones.is_unknown()
-        || own_zones.text().is_none()
-            && (cluster_zones.is_unknown() || cluster_zones.items().len() > zones.len());
-    let spread =
-        zone_count(&zones, arguments.get("regional").flag().or_value(true).get()).filter(|_| !is_open);
+    let zones = zones(entry, arguments);
+    let spread = zone_count(&zones);
     let total = |key, default| {
         entry.get(key).count().or_value(default).and_then(|count: u64| Some(count.saturating_mul(spread?)))
     };
@@ -137,21 +162,27 @@ fn pool(entry: &Value, arguments: &Value) -> Pool {
             (Owner::Autoscaler, Given::Unset, Bounds { min, max: totals.max.or(total("max_count", 100)) })
         }
         Some(false) => (Owner::User, total("node_count", 1), Bounds::default()),
-        None => (Owner::Unknown, Given::Unknown, Bounds::default()),
+        None => (Owner::Unknown, Given::Unknown, Bounds::UNKNOWN),
     };
     let shared_and_own = |argument: &str| ["all", name.as_str()].map(|key| arguments.get(argument).get(key));
-    let machine = machine(&entry.get("machine_type").or(Data::Text("e2-medium".into()).into()));
-    Pool {
+    let r#type = entry.get("machine_type").or("e2-medium".into());
+    let sizes = ["autoscaling", "max_count", "total_max_count", "min_count", "total_min_count", "node_count"];
+    let own_taints =
+        shared_and_own("node_pools_taints").into_iter().find(Value::is_unknown).unwrap_or_default();
+    let needs =
+        Needs::new(sizes.map(|key| entry.get(key)).into_iter().chain([zones.clone()]), &r#type, &own_taints);
+    let pool = Pool {
         span: entry.get("name").span.or(entry.span),
         address: None,
-        machine: with_gpus(machine, &entry.get("accelerator_type"), &entry.get("accelerator_count")),
+        machine: with_gpus(machine(&r#type), &entry.get("accelerator_type"), &entry.get("accelerator_count")),
         owner,
         size,
         bounds,
-        zones: if is_open { Vec::new() } else { zones },
+        zones: zone_names(&zones),
         labels: shared_and_own("node_pools_labels").iter().flat_map(Value::labels).collect(),
         taints: shared_and_own("node_pools_taints").iter().flat_map(taints).collect(),
         max_pods: entry.get("max_pods_per_node").or(arguments.get("default_max_pods_per_node")).count().get(),
-        name,
-    }
+        name: name.clone(),
+    };
+    Reading { names: vec![name], needs, ..Reading::new(pool) }
 }

@@ -1,13 +1,12 @@
 //! Oracle's OKE, as the oci provider defines it.
 
 pub(crate) mod autoscaler;
-pub(crate) mod export;
 mod module;
 
 use plimsoll_capacity::{Cloud, Machine, Owner, Pool};
 
 use super::{KnownModule, Provider};
-use crate::pools::{PoolType, Reading, machine};
+use crate::pools::{Needs, PoolType, Reading, machine};
 use crate::value::Value;
 
 pub(crate) const ADDON: &str = "oci_containerengine_addon";
@@ -16,6 +15,7 @@ const LABEL: &str = "oke.oraclecloud.com/cluster_autoscaler";
 
 pub(super) static PROVIDER: Provider = Provider {
     cloud: Cloud::Oke,
+    cluster_type: "oci_containerengine_cluster",
     pool_types: &[PoolType {
         block: Some("node_config_details"),
         ..PoolType::new(POOL, Cloud::Oke, "size", "cluster_id", pool)
@@ -36,14 +36,17 @@ pub(super) static PROVIDER: Provider = Provider {
         sources: ["oracle-terraform-modules/oke/", "terraform-oci-oke"],
         arguments: &["worker_pools"],
         has_shape: module::has_shape,
+        is_copy: module::is_copy,
+        part: module::part,
         read: module::read,
     }),
 };
 
-fn pool(pool: &Value) -> Reading {
+fn pool(pool: &Value, _: &Value) -> Reading {
     let (details, labels) = (pool.get("node_config_details"), pool.get("initial_node_labels").labels());
     let mark = labels.get(LABEL).cloned();
     let placements = details.get("placement_configs");
+    let needs = Needs::new([details.get("size")], &pool.get("node_shape"), &Value::default());
     let pool = Pool {
         machine: Machine {
             ocpus: pool.at("node_shape_config.ocpus").quantity("").get(),
@@ -53,7 +56,7 @@ fn pool(pool: &Value) -> Reading {
         owner: if mark.as_deref() == Some("managed") { Owner::Autoscaler } else { Owner::Unknown },
         size: details.get("size").count(),
         zones: placements
-            .items()
+            .blocks()
             .iter()
             .filter_map(|place| place.get("availability_domain").text())
             .collect(),
@@ -65,5 +68,6 @@ fn pool(pool: &Value) -> Reading {
             .filter(|pods| *pods > 0),
         ..Pool::default()
     };
-    Reading { seems_fixed: mark.is_some(), ..Reading::new(pool) }
+    // It would bear the other mark if an autoscaler managed it.
+    Reading { seems: if mark.is_some() { Owner::User } else { Owner::Unknown }, needs, ..Reading::new(pool) }
 }

@@ -1,14 +1,14 @@
 //! The arguments of oracle-terraform-modules/oke, and of its `workers` submodule.
 
-use plimsoll_capacity::{Bounds, Capacity, Cloud, Machine, Owner, Pool};
+use plimsoll_capacity::{Bounds, Machine, Owner, Pool};
 use plimsoll_core::{Code, Finding, Fix, Quantity};
 
 use super::POOL;
-use crate::config::{Call, Syntax, Walk};
+use crate::clouds::Part;
 use crate::hcl::splice::{self, Splice};
 use crate::hcl::{Module, write};
-use crate::owners;
-use crate::pools::Reading;
+use crate::pools::{Needs, Reading};
+use crate::survey::{Call, CallBlock, Survey};
 use crate::value::{Data, Entry, Value};
 
 const FLAG: &str = "ignore_initial_pool_size";
@@ -24,29 +24,46 @@ pub(super) fn has_shape(arguments: &Value) -> bool {
         .any(|(_, pool)| keys.iter().any(|key| pool.value.entry(key).is_some()))
 }
 
-pub(super) fn read(walk: &mut Walk, call: &Call, capacity: &mut Capacity) {
+pub(super) fn is_copy(module: &Module) -> bool {
+    module.definition("resource", &[POOL, "tfscaled_workers"]).is_some()
+        || module.definition("resource", &[POOL, "autoscaled_workers"]).is_some()
+        || module.definition("module", &["workers"]).is_some() && module.local("cluster_id").is_some()
+}
+
+pub(super) fn part(submodule: Option<&str>) -> Part {
+    match submodule {
+        None => Part::Cluster(&["cluster_name"]),
+        Some("workers") => Part::Pools("cluster_id"),
+        Some(_) => Part::Other,
+    }
+}
+
+pub(super) fn read(survey: &mut Survey, call: &Call, cluster: usize) {
+    survey.require(&call.arguments.get("worker_pools"), call.arguments.span, || {
+        format!("`worker_pools` of {}", call.address)
+    });
     for (name, entry) in call.arguments.get("worker_pools").entries() {
         if entry.value.get("create").flag().get() == Some(false) {
             continue;
         }
-        let mut reading = reading(name, entry, call.arguments);
-        owners::settle(&mut reading, Cloud::Oke, walk.declared);
-        let (pool, flag) = (reading.pool, entry.value.get(FLAG));
+        let mut reading = reading(name, entry, &call.arguments);
+        survey.settle(cluster, &mut reading);
+        let (pool, flag) = (&reading.pool, entry.value.get(FLAG));
         match (pool.owner, flag.flag().or_value(false).get()) {
             (Owner::Autoscaler, Some(false)) => {
-                walk.findings.push(will_reset(walk, call, &pool, &entry.value))
+                survey.findings.push(will_reset(survey, call, pool, &entry.value))
             }
             (Owner::User, Some(true)) => {
                 let message =
                     format!("the module ignores changes to the size of pool {name}, which has no autoscaler");
-                walk.findings.push(Finding::new(Code::PoolSizeIgnored, flag.span, message).help(
+                survey.findings.push(Finding::new(Code::PoolSizeIgnored, flag.span, message).help(
                     "to resize it, declare its `size` in a ClusterCapacity and apply with `plimsoll tofu -r FILE apply`; \
                      turning the flag off without a `moved` block destroys the pool",
                 ));
             }
             _ => {}
         }
-        capacity.pools.push(pool);
+        survey.add_pool(cluster, reading);
     }
 }
 
@@ -67,13 +84,16 @@ fn reading(name: &str, entry: &Entry, arguments: &Value) -> Reading {
     let autoscale = pool.get("autoscale").flag().or_value(false).get();
     let bounds =
         Bounds { min: pool.get("min_size").count().or(size), max: pool.get("max_size").count().or(size) };
+    let sizes = ["autoscale", "max_size", "min_size", "size"].map(|key| pool.get(key));
+    let sizes = sizes.into_iter().chain([arguments.get("worker_pool_size")]);
+    let needs = Needs::new(sizes, &get("shape", Data::default()), &Value::default());
     let pool = Pool {
         name: name.into(),
         span: entry.key,
         machine: Machine { r#type, ocpus, memory, ..Machine::default() },
         owner: if autoscale == Some(true) { Owner::Autoscaler } else { Owner::Unknown },
         size,
-        bounds: if autoscale == Some(true) { bounds } else { Bounds::default() },
+        bounds: autoscale.map_or(Bounds::UNKNOWN, |is_on| if is_on { bounds } else { Bounds::default() }),
         zones: pool.get("placement_ads").texts(),
         labels: [arguments.get("worker_node_labels"), pool.get("node_labels")]
             .iter()
@@ -82,10 +102,11 @@ fn reading(name: &str, entry: &Entry, arguments: &Value) -> Reading {
         max_pods: pool.get("max_pods_per_node").or(arguments.get("max_pods_per_node")).count().get(),
         ..Pool::default()
     };
-    Reading { pool, names: vec![name.into()], seems_fixed: autoscale == Some(false), ..Reading::default() }
+    let seems = if autoscale == Some(false) { Owner::User } else { Owner::Unknown };
+    Reading { pool, names: vec![name.into()], seems, needs, ..Reading::default() }
 }
 
-fn will_reset(walk: &Walk, call: &Call, pool: &Pool, object: &Value) -> Finding {
+fn will_reset(survey: &Survey, call: &Call, pool: &Pool, object: &Value) -> Finding {
     let message = format!("the next apply will reset autoscaled pool {} to its `size`", pool.name);
     let outcome = format!(
         "set {FLAG} on pool {}, with the `moved` block that keeps the pool from being destroyed",
@@ -96,15 +117,15 @@ fn will_reset(walk: &Walk, call: &Call, pool: &Pool, object: &Value) -> Finding 
          `autoscaled_workers`, without which the pool is destroyed"
     ));
     Finding {
-        fix: fix(walk, call, &pool.name, object).map(|edits| Fix::Splice { edits, outcome }),
+        fix: fix(survey, call, &pool.name, object).map(|edits| Fix::Splice { edits, outcome }),
         ..finding
     }
 }
 
 /// The flag and the `moved` block are only safe together, and only if both hold for every use of the configuration.
-fn fix(walk: &Walk, call: &Call, name: &str, object: &Value) -> Option<Vec<Splice>> {
-    let (block, files) = call.block?;
-    let (file, written) = block.layers.first()?;
+fn fix(survey: &Survey, call: &Call, name: &str, object: &Value) -> Option<Vec<Splice>> {
+    let CallBlock { definition: block, caller, callee: files } = call.block?;
+    let (file, written) = block.layers.first().filter(|(file, _)| !file.is_json())?;
     let mode = object.get("mode").or(call.arguments.get("worker_pool_mode"));
     let pools = call.arguments.get("worker_pools");
     // Through a local or a variable, one object may stand for several pools.
@@ -122,27 +143,25 @@ fn fix(walk: &Walk, call: &Call, name: &str, object: &Value) -> Option<Vec<Splic
     let is_invariant = file.span(*written).range().contains(&pools.span.range().start)
         && file.source == pools.span.source
         && (autoscale.is_null() || is_own(autoscale.span));
-    let input =
-        walk.input(object.span).filter(|_| is_invariant || walk.is_sole_environment && call.is_in_root)?;
+    let (text, is_json) = survey
+        .texts
+        .file_at(object.span)
+        .filter(|_| is_invariant || survey.is_sole_environment && call.is_in_root)?;
     let flag = match object.entry(FLAG).filter(|entry| !entry.key.is_none()) {
         Some(off) => is_own(off.value.span).then(|| (off.value.span, "true".to_owned()))?,
-        None => splice::add_entries(
-            input.text,
-            object.span,
-            &[(FLAG, "true".into())],
-            input.syntax == Syntax::JsonVariables,
-        )?,
+        None => splice::add_entries(text, object.span, &[(FLAG, "true".into())], is_json)?,
     };
     let module = format!("module.{}.{}{POOL}", block.labels.concat(), workers_module(call, files)?);
     let key = write::string(name);
     let moved = format!(
         "moved {{\n  from = {module}.tfscaled_workers[{key}]\n  to   = {module}.autoscaled_workers[{key}]\n}}\n"
     );
-    let is_there = walk.has_text(file.source, &format!("{module}.tfscaled_workers[{key}]"));
+    let from = format!("{module}.tfscaled_workers[{key}]");
+    let is_there = caller.files.iter().any(|file| file.text.contains(&from));
     Some(
         [flag]
             .into_iter()
-            .chain((!is_there).then(|| splice::add_to_file(file.text, file.source, &moved)))
+            .chain((!is_there).then(|| splice::add_to_file(&file.text, file.source, &moved)))
             .collect(),
     )
 }
@@ -154,7 +173,7 @@ fn workers_module(call: &Call, files: Option<&Module>) -> Option<&'static str> {
         Some(files) => files.definition("module", &["workers"]).map(|workers| {
             if workers.attribute("count").is_some() { "module.workers[0]." } else { "module.workers." }
         }),
-        None => call.is_certain.then_some(if call.source.contains("modules/workers") {
+        None => call.is_named.then_some(if call.source.contains("modules/workers") {
             ""
         } else {
             "module.workers[0]."

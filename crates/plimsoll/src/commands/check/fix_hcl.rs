@@ -1,24 +1,24 @@
 //! The part of `check --fix` that edits HCL and tfvars files.
 
-use plimsoll_capacity::Dialect;
+use std::collections::HashSet;
+
 use plimsoll_core::Fix;
-use plimsoll_infra::config;
 use plimsoll_project::{Run, terraform};
 
 use crate::output::printable;
 
 /// Adds the edits to the run's files. Returns what the user must know about them once they are made.
 pub(super) fn add_edits(run: &mut Run) -> String {
+    // Environments may share a file, which is edited once.
+    let mut edited = HashSet::new();
     for (environment, evaluation) in run.input.environments.iter().zip(&mut run.environments) {
-        let declared =
-            evaluation.capacities.iter().filter(|capacity| capacity.dialect == Dialect::ClusterCapacity);
-        let declared: Vec<_> = declared.cloned().collect();
-        let configurations = terraform::configurations(&run.input.sources, environment);
-        match config::edits(&configurations, &declared, &run.findings) {
+        match terraform::fixes(&run.input, environment, &run.findings) {
             Ok(mut edits) => {
+                edits.retain(|source, _| edited.insert(*source));
                 for file in &mut evaluation.files {
                     file.edits
                         .extend(edits.remove(&run.input.sources.all[file.source].id).unwrap_or_default());
+                    file.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
                 }
             }
             Err(refusal) => {

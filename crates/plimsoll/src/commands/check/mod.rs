@@ -109,6 +109,7 @@ fn fix(mut run: Run, options: &Options) -> Result<(Run, Status), Failure> {
     if status == Status::Fine {
         output::to_stderr(&consequences);
     }
+    plimsoll_project::terraform::configure(&mut input)?;
     Ok((input::evaluate(input, options)?, status))
 }
 

@@ -48,7 +48,7 @@ pub(super) fn page(answers: &[Answer], unread: Option<&str>) -> String {
     for Answer { name, fit } in answers {
         let verdict = fit.as_ref().map_or_else(unknown, |fit| fit.report.verdict());
         let verdict = name.map(|name| format!("{name}: ")).unwrap_or_default() + &verdict;
-        body += &html::heading(&verdict, !fit.as_ref().is_ok_and(|fit| fit.report.fits));
+        body += &html::heading(&verdict, !fit.as_ref().is_ok_and(|fit| fit.report.fits == Some(true)));
         body.extend(fit.as_ref().ok().map(cluster));
         if answers.len() == 1 {
             title = verdict;

@@ -89,6 +89,8 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     let together = together.as_ref().map(|fit| Answer { name: None, fit });
     let answers = together.as_ref().map_or(&named[..], std::slice::from_ref);
     let verdicts = || answers.iter().map(|answer| answer.fit.as_ref().ok().map(|fit| fit.report.fits));
+    let is_short = verdicts().flatten().any(|fits| fits != Some(true));
+    let verdicts = || verdicts().map(Option::flatten);
     let fits =
         if verdicts().any(|fits| fits == Some(false)) { Some(false) } else { verdicts().min().flatten() };
 
@@ -108,7 +110,7 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     }?;
     // An environment without pools is not asked about. One with pools that cannot be packed is.
     let is_open = each.iter().any(|fit| !matches!(fit, Ok(_) | Err(Unknown::NoPools))) && together.is_none();
-    let status = if is_open { Status::CouldNotRun } else { Status::found_if(fits == Some(false)) };
+    let status = if is_open { Status::CouldNotRun } else { Status::found_if(is_short) };
     Ok(shared.finish(run).max(status))
 }
 

@@ -92,6 +92,8 @@ fn row(pool: &Pool) -> [String; 7] {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Json<'a> {
     name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cluster: Option<&'a str>,
     file: Option<&'a str>,
     source: Dialect,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -142,6 +144,7 @@ pub(super) fn json<'a>(sources: &'a Sources, capacities: &'a [Capacity]) -> Vec<
     };
     let capacity = |capacity: &'a Capacity| Json {
         name: &capacity.name,
+        cluster: capacity.cluster.as_deref(),
         file: sources.of(capacity.span).map(|source| source.name.as_str()),
         source: capacity.dialect,
         cloud: capacity.cloud,

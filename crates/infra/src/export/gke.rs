@@ -4,13 +4,13 @@ use plimsoll_base::Error;
 use plimsoll_capacity::{Capacity, Cloud, Machine, Owner, Pool, provisioning};
 use plimsoll_core::{Quantity, Resource};
 
-use crate::export::{Export, Size, labels, or_unbounded, size, taint, whole, whole_bounds};
+use super::{Export, Size, labels, or_unbounded, size, taint, whole, whole_bounds};
 use crate::hcl::write::{Object, list, string};
 
 /// The most that GKE allows.
 const NODES_PER_ZONE: u64 = 1000;
 
-pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
+pub(super) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
     let [mut locals, mut all_labels, mut all_taints] = Default::default();
     let pools: Vec<Object> =
         capacity.pools.iter().map(|pool| node_pool(export, pool)).collect::<Result<_, _>>()?;
@@ -90,7 +90,11 @@ fn node_pool(export: &mut Export, pool: &Pool) -> Result<Object, Error> {
     match size(pool)? {
         Size::Autoscaled { min, max } => {
             object.set("total_min_count", min.unwrap_or(0));
-            object.set("total_max_count", export.pool_maximum(pool, min, max, NODES_PER_ZONE * zones.max(1)));
+            let max = export.pool_maximum(pool, min, max, NODES_PER_ZONE * zones.max(1));
+            object.set("total_max_count", max);
+            // It is per zone, and the module would make it 1. With no zones named, a regional cluster has three.
+            let spread = if zones == 0 { 3 } else { zones };
+            object.set("initial_node_count", min.unwrap_or(0).div_ceil(spread).min(max / spread));
         }
         Size::Fixed(size) if zones == 0 => {
             export.notes.push(format!("pool {} names no zones, so GKE will run {size} in each zone of the cluster; add `zones` to divide them", pool.name));

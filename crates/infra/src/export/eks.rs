@@ -3,14 +3,37 @@
 use plimsoll_base::Error;
 use plimsoll_capacity::{Capacity, Cloud, Pool};
 
-use crate::export::{Export, Size, labels, size, taint};
-use crate::hcl::write::{Object, list};
+use super::{Export, Size, labels, size, taint};
+use crate::hcl::write::{Object, list, string};
 
 /// The most that EKS allows in a group.
 const NODES: u64 = 450;
 
-pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
+pub(super) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
     export.pools_by_name(capacity, "eks_managed_node_groups", group)
+}
+
+/// `None` where the module's default suits, which is `AL2023_x86_64_STANDARD`. EKS refuses that on Arm, and it has
+/// no drivers. The names are those of the module's `modules/eks-managed-node-group/main.tf`.
+fn image(export: &mut Export, pool: &Pool, instance_type: &str) -> Option<&'static str> {
+    // As in `g5g`: a series, a generation, and options.
+    let (family, _) = instance_type.split_once('.')?;
+    let (series, rest) = family.split_at(family.find(|c: char| c.is_ascii_digit())?);
+    let options = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_arm = options.starts_with('g') || options.starts_with("e-gb") || family == "a1";
+    match (series, is_arm) {
+        ("g", _) if options == "ad" => {
+            export
+                .notes
+                .push(format!("pool {} has AMD GPUs, for which EKS has no image with drivers", pool.name));
+            None
+        }
+        ("g" | "gr" | "p", true) => Some("AL2023_ARM_64_NVIDIA"),
+        ("g" | "gr" | "p", false) => Some("AL2023_x86_64_NVIDIA"),
+        ("inf" | "trn", _) => Some("AL2023_x86_64_NEURON"),
+        (_, true) => Some("AL2023_ARM_64_STANDARD"),
+        _ => None,
+    }
 }
 
 fn group(export: &mut Export, pool: &Pool) -> Result<Object, Error> {
@@ -30,6 +53,10 @@ fn group(export: &mut Export, pool: &Pool) -> Result<Object, Error> {
     object.maybe(
         "instance_types",
         export.machine_type(pool, Cloud::Eks, pool.machine.r#type.as_ref()).map(|name| list([name])),
+    );
+    object.maybe(
+        "ami_type",
+        pool.machine.r#type.as_deref().and_then(|name| image(export, pool, name)).map(string),
     );
     object.maybe("min_size", min);
     object.set("max_size", max);

@@ -4,13 +4,13 @@ use plimsoll_base::Error;
 use plimsoll_capacity::{Capacity, Cloud, Pool};
 use plimsoll_core::Quantity;
 
-use crate::export::{Export, Size, labels, size, whole};
+use super::{Export, Size, labels, size, whole};
 use crate::hcl::write::{Object, list};
 
 /// The most that OKE allows in a pool.
 const NODES: u64 = 1000;
 
-pub(crate) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
+pub(super) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
     export.pools_by_name(capacity, "worker_pools", worker_pool)
 }
 

@@ -1,4 +1,8 @@
-//! A capacity in the shape that a module or the cluster autoscaler takes. Each module's part is in `clouds`.
+//! A capacity in the shape that a module or the cluster autoscaler takes.
+
+mod eks;
+mod gke;
+mod oke;
 
 use std::collections::HashSet;
 
@@ -6,7 +10,7 @@ use plimsoll_base::Error;
 use plimsoll_capacity::{Bounds, Capacity, Cloud, Owner, Pool, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
 use plimsoll_core::{Quantity, Taint};
 
-use crate::clouds::{self, eks, gke, oke};
+use crate::clouds;
 use crate::hcl::write::{Object, string};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,24 +36,21 @@ pub fn export(capacity: &Capacity, target: Target) -> Result<Export, Error> {
     }
     let mut export = Export::default();
     export.text = match target {
-        Target::Gke => gke::export::locals(&mut export, capacity)?,
-        Target::Eks => eks::export::locals(&mut export, capacity)?,
-        Target::Oke => oke::export::locals(&mut export, capacity)?,
+        Target::Gke => gke::locals(&mut export, capacity)?,
+        Target::Eks => eks::locals(&mut export, capacity)?,
+        Target::Oke => oke::locals(&mut export, capacity)?,
         Target::ClusterAutoscaler => flags(capacity)?,
     };
     Ok(export)
 }
 
 /// How many whole `unit`s fit into `amount`.
-pub(crate) fn whole(amount: Quantity, unit: Quantity) -> u64 {
+fn whole(amount: Quantity, unit: Quantity) -> u64 {
     (amount.approximate() / unit.approximate()).floor().to_string().parse().unwrap_or(u64::MAX)
 }
 
 /// In whole units, rounded inwards so that neither bound is passed.
-pub(crate) fn whole_bounds(
-    name: &str,
-    bounds: Bounds<Quantity>,
-) -> Result<(Option<u64>, Option<u64>), Error> {
+fn whole_bounds(name: &str, bounds: Bounds<Quantity>) -> Result<(Option<u64>, Option<u64>), Error> {
     let unit = if name == "memory" { Quantity::GIBI } else { Quantity::ONE };
     let min = bounds.min.get().map(|min| whole(min.rounded_up_to(unit), unit));
     let max = bounds.max.get().map(|max| whole(max, unit));
@@ -66,16 +67,16 @@ pub(crate) fn whole_bounds(
 }
 
 /// The maximum to write where one is required. GPUs have no unbounded value of their own, so they borrow the CPUs'.
-pub(crate) fn or_unbounded(name: &str, (min, max): (Option<u64>, Option<u64>)) -> u64 {
+fn or_unbounded(name: &str, (min, max): (Option<u64>, Option<u64>)) -> u64 {
     max.unwrap_or(if name == "memory" { UNBOUNDED_MEMORY_GIB } else { UNBOUNDED_CORES }.max(min.unwrap_or(0)))
 }
 
-pub(crate) enum Size {
+enum Size {
     Fixed(u64),
     Autoscaled { min: Option<u64>, max: Option<u64> },
 }
 
-pub(crate) fn size(pool: &Pool) -> Result<Size, Error> {
+fn size(pool: &Pool) -> Result<Size, Error> {
     match (pool.owner, pool.size.get(), pool.bounds) {
         (Owner::User, Some(size), _) => Ok(Size::Fixed(size)),
         (Owner::Autoscaler, _, Bounds { min, max }) if !min.is_unknown() && !max.is_unknown() => {
@@ -88,13 +89,13 @@ pub(crate) fn size(pool: &Pool) -> Result<Size, Error> {
     }
 }
 
-pub(crate) fn labels(pool: &Pool) -> Option<Object> {
+fn labels(pool: &Pool) -> Option<Object> {
     let mut labels = Object::default();
     pool.labels.iter().for_each(|(key, value)| labels.set(key, string(value)));
     Some(labels).filter(|labels| !labels.is_empty())
 }
 
-pub(crate) fn taint(taint: &Taint) -> Object {
+fn taint(taint: &Taint) -> Object {
     let mut object = Object::default();
     object.set("key", string(&taint.key));
     object.set("value", string(&taint.value));
@@ -136,7 +137,7 @@ fn word(name: &str) -> Result<&str, Error> {
 
 impl Export {
     /// For a module that takes one map of pools, and no limits.
-    pub(crate) fn pools_by_name(
+    fn pools_by_name(
         &mut self,
         capacity: &Capacity,
         name: &str,
@@ -156,7 +157,7 @@ impl Export {
     }
 
     /// A module would read a missing maximum as a small one, so the pool gets the `most` that it can have.
-    pub(crate) fn pool_maximum(&mut self, pool: &Pool, min: Option<u64>, max: Option<u64>, most: u64) -> u64 {
+    fn pool_maximum(&mut self, pool: &Pool, min: Option<u64>, max: Option<u64>, most: u64) -> u64 {
         max.unwrap_or_else(|| {
             let most = most.max(min.unwrap_or(0));
             self.notes.push(format!(
@@ -167,12 +168,7 @@ impl Export {
         })
     }
 
-    pub(crate) fn machine_type(
-        &mut self,
-        pool: &Pool,
-        cloud: Cloud,
-        name: Option<&String>,
-    ) -> Option<String> {
+    fn machine_type(&mut self, pool: &Pool, cloud: Cloud, name: Option<&String>) -> Option<String> {
         let home = name.and_then(|name| clouds::ALL.iter().find(|provider| (provider.names_machine)(name)));
         if let Some((name, home)) = name.zip(home).filter(|(_, home)| home.cloud != cloud) {
             let [home, cloud] = [home.cloud, cloud].map(|cloud| cloud.name().to_uppercase());

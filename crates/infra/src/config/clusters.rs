@@ -1,0 +1,182 @@
+//! Puts the pools of one root module into their clusters.
+
+use std::collections::HashMap;
+
+use plimsoll_capacity::{Bounds, Cloud, Owner};
+
+use super::walk::{KnownCall, Walk};
+use super::{remote, resets};
+use crate::clouds::{self, Part, eks, gke, oke};
+use crate::pools::{PoolType, Reading};
+use crate::survey::{Gap, Resource, Survey};
+use crate::value::Value;
+use crate::{addons, owners};
+
+/// `is_library` says that others may call the root module with any values.
+pub(super) fn read(survey: &mut Survey, walk: &Walk, is_library: bool) {
+    // Clusters come first, because pools refer to them, and an autoscaler is matched with one among all.
+    let mut members: Vec<(Resource, usize)> =
+        walk.resources().filter_map(|it| Some((it, declare(survey, it)?))).collect();
+    let declared: Vec<Option<usize>> = walk.calls.iter().map(|known| declare_call(survey, known)).collect();
+    let (named, nameless): (Vec<_>, Vec<_>) = walk.resources().partition(|it| it.r#type() != eks::GROUP);
+    for resource in named.into_iter().chain(nameless) {
+        members.extend(join(survey, resource).map(|cluster| (resource, cluster)));
+    }
+    let clusters: Vec<usize> = walk
+        .calls
+        .iter()
+        .zip(declared)
+        .map(|(known, own)| own.unwrap_or_else(|| join_call(survey, known)))
+        .collect();
+
+    for (known, cluster) in walk.calls.iter().zip(clusters) {
+        read_call(survey, known, cluster);
+    }
+    let addons = walk.resources().filter(|it| it.r#type() == oke::ADDON);
+    let autoscaled: HashMap<_, _> =
+        addons.filter_map(|it| oke::autoscaler::pools(&it.instance.value)).flatten().collect();
+    for (resource, cluster) in members {
+        pools(survey, resource, cluster, &autoscaled, is_library);
+    }
+    for resource in walk.resources() {
+        let value = &resource.instance.value;
+        if resource.r#type() == eks::ADDON {
+            addons::check(survey, &value.get("addon_name"), value);
+        } else if remote::is_other_pool(resource.r#type()) {
+            let (reason, help) = (
+                "Plimsoll does not know this provider's pools".into(),
+                "declare the pool in a ClusterCapacity",
+            );
+            let is_declared = survey.declared.iter().any(|capacity| !capacity.pools.is_empty());
+            let what = resource.instance.address.clone();
+            survey.gaps.extend((!is_declared).then_some(Gap { span: value.span, what, reason, help }));
+        }
+    }
+}
+
+fn declare(survey: &mut Survey, resource: Resource) -> Option<usize> {
+    let provider = clouds::ALL.iter().find(|provider| provider.cluster_type == resource.r#type())?;
+    let value = &resource.instance.value;
+    Some(survey.add_cluster(provider.cloud, &resource.instance.address, &value.get("name"), value.clone()))
+}
+
+pub(super) fn declare_call(survey: &mut Survey, known: &KnownCall) -> Option<usize> {
+    let KnownCall { cloud, module, call, .. } = known;
+    let Part::Cluster(keys) = (module.part)(call.submodule().filter(|_| call.is_named)) else { return None };
+    let name =
+        keys.iter().map(|key| call.arguments.get(key)).find(|name| !name.is_null()).unwrap_or_default();
+    let index = survey.add_cluster(*cloud, &call.address, &name, call.arguments.clone());
+    survey.clusters[index].capacity.name.clone_from(&call.address);
+    Some(index)
+}
+
+fn join_call(survey: &mut Survey, KnownCall { cloud, module, call, .. }: &KnownCall) -> usize {
+    let key = if let Part::Pools(key) = (module.part)(call.submodule()) { key } else { "" };
+    survey.cluster_of(*cloud, &call.arguments.get(key), &call.address)
+}
+
+pub(super) fn read_call(survey: &mut Survey, known: &KnownCall, cluster: usize) {
+    let before = (survey.clusters[cluster].capacity.pools.len(), survey.gaps.len());
+    (known.module.read)(survey, &known.call, cluster);
+    if let Some(condition) = &known.condition {
+        withdraw(survey, cluster, before, condition, &known.call.address, known.call.arguments.span);
+    }
+}
+
+/// Pools that may not exist are checked, and are no room for pods.
+fn withdraw(
+    survey: &mut Survey,
+    cluster: usize,
+    (pools, gaps): (usize, usize),
+    condition: &Value,
+    address: &str,
+    place: plimsoll_core::Span,
+) {
+    let all = &mut survey.clusters[cluster].capacity.pools;
+    if all.len() > pools || survey.gaps.len() > gaps {
+        all.truncate(pools);
+        survey.gaps.truncate(gaps);
+        survey.gaps.extend(Gap::of_instances(place, address, condition));
+    }
+}
+
+/// The cluster of a resource that is a pool.
+fn join(survey: &mut Survey, resource: Resource) -> Option<usize> {
+    let r#type = clouds::pool_type(resource.r#type()).filter(|r#type| !r#type.is_cluster)?;
+    let (value, address) = (&resource.instance.value, &resource.instance.address);
+    if r#type.name != eks::GROUP {
+        return Some(survey.cluster_of(r#type.cloud, &value.get(r#type.cluster), address));
+    }
+    let (cluster, reading) =
+        (eks::tagged_cluster(value), readings(r#type, resource, &Value::default()).pop()?);
+    if reading.is_stray && owners::declared(&reading, Cloud::Eks, survey.declared).is_none() {
+        let has_cluster = survey.clusters.iter().any(|it| it.capacity.cloud == Some(Cloud::Eks));
+        let unknown = cluster.as_unknown().filter(|_| has_cluster);
+        survey
+            .gaps
+            .extend(unknown.and_then(|it| {
+                Gap::depending(value.span, address.clone(), "whether it joins a cluster", it)
+            }));
+        return None;
+    }
+    Some(survey.cluster_of(Cloud::Eks, &cluster, address))
+}
+
+fn readings(r#type: &PoolType, resource: Resource, cluster: &Value) -> Vec<Reading> {
+    let mut readings = r#type.pools(&resource.instance.value, cluster);
+    let key = &resource.instance.key.index;
+    for reading in &mut readings {
+        if reading.names.is_empty() {
+            let own = key.text().filter(|_| key.number().is_none());
+            reading.pool.name = own.unwrap_or(resource.definition.labels[1].into());
+            reading.names.push(reading.pool.name.clone());
+        }
+    }
+    readings
+}
+
+fn pools(
+    survey: &mut Survey,
+    resource: Resource,
+    cluster: usize,
+    autoscaled: &HashMap<String, Bounds<u64>>,
+    is_library: bool,
+) {
+    let Some(r#type) = clouds::pool_type(resource.r#type()) else { return };
+    let (value, address, definition) =
+        (&resource.instance.value, &resource.instance.address, resource.definition);
+    let before = (survey.clusters[cluster].capacity.pools.len(), survey.gaps.len());
+    let mut readings = readings(r#type, resource, &survey.clusters[cluster].declaration);
+    if let Some(block) = r#type.block.filter(|_| r#type.is_cluster) {
+        survey.require(&value.get(block), value.span, || format!("`{block}` of {address}"));
+    }
+    if r#type.name == gke::CLUSTER {
+        gke::maxima::check_cluster(survey, value, cluster);
+        gke::maxima::require_limits(survey, cluster, &value.get("cluster_autoscaling"));
+        readings.extend(gke::default_pool(value));
+    }
+    let id = value.attribute("id").ok().and_then(|id| id.sketch());
+    for mut reading in readings {
+        if let Some(bounds) = id.as_ref().and_then(|id| autoscaled.get(id)) {
+            (reading.pool.owner, reading.pool.bounds) = (Owner::Autoscaler, *bounds);
+        }
+        let is_proved = reading.pool.owner == Owner::Autoscaler;
+        if !survey.settle(cluster, &mut reading) {
+            let has_other_users =
+                is_library || !resource.scope.address.is_empty() || is_proved && !survey.is_sole_environment;
+            survey.findings.extend(resets::size_fault(resource, r#type, &reading, has_other_users));
+        }
+        if r#type.has_strict_bounds {
+            let is_ignored = definition.ignored().covers(&r#type.size_path(reading.position));
+            survey.findings.extend(eks::size_out_of_bounds(&reading.pool, is_ignored));
+        }
+        if reading.pool.owner != Owner::Autoscaler && !r#type.is_cluster {
+            survey.shared_blocks.insert(definition.span());
+        }
+        reading.pool.address = Some(address.clone());
+        survey.add_pool(cluster, reading);
+    }
+    if let Some(condition) = resource.condition {
+        withdraw(survey, cluster, before, condition, address, value.span);
+    }
+}

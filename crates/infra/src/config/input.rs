@@ -1,0 +1,109 @@
+//! What the reader of configurations is given.
+
+use std::path::{Path, PathBuf};
+
+use plimsoll_capacity::Capacity;
+
+use crate::files::Files;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// In HCL or in JSON.
+    Configuration,
+    Variables,
+    JsonVariables,
+    Terragrunt,
+    /// A file that a function reads.
+    Data,
+}
+
+impl Syntax {
+    pub fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_str()?;
+        let endings = [
+            (".tf", Self::Configuration),
+            (".tofu", Self::Configuration),
+            (".tf.json", Self::Configuration),
+            (".tofu.json", Self::Configuration),
+            (".tfvars", Self::Variables),
+            (".tfvars.json", Self::JsonVariables),
+        ];
+        let by_ending =
+            endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, syntax)| syntax);
+        by_ending.or((name == "terragrunt.hcl").then_some(Self::Terragrunt))
+    }
+
+    pub(super) fn is_variables(self) -> bool {
+        matches!(self, Self::Variables | Self::JsonVariables)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Input<'t> {
+    pub source: u32,
+    /// As the user would write it.
+    pub name: &'t str,
+    /// Absolute. For a link, the folder that holds the link.
+    pub folder: &'t Path,
+    /// Absolute, with links resolved.
+    pub path: &'t Path,
+    pub text: &'t str,
+    pub syntax: Syntax,
+    /// Not found in a folder.
+    pub is_named: bool,
+    /// It was given for what it says of other input, and is not itself checked.
+    pub is_context: bool,
+    /// Whether a fix may change it.
+    pub is_writable: bool,
+}
+
+impl<'t> Input<'t> {
+    pub(super) fn file_name(&self) -> &'t str {
+        self.name.rsplit('/').next().unwrap_or(self.name)
+    }
+}
+
+/// What OpenTofu would get on its command line and from its environment.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// A later one wins.
+    pub values: Vec<Setting>,
+    pub workspace: Option<String>,
+    /// The variables that start with `TF_`.
+    pub environment: Vec<(String, String)>,
+    /// Where no Git repository holds a configuration, `file()` may read within this folder if that holds it.
+    pub boundary: Option<PathBuf>,
+    /// The same files may also be applied with other settings.
+    pub is_one_of_several: bool,
+}
+
+#[derive(Clone)]
+pub enum Setting {
+    /// `-var-file`, as an absolute path.
+    File(PathBuf),
+    /// `-var`
+    Variable { name: String, value: String },
+}
+
+impl Settings {
+    pub(super) fn exported(&self, name: &str) -> Option<&str> {
+        let found = self.environment.iter().find(|(key, _)| key == name);
+        found.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn has_files(&self) -> bool {
+        self.values.iter().any(|setting| matches!(setting, Setting::File(_)))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Request<'r> {
+    pub inputs: &'r [Input<'r>],
+    /// They say who owns the pools whose configuration does not.
+    pub declared: &'r [Capacity],
+    pub settings: &'r Settings,
+    /// For all that the inputs lead to.
+    pub files: &'r dyn Files,
+    /// The id for the first file that is loaded from there.
+    pub next_source: u32,
+}

@@ -1,0 +1,269 @@
+//! The inputs, and the files that they lead to. Each is read and parsed once.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use plimsoll_base::Place;
+use plimsoll_core::{Finding, Span};
+use rayon::prelude::*;
+use typed_arena::Arena;
+
+use super::{Input, Loaded, Request, Syntax};
+use crate::files::{normalized, relative};
+use crate::hcl::{File, Module};
+use crate::survey::Texts;
+
+/// For all the files that the inputs lead to.
+const MAX_LOADED_BYTES: usize = 256 << 20;
+
+pub(super) struct Text {
+    pub source: u32,
+    pub name: String,
+    pub path: PathBuf,
+    pub text: Arc<str>,
+    pub syntax: Syntax,
+    pub is_context: bool,
+    line_starts: OnceCell<Vec<usize>>,
+}
+
+#[derive(Default)]
+pub(super) struct Arenas<'s> {
+    texts: Arena<Text>,
+    files: Arena<File>,
+    modules: Arena<Module<'s>>,
+}
+
+/// A file that a folder lists and that cannot be read.
+pub(super) struct Unreadable {
+    pub name: String,
+    pub reason: String,
+}
+
+pub(super) struct Store<'s> {
+    pub request: Request<'s>,
+    arenas: &'s Arenas<'s>,
+    /// The inputs of each folder, by their own names.
+    pub folders: BTreeMap<&'s Path, BTreeMap<&'s str, &'s Input<'s>>>,
+    by_source: RefCell<BTreeMap<u32, &'s Text>>,
+    by_path: RefCell<HashMap<PathBuf, &'s Text>>,
+    /// `None` if it does not parse. One file may be linked under several names.
+    parsed: RefCell<HashMap<(u32, String), Option<&'s File>>>,
+    modules: RefCell<HashMap<PathBuf, &'s Module<'s>>>,
+    loaded_bytes: Cell<usize>,
+    next_source: Cell<u32>,
+    /// An input of the root module that is being read. Files that it leads to are named from there.
+    pub anchor: Cell<Option<&'s Input<'s>>>,
+    pub errors: RefCell<Vec<Finding>>,
+    pub unreadable: RefCell<Vec<Unreadable>>,
+}
+
+impl<'s> Store<'s> {
+    pub(super) fn new(request: Request<'s>, arenas: &'s Arenas<'s>) -> Self {
+        let (folders, by_source, by_path, parsed, modules, loaded_bytes, anchor, errors, unreadable) =
+            Default::default();
+        let next_source = Cell::new(request.next_source);
+        let mut store = Self {
+            request,
+            arenas,
+            folders,
+            by_source,
+            by_path,
+            parsed,
+            modules,
+            loaded_bytes,
+            next_source,
+            anchor,
+            errors,
+            unreadable,
+        };
+        let mut to_parse = Vec::new();
+        for input in request.inputs {
+            store.folders.entry(input.folder).or_default().insert(input.file_name(), input);
+            let text = store.add(
+                input.source,
+                input.name.into(),
+                input.path,
+                input.text.into(),
+                input.syntax,
+                input.is_context,
+            );
+            let is_first_link =
+                store.by_path.borrow().get(input.path).is_some_and(|it| it.source == input.source);
+            if input.syntax == Syntax::Configuration && is_first_link {
+                to_parse.push((text.source, input.file_name(), text.text.clone()));
+            }
+        }
+        let parse = |(source, name, text)| (source, name, File::parse(source, name, text));
+        for (source, name, result) in to_parse.into_par_iter().map(parse).collect::<Vec<_>>() {
+            store.keep(source, name, result);
+        }
+        store
+    }
+
+    fn add(
+        &self,
+        source: u32,
+        name: String,
+        path: &Path,
+        text: Arc<str>,
+        syntax: Syntax,
+        is_context: bool,
+    ) -> &'s Text {
+        let text =
+            Text { source, name, path: path.into(), text, syntax, is_context, line_starts: OnceCell::new() };
+        let text = &*self.arenas.texts.alloc(text);
+        self.by_source.borrow_mut().insert(source, text);
+        self.by_path.borrow_mut().entry(path.into()).or_insert(text);
+        text
+    }
+
+    fn keep(&self, source: u32, name: &str, result: Result<File, Box<Finding>>) -> Option<&'s File> {
+        let file = result.map_err(|error| self.errors.borrow_mut().push(*error)).ok();
+        let file = file.map(|file| &*self.arenas.files.alloc(file));
+        self.parsed.borrow_mut().insert((source, name.into()), file);
+        file
+    }
+
+    pub(super) fn parse(&self, text: &Text, name: &str) -> Option<&'s File> {
+        let known = self.parsed.borrow().get(&(text.source, name.into())).copied();
+        known.unwrap_or_else(|| {
+            self.keep(text.source, name, File::parse(text.source, name, text.text.clone()))
+        })
+    }
+
+    /// As the user would write it.
+    pub(super) fn shown(&self, path: &Path) -> String {
+        let from = |anchor: &Input| {
+            normalized(&Path::new(anchor.name).with_file_name("").join(relative(path, anchor.folder)))
+        };
+        let shown = self.anchor.get().map_or(path.into(), from).display().to_string();
+        if shown.is_empty() { ".".into() } else { shown }
+    }
+
+    pub(super) fn load(&self, path: &Path, syntax: Syntax) -> io::Result<&'s Text> {
+        let folder = path.parent().and_then(|folder| self.folders.get(folder));
+        let input =
+            folder.zip(path.file_name().and_then(|name| name.to_str())).and_then(|(all, name)| all.get(name));
+        let resolved = input.map(|input| input.path.into()).or_else(|| self.request.files.resolve(path));
+        let resolved =
+            resolved.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "it does not exist"))?;
+        if let Some(known) = self.by_path.borrow().get(&resolved) {
+            return Ok(known);
+        }
+        let text = self.request.files.read(&resolved)?;
+        self.loaded_bytes.set(self.loaded_bytes.get() + text.len());
+        if self.loaded_bytes.get() > MAX_LOADED_BYTES {
+            return Err(io::Error::other(format!(
+                "the configuration leads to over {} MiB",
+                MAX_LOADED_BYTES >> 20
+            )));
+        }
+        // The user chose other files of its folder, and not this one.
+        let is_passed_over = folder.is_some() && syntax == Syntax::Configuration;
+        let is_context = is_passed_over || self.anchor.get().is_some_and(|anchor| anchor.is_context);
+        let source = self.next_source.replace(self.next_source.get().saturating_add(1));
+        Ok(self.add(source, self.shown(path), &resolved, text.into(), syntax, is_context))
+    }
+
+    /// A file that a folder lists. A link must not lead out of the repository.
+    pub(super) fn load_listed(&self, path: &Path, syntax: Syntax) -> Option<&'s Text> {
+        let target =
+            self.request.files.resolve(path).filter(|target| !self.by_path.borrow().contains_key(target));
+        let repository = || path.parent().and_then(|folder| self.repository(folder));
+        let result = match target {
+            Some(target) if target != path && repository().is_some_and(|root| !is_within(&target, &root)) => {
+                Err(io::Error::other("it is a link that leaves the repository"))
+            }
+            _ => self.load(path, syntax),
+        };
+        let note = |error: io::Error| Unreadable { name: self.shown(path), reason: error.to_string() };
+        result.map_err(|error| self.unreadable.borrow_mut().push(note(error))).ok()
+    }
+
+    pub(super) fn repository(&self, folder: &Path) -> Option<PathBuf> {
+        folder
+            .ancestors()
+            .find(|above| self.request.files.resolve(&above.join(".git")).is_some())
+            .map(Path::to_owned)
+    }
+
+    /// The names of a folder's files, less those that OpenTofu passes over.
+    pub(super) fn names(&self, folder: &Path) -> Vec<String> {
+        let listed = self.request.files.list(folder).into_iter().filter(|(_, is_folder)| !is_folder);
+        let listed = listed.map(|(name, _)| name).filter(|name| !name.starts_with('.'));
+        let given = self.folders.get(folder).into_iter().flat_map(BTreeMap::keys).map(ToString::to_string);
+        let mut names: Vec<String> = listed.chain(given).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// `None` if the folder holds no configuration.
+    pub(super) fn module(&self, folder: &Path) -> Option<&'s Module<'s>> {
+        let known = self.modules.borrow().get(folder).copied();
+        let module = known.unwrap_or_else(|| {
+            let names = self.names(folder);
+            let names =
+                names.iter().filter(|name| Syntax::of(Path::new(name)) == Some(Syntax::Configuration));
+            let parse = |name: &String| {
+                self.parse(self.load_listed(&folder.join(name), Syntax::Configuration)?, name)
+            };
+            let files: Vec<Option<&File>> = names.map(parse).collect();
+            let is_broken = files.iter().any(Option::is_none);
+            let module = &*self.arenas.modules.alloc(Module::new(
+                folder.into(),
+                files.into_iter().flatten().collect(),
+                is_broken,
+            ));
+            self.modules.borrow_mut().insert(folder.into(), module);
+            module
+        });
+        (module.is_broken || !module.files.is_empty()).then_some(module)
+    }
+
+    /// For a folder with tfvars files alone.
+    pub(super) fn empty_module(&self, folder: &Path) -> &'s Module<'s> {
+        self.arenas.modules.alloc(Module::new(folder.into(), Vec::new(), false))
+    }
+
+    pub(super) fn all_modules(&self) -> Vec<&'s Module<'s>> {
+        self.modules.borrow().values().copied().collect()
+    }
+
+    pub(super) fn text(&self, span: Span) -> Option<&'s Text> {
+        self.by_source.borrow().get(&span.source).copied()
+    }
+
+    pub(super) fn place(&self, span: Span) -> Place {
+        let Some(text) = self.text(span) else { return Place::default() };
+        let starts =
+            text.line_starts.get_or_init(|| memchr::memchr_iter(b'\n', text.text.as_bytes()).collect());
+        let line = starts.partition_point(|newline| *newline < span.range().start) + 1;
+        Place { file: text.name.clone(), line: u32::try_from(line).unwrap_or(u32::MAX) }
+    }
+
+    pub(super) fn loaded(&self) -> Vec<Loaded> {
+        let loaded = |text: &&Text| Loaded {
+            name: text.name.clone(),
+            path: text.path.clone(),
+            text: text.text.to_string(),
+            syntax: text.syntax,
+            is_context: text.is_context,
+        };
+        self.by_source.borrow().range(self.request.next_source..).map(|(_, text)| loaded(text)).collect()
+    }
+}
+
+/// Git's own folder may hold credentials, so it does not count as inside.
+pub(super) fn is_within(path: &Path, root: &Path) -> bool {
+    path.strip_prefix(root).is_ok_and(|inside| !inside.components().any(|part| part.as_os_str() == ".git"))
+}
+
+impl Texts for Store<'_> {
+    fn file_at(&self, span: Span) -> Option<(&str, bool)> {
+        self.text(span).map(|text| (&*text.text, text.name.rsplit('.').next() == Some("json")))
+    }
+}

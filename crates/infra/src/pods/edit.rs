@@ -1,0 +1,103 @@
+//! From a changed manifest back to the HCL that makes it. Only what is written out in the resource itself is edited.
+
+use plimsoll_core::Span;
+use plimsoll_yaml::{self as yaml, Chunk, Node};
+use serde_json::Value as Json;
+
+use super::Manifest;
+use crate::hcl::splice::{self, Splice};
+use crate::hcl::write;
+
+struct Editor<'e> {
+    manifest: &'e Manifest,
+    /// Of the file that holds the resource.
+    text: &'e str,
+    splices: Vec<Splice>,
+}
+
+/// `None` if any of the changes has no literal to go into.
+pub(crate) fn splices(manifest: &Manifest, text: &str, wanted: &Json) -> Option<Vec<Splice>> {
+    let documents = yaml::parse(Chunk::of_json(&manifest.json.text, 0)).ok()?;
+    let mut editor = Editor { manifest, text, splices: Vec::new() };
+    editor.change(documents.first()?.root(), wanted)?;
+    Some(editor.splices)
+}
+
+fn literal(value: &Json) -> String {
+    match value {
+        Json::String(text) => write::string(text),
+        Json::Object(map) => {
+            let mut object = write::Object::default();
+            map.iter().for_each(|(key, value)| object.set(key, literal(value)));
+            object.to_string()
+        }
+        other => other.to_string(),
+    }
+}
+
+impl Editor<'_> {
+    fn origin(&self, node: Node) -> Option<Span> {
+        let block = self.manifest.block;
+        let is_inside =
+            |span: &Span| span.source == block.source && block.start <= span.start && span.end <= block.end;
+        self.manifest.json.exact_origin(&node.range()).filter(is_inside)
+    }
+
+    fn change(&mut self, old: Node, new: &Json) -> Option<()> {
+        match new {
+            _ if old.to_json() == *new => Some(()),
+            Json::Array(items) if old.items().count() == items.len() => {
+                old.items().zip(items).try_for_each(|(old, new)| self.change(old, new))
+            }
+            Json::Object(map) if old.is_map() => {
+                for entry in old.entries() {
+                    match map.get(&*entry.name()) {
+                        Some(value) => self.change(entry.value, value)?,
+                        None => self.remove(self.origin(entry.key)?, self.origin(entry.value)?)?,
+                    }
+                }
+                let added: Vec<_> = map.iter().filter(|(key, _)| old.get(key).is_none()).collect();
+                if added.is_empty() { Some(()) } else { self.add(self.origin(old)?, &added) }
+            }
+            Json::String(_) | Json::Number(_) => {
+                let place = self.origin(old)?;
+                let is_literal = self.text.get(place.range())?.trim_matches(['"', '\'']) == old.text()?;
+                is_literal.then(|| self.splices.push((place, literal(new))))
+            }
+            _ => None,
+        }
+    }
+
+    fn remove(&mut self, key: Span, value: Span) -> Option<()> {
+        // A block's span starts at its own name.
+        let splice = if key.start == value.start {
+            splice::remove_lines(self.text, value)
+        } else {
+            splice::remove_entry(self.text, key, value)
+        };
+        self.splices.push(splice?);
+        Some(())
+    }
+
+    fn add(&mut self, parent: Span, entries: &[(&String, &Json)]) -> Option<()> {
+        let written = self.text.get(parent.range())?;
+        let splice = if written.starts_with('{') {
+            let keys: Vec<String> = entries.iter().map(|(key, _)| write::key(key)).collect();
+            let entries: Vec<_> =
+                keys.iter().zip(entries).map(|(key, (_, value))| (key.as_str(), literal(value))).collect();
+            splice::add_entries(self.text, parent, &entries, false)
+        } else {
+            ["container", "init_container", "resources"]
+                .contains(&written.split(['{', ' ']).next()?)
+                .then_some(())?;
+            // The provider has `resources` as a block, and its two maps as arguments.
+            let line = |(key, value): &(&String, &Json)| match key.as_str() {
+                "resources" => format!("resources {}\n", literal(value)),
+                _ => format!("{} = {}\n", write::key(key), literal(value)),
+            };
+            splice::add_to_block(self.text, parent, &entries.iter().map(line).collect::<String>())
+        };
+        self.splices.push(splice?);
+        Some(())
+    }
+}

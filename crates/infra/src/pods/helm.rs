@@ -1,0 +1,145 @@
+//! A `helm_release`: its `values` are merged in order, and `set` goes over them.
+//! From hashicorp/terraform-provider-helm, `helm/resource_helm_release.go`, and Helm's `pkg/strvals`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::Release;
+use crate::eval::document;
+use crate::survey::{Resource, Survey};
+use crate::value::{Cause, Data, Entry, Outcome, Stop, Unknown, Value, json};
+
+const MAX_INDEX: usize = 1000;
+const MAX_STEPS: usize = 64;
+
+pub(super) fn release(survey: &Survey, resource: Resource, root: &Path) -> Outcome<Release> {
+    let release = &resource.instance.value;
+    let list = |key: &str| {
+        let value = release.get(key);
+        if value.is_null() { Ok(Vec::new()) } else { value.present().map(|list| list.blocks().to_vec()) }
+    };
+    let afford = |value: &Value| {
+        let is_within = resource.scope.may_continue(value.children().count());
+        if is_within { Ok(()) } else { Err(Stop::from(Unknown::new(Cause::Limit, "a value"))) }
+    };
+    let mut values = Value::record([]);
+    for layer in list("values")?.iter().filter(|layer| !is_blank(layer)) {
+        afford(&values)?;
+        values = merged(&values, document(layer, survey.texts.written(layer.span))?.present()?);
+    }
+    for key in ["set", "set_list", "set_sensitive"] {
+        for setting in list(key)? {
+            afford(&values)?;
+            let (name, value) = (setting.get("name"), setting.get("value"));
+            let value = match key {
+                "set_sensitive" => value.with(Unknown::new(Cause::Sensitive, "set_sensitive").into()),
+                _ if setting.get("type").text().is_some_and(|r#type| r#type != "auto") => typed(&value, true),
+                _ => typed(&value, false),
+            };
+            values = with_setting(&values, &path(&name.to_text()?)?, Entry { key: name.span, value });
+        }
+    }
+    let optional = |key: &str| {
+        let value = release.get(key);
+        if value.is_null() { Ok(None) } else { value.to_text().map(|_| value.text()) }
+    };
+    Ok(Release {
+        address: resource.instance.address.clone(),
+        span: release.span,
+        name: release.get("name").to_text()?.to_string(),
+        namespace: optional("namespace")?.unwrap_or("default".into()),
+        chart: release.get("chart").to_text()?.to_string(),
+        folder: root.into(),
+        repository: optional("repository")?,
+        version: optional("version")?,
+        has_unknown: values.find_unknown().is_some(),
+        values: json::write(&values.placed(release.span)),
+    })
+}
+
+fn is_blank(layer: &Value) -> bool {
+    let is_empty =
+        |line: &str| line.trim().is_empty() || line.trim().starts_with('#') || line.trim() == "---";
+    layer.is_null() || layer.string().is_some_and(|text| text.lines().all(is_empty))
+}
+
+fn entries(map: &Value) -> BTreeMap<String, Entry> {
+    map.as_map().map(|map| map.entries.clone()).unwrap_or_default()
+}
+
+fn merged(old: &Value, new: &Value) -> Value {
+    if old.as_map().is_none() || new.as_map().is_none() {
+        return new.clone();
+    }
+    let mut all = entries(old);
+    for (name, entry) in new.entries() {
+        all.insert(name.into(), Entry { key: entry.key, value: merged(&old.get(name), &entry.value) });
+    }
+    new.with(Data::object(all))
+}
+
+/// The provider passes every value as text, and Helm reads the type from that.
+fn typed(value: &Value, is_text: bool) -> Value {
+    if value.as_list().is_some() {
+        return value.with(Data::tuple(value.items().iter().map(|item| typed(item, is_text))));
+    }
+    let Some(text) = value.string() else { return value.clone() };
+    let is_number = text == "0" || !text.starts_with('0') && text.parse::<i64>().is_ok();
+    value.with(
+        match (text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')), text.to_lowercase().as_str()) {
+            (Some(items), _) => Data::tuple(items.split(',').map(|item| typed(&item.into(), is_text))),
+            (_, "true" | "false") if !is_text => Data::Bool(text.eq_ignore_ascii_case("true")),
+            (_, "null") if !is_text => Data::default(),
+            _ if is_number && !is_text => value.number().map_or(Data::default(), Data::Number),
+            _ => Data::Text(text.replace("\\,", ",").replace("\\.", ".").into()),
+        },
+    )
+}
+
+enum Step {
+    Key(String),
+    Index(usize),
+}
+
+/// From a name such as `a.b[0].c\.d`.
+fn path(name: &str) -> Outcome<Vec<Step>> {
+    let (mut steps, mut key, mut characters) = (Vec::new(), String::new(), name.chars());
+    while let Some(c) = characters.next() {
+        if matches!(c, '.' | '[') && !key.is_empty() {
+            steps.push(Step::Key(std::mem::take(&mut key)));
+        }
+        match c {
+            '.' => {}
+            '\\' => key.extend(characters.next()),
+            '[' => {
+                let index = characters.by_ref().take_while(|c| *c != ']').collect::<String>().parse().ok();
+                steps.push(Step::Index(index.filter(|index| *index <= MAX_INDEX).ok_or(Stop::Error)?));
+            }
+            c => key.push(c),
+        }
+    }
+    steps.extend((!key.is_empty()).then_some(Step::Key(key)));
+    if matches!(steps.first(), Some(Step::Key(_))) && steps.len() <= MAX_STEPS {
+        Ok(steps)
+    } else {
+        Err(Stop::Error)
+    }
+}
+
+fn with_setting(old: &Value, path: &[Step], setting: Entry) -> Value {
+    match path {
+        [] => setting.value,
+        [Step::Key(name), rest @ ..] => {
+            let (mut all, key) = (entries(old), setting.key);
+            let inner = all.remove(name).map(|entry| entry.value).unwrap_or_default();
+            all.insert(name.clone(), Entry { key, value: with_setting(&inner, rest, setting) });
+            old.with(Data::object(all))
+        }
+        [Step::Index(index), rest @ ..] => {
+            let mut items = old.items().to_vec();
+            items.resize(items.len().max(index + 1), Value::default());
+            items[*index] = with_setting(&items[*index], rest, setting);
+            old.with(Data::tuple(items))
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Pods in HCL: the resources of the kubernetes, kubectl and helm providers.
+
+pub(crate) mod edit;
+mod helm;
+mod kubernetes;
+
+use std::path::{Path, PathBuf};
+
+use plimsoll_base::Generated;
+use plimsoll_core::Span;
+
+use crate::eval::document;
+use crate::survey::{Gap, Resource, Scaler, Survey};
+use crate::value::{Value, json};
+
+const HELM: &str = "helm_release";
+/// Each holds a whole manifest in this argument.
+const WRAPPERS: [(&str, &str); 2] = [("kubernetes_manifest", "manifest"), ("kubectl_manifest", "yaml_body")];
+const AUTOSCALER: &str = "cluster-autoscaler";
+/// Kinds that hold no sizes, and may hold secrets.
+const DATA_KINDS: [&str; 2] = ["Secret", "ConfigMap"];
+
+/// The object that a resource makes. What is unknown in it is a placeholder.
+pub struct Manifest {
+    pub address: String,
+    /// The resource's name.
+    pub span: Span,
+    /// All of the resource.
+    pub(crate) block: Span,
+    pub json: Generated,
+}
+
+pub struct Release {
+    pub address: String,
+    pub span: Span,
+    pub name: String,
+    pub namespace: String,
+    /// A name, a URL, or a path from `folder`.
+    pub chart: String,
+    /// The root module's.
+    pub folder: PathBuf,
+    pub repository: Option<String>,
+    pub version: Option<String>,
+    /// All of `values` and `set`, merged. What is unknown or sensitive is a placeholder.
+    pub values: Generated,
+    pub has_unknown: bool,
+}
+
+pub(crate) fn is_read(r#type: &str) -> bool {
+    may_hold_pods(r#type) || kubernetes::kind(r#type).is_some()
+}
+
+pub(crate) fn may_hold_pods(r#type: &str) -> bool {
+    r#type == HELM
+        || WRAPPERS.iter().any(|(name, _)| *name == r#type)
+        || kubernetes::kind(r#type).is_some_and(|kind| kind.has_pods)
+}
+
+#[derive(Default)]
+pub(crate) struct Pods {
+    pub manifests: Vec<Manifest>,
+    pub releases: Vec<Release>,
+}
+
+impl Pods {
+    pub(crate) fn read(&mut self, survey: &mut Survey, resource: Resource, root: &Path) {
+        let (r#type, value, address) =
+            (resource.r#type(), &resource.instance.value, &resource.instance.address);
+        if !is_read(r#type) || !resource.scope.may_continue(value.weight()) {
+            return;
+        }
+        note_scaler(survey, resource);
+        let object = match (kubernetes::kind(r#type), WRAPPERS.iter().find(|(name, _)| *name == r#type)) {
+            (Some(kind), _) => kubernetes::object(kind, value),
+            (_, Some((_, key))) => {
+                let body = value.get(key);
+                if body.as_map().is_some() {
+                    Ok(body)
+                } else {
+                    document(&body, survey.texts.written(body.span))
+                }
+            }
+            _ => Ok(Value::default()),
+        };
+        let kind = object.as_ref().map(|object| object.get("kind")).unwrap_or_default();
+        if kind.text().is_some_and(|kind| DATA_KINDS.contains(&kind.as_str())) {
+            return;
+        }
+        let result = match (resource.condition, object) {
+            (Some(condition), _) => {
+                let gap = Gap::of_instances(value.span, address, condition);
+                return survey.gaps.extend(gap.filter(|_| may_hold_pods(r#type)));
+            }
+            _ if r#type == HELM => {
+                helm::release(survey, resource, root).map(|release| self.releases.push(release))
+            }
+            (_, object) => object.and_then(|object| {
+                kind.to_text()?;
+                let block = resource
+                    .definition
+                    .layers
+                    .first()
+                    .filter(|(file, _)| !file.is_json())
+                    .map(|(file, block)| file.span(*block));
+                let json = json::write(&object.placed(value.span));
+                self.manifests.push(Manifest {
+                    address: address.clone(),
+                    span: value.span,
+                    block: block.unwrap_or_default(),
+                    json,
+                });
+                Ok(())
+            }),
+        };
+        if let Err(stop) = result {
+            survey.gaps.extend(Gap::depending(value.span, address.clone(), "it", &stop.into_unknown()));
+        }
+    }
+}
+
+fn note_scaler(survey: &mut Survey, resource: Resource) {
+    let (value, address) = (&resource.instance.value, &resource.instance.address);
+    let name = match resource.r#type() {
+        HELM => value.get("chart").or(value.get("name")),
+        r#type if r#type.starts_with("kubernetes_deployment") => value.at("metadata.name"),
+        _ => return,
+    };
+    let name = name.text().or_else(|| value.get("name").text()).unwrap_or_default();
+    match (name.rsplit('/').next().unwrap_or_default(), resource.condition) {
+        (name, None) if name.starts_with(AUTOSCALER) => survey.add_scaler(Scaler::Autoscaler, address, value),
+        (name, Some(_)) if name.starts_with(AUTOSCALER) => {
+            survey.add_scaler(Scaler::PerhapsAutoscaler, address, value)
+        }
+        ("karpenter", None) => survey.add_scaler(Scaler::Karpenter, address, value),
+        _ => {}
+    }
+}

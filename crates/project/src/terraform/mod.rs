@@ -1,0 +1,329 @@
+//! The sources that are no manifests: HCL, tfvars and plans.
+
+mod files;
+mod plans;
+mod releases;
+mod resize;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use files::TreeFiles;
+pub(crate) use plans::read;
+use plimsoll_base::{Error, Unread, text};
+use plimsoll_capacity::{Capacity, Dialect};
+use plimsoll_core::{Finding, Fix, Span};
+use plimsoll_infra::config::{self, Configurations, Release, Syntax};
+pub use plimsoll_infra::config::{Setting, Settings};
+use plimsoll_infra::files::{Disk, Files, decoded};
+use plimsoll_manifest::context::{Context, Home};
+use plimsoll_manifest::findings::invalid_yaml;
+use plimsoll_manifest::read::objects;
+use plimsoll_repo::{TerraformSource, Tree, path};
+use plimsoll_yaml as yaml;
+use plimsoll_yaml::edit::Edit;
+pub(crate) use resize::move_edits;
+
+use crate::failure::Failure;
+use crate::input::{Configured, Environment, Input, Root};
+use crate::source::{Content, Role, SkipReason, Skipped, Source, Sources};
+
+/// Calls `work` with what the reader of configurations needs for one set of them.
+fn with_request<T>(
+    input: &Input,
+    environment: &Environment,
+    root: &Root,
+    work: impl FnOnce(config::Request) -> T,
+) -> T {
+    let sources = &input.sources;
+    let inputs: Vec<_> = root.sources.iter().filter_map(|id| as_input(&sources.all[*id as usize])).collect();
+    let given = &input.terraform.settings;
+    let settings = Settings {
+        values: [&root.settings.values[..], &given.values].concat(),
+        workspace: given.workspace.clone().or(root.settings.workspace.clone()),
+        boundary: input.tree.as_ref().map(|tree| tree.root().into()).or(given.boundary.clone()),
+        is_one_of_several: input.environments.len() > 1,
+        ..given.clone()
+    };
+    let in_tree = input.tree.as_ref().filter(|tree| !tree.is_on_disk()).map(TreeFiles::new);
+    let files = in_tree.as_ref().map_or(&Disk as &dyn Files, |files| files);
+    let next_source = u32::try_from(sources.all.len()).unwrap_or(u32::MAX);
+    let declared = declared(sources, environment);
+    work(config::Request { inputs: &inputs, declared: &declared, settings: &settings, files, next_source })
+}
+
+fn as_input(source: &Source) -> Option<config::Input<'_>> {
+    let (Content::Hcl(syntax), Some(path)) = (source.content, &source.path) else { return None };
+    Some(config::Input {
+        source: source.id,
+        name: &source.name,
+        folder: source.folder.as_deref()?,
+        path,
+        text: source.text(),
+        syntax,
+        is_named: !source.is_from_folder,
+        is_context: source.role == Role::Context,
+        is_writable: source.role == Role::Input
+            && path.metadata().is_ok_and(|file| !file.permissions().readonly()),
+    })
+}
+
+/// The ClusterCapacities, which the configurations are read before. Their faults are found with the other context.
+fn declared(sources: &Sources, environment: &Environment) -> Vec<Capacity> {
+    let mut context = Context::default();
+    let chunks = environment
+        .members(sources)
+        .filter(|it| it.text().contains(plimsoll_capacity::KIND))
+        .flat_map(Source::chunks);
+    for document in
+        chunks.filter(|it| it.text.contains(plimsoll_capacity::KIND)).flat_map(yaml::parse).flatten()
+    {
+        for object in objects(&document, "default") {
+            context.add(&object, Home::Everywhere);
+        }
+    }
+    context.capacities.retain(|capacity| capacity.dialect == Dialect::ClusterCapacity);
+    context.capacities
+}
+
+/// The HCL among an environment's files, and then each `terraform` source of a project.
+fn roots(sources: &Sources, environment: &Environment) -> Vec<Root> {
+    let is_loose = |source: &&Source| {
+        matches!(source.content, Content::Hcl(_))
+            && !environment.configured.added.contains(&source.id)
+            && !environment.roots.iter().any(|root| root.sources.contains(&source.id))
+    };
+    let loose = Root {
+        sources: environment.members(sources).filter(is_loose).map(|it| it.id).collect(),
+        ..Root::default()
+    };
+    [loose]
+        .into_iter()
+        .chain(environment.roots.iter().cloned())
+        .filter(|root| !root.sources.is_empty())
+        .collect()
+}
+
+/// Reads every environment's configurations. Once their text has changed, it reads them again.
+pub fn configure(input: &mut Input) -> Result<(), Error> {
+    let (mut variables, mut is_used) = (Some(BTreeSet::new()), false);
+    for index in 0..input.environments.len() {
+        let roots = roots(&input.sources, &input.environments[index]);
+        let environment = &mut input.environments[index];
+        let old = std::mem::take(&mut environment.configured);
+        environment.sources.retain(|id| !old.added.contains(id));
+        let (mut configured, mut releases) = (Configured::default(), Vec::new());
+        for root in &roots {
+            let mut found = with_request(input, &input.environments[index], root, config::read)?;
+            is_used = true;
+            variables = variables.zip(found.variables.take()).map(|(all, own)| &all | &own);
+            releases.append(&mut found.releases);
+            if let Some(name) = root
+                .cluster
+                .as_deref()
+                .filter(|_| !input.terraform.may_be_absent || has_cluster(&found, root))
+            {
+                found.capacities = plimsoll_capacity::choose(&found.capacities, name)?;
+            }
+            add(&mut input.sources, found, &mut configured);
+        }
+        add_releases(input, index, releases, &mut configured);
+        let environment = &mut input.environments[index];
+        environment.sources.extend(&configured.added);
+        environment.configured = configured;
+    }
+    if input.terraform.may_be_absent {
+        Ok(())
+    } else {
+        refuse_unused(&input.terraform.settings, is_used, variables)
+    }
+}
+
+fn has_cluster(found: &Configurations, root: &Root) -> bool {
+    root.cluster.as_ref().is_some_and(|name| plimsoll_capacity::choose(&found.capacities, name).is_ok())
+}
+
+/// OpenTofu refuses a `-var` that no variable takes too. In silence, the report would be about other values.
+fn refuse_unused(
+    settings: &Settings,
+    is_used: bool,
+    variables: Option<BTreeSet<String>>,
+) -> Result<(), Error> {
+    if !is_used && (!settings.values.is_empty() || settings.workspace.is_some()) {
+        let message = "--var, --var-file and --workspace are for Terraform files, and the input has none";
+        return Err(Error::new(message, "name the root module's folder as a PATH, or with -r"));
+    }
+    let Some(variables) = variables else { return Ok(()) };
+    for setting in &settings.values {
+        if let Setting::Variable { name, .. } = setting
+            && !variables.contains(name)
+        {
+            let meant = text::closest(name, variables.iter().map(String::as_str));
+            let help = meant.map_or("check its name".into(), |meant| format!("did you mean `{meant}`?"));
+            return Err(Error::new(
+                format!("no root module has a variable `{}`", text::shortened(name)),
+                help,
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn add(sources: &mut Sources, found: Configurations, configured: &mut Configured) {
+    for file in found.loaded {
+        let role = if file.is_context { Role::Context } else { Role::Input };
+        let source = sources.push(Source::new(file.name, role, file.text));
+        (source.content, source.path, source.is_from_folder) =
+            (Content::Hcl(file.syntax), Some(file.path), true);
+    }
+    sources.hide(found.secrets);
+    let role = |sources: &Sources, span: Span| sources.of(span).map_or(Role::Context, |source| source.role);
+    configured
+        .findings
+        .extend(found.findings.into_iter().filter(|it| role(sources, it.place.span) == Role::Input));
+    for error in found.errors {
+        match sources.of(error.place.span).filter(|source| source.is_from_folder) {
+            Some(source) => configured.skipped.push(Skipped {
+                file: source.name.clone(),
+                reason: SkipReason::Unparsed(format!(
+                    "line {}: {}",
+                    sources.place_of(error.place.span).line,
+                    error.message
+                )),
+            }),
+            None => configured.findings.push(error),
+        }
+    }
+    for manifest in found.manifests {
+        let source = Source::new(
+            format!("<{}>", manifest.address),
+            role(sources, manifest.span),
+            manifest.json.text.clone(),
+        );
+        let source = sources.push(source);
+        (source.content, source.from_hcl) = (Content::Manifests, Some(Box::new(manifest)));
+        configured.added.push(source.id);
+    }
+    configured.capacities.extend(found.capacities);
+    configured.unread.extend(found.unread);
+}
+
+fn add_releases(input: &mut Input, index: usize, mut releases: Vec<Release>, configured: &mut Configured) {
+    // Context is not counted, so neither are its releases.
+    releases
+        .retain(|release| input.sources.of(release.span).is_some_and(|source| source.role == Role::Input));
+    if releases.is_empty() {
+        return;
+    }
+    let built = input
+        .is_project
+        .then(|| releases::build(input, &input.environments[index].name, &releases))
+        .flatten();
+    let (Some(built), Some(tree)) = (built, &input.tree) else {
+        return configured
+            .unread
+            .extend(releases.iter().map(|release| releases::unbuilt(&input.sources, release)));
+    };
+    for output in built.outputs.iter().filter(|output| !output.text.is_empty()) {
+        configured.added.push(input.sources.push(Source::of_output(tree, output)).id);
+    }
+    let environment = &mut input.environments[index];
+    configured.unread.extend(built.unread);
+    for failed in built
+        .failures
+        .iter()
+        .filter(|failed| environment.failures.iter().all(|(old, _)| old != *failed))
+        .collect::<Vec<_>>()
+    {
+        environment.failures.push((failed.clone(), input.sources.build_failed(failed)));
+    }
+    if let Some(deployed) = &mut environment.deployed {
+        deployed.outputs.retain(|old| built.outputs.iter().all(|new| new.id != old.id));
+        deployed.outputs.extend(built.outputs);
+        deployed.incomplete.extend(built.incomplete);
+    }
+}
+
+/// A project's `terraform` source, without its ids, and the files that become input for it.
+pub(crate) fn root(tree: &Tree, source: &TerraformSource) -> Result<(Root, Vec<Source>), Error> {
+    let mut files = tree.files(&source.dir);
+    files.retain(|file| path::parent(file) == source.dir);
+    let is_configuration = |file: &String| Syntax::of(Path::new(file)) == Some(Syntax::Configuration);
+    if !files.iter().any(is_configuration) {
+        return Err(Error::new(format!("{} holds no .tf file", tree.shown(&source.dir)), "check `dir`"));
+    }
+    if let Some(file) =
+        source.var_files.iter().find(|file| !tree.is_file(file) && !tree.root().join(file).is_file())
+    {
+        let help = "check `varFiles`, whose paths start at `dir`";
+        return Err(Error::new(format!("{} does not exist", tree.shown(file)), help));
+    }
+    files.retain(|file| is_configuration(file) || config::is_automatic(path::name(file)));
+    // One that cannot be read here is named when the configuration asks for it.
+    let read = |file: &String| {
+        let mut read = Source::new(tree.shown(file), Role::Input, decoded(tree.bytes(file).ok()?).ok()?);
+        (read.path, read.folder) =
+            (Some(tree.root().join(tree.target(file))), Some(tree.root().join(path::parent(file))));
+        read.is_from_folder = true;
+        matches!(read.content, Content::Hcl(_)).then_some(read)
+    };
+    let values = source.var_files.iter().map(|file| Setting::File(tree.root().join(file))).collect();
+    let settings = Settings { values, workspace: source.workspace.clone(), ..Settings::default() };
+    let root = Root { sources: Vec::new(), settings, cluster: source.cluster.clone() };
+    Ok((root, files.iter().chain(&source.var_files).filter_map(read).collect()))
+}
+
+/// Points a finding about a manifest that HCL makes at that HCL.
+pub(crate) fn place_in_hcl(sources: &Sources, finding: &mut Finding) {
+    finding.related.iter_mut().for_each(|label| label.span = sources.written(label.span));
+    if sources.of(finding.place.span).is_some_and(|source| source.from_hcl.is_some()) {
+        (finding.place.span, finding.replacement) = (sources.written(finding.place.span), None);
+        // Its edits are for the manifest's text.
+        finding.fix.take_if(|fix| matches!(fix, Fix::Splice { .. }));
+    }
+}
+
+/// The edits for the fixes among `findings`, by source. They are proved by reading the edited text.
+pub fn fixes(
+    input: &Input,
+    environment: &Environment,
+    findings: &[Finding],
+) -> Result<BTreeMap<u32, Vec<Edit>>, Box<Finding>> {
+    let mut all = BTreeMap::new();
+    for root in roots(&input.sources, environment) {
+        all.extend(with_request(input, environment, &root, |request| config::edits(request, findings))?);
+    }
+    Ok(all)
+}
+
+/// Every capacity in the input, for the commands that size no workloads.
+pub fn capacities(mut input: Input) -> Result<(Sources, Vec<Capacity>, Vec<Unread>), Failure> {
+    configure(&mut input)?;
+    let Input { sources, environments, .. } = input;
+    let (mut context, mut findings, mut unread) = (Context::default(), Vec::new(), Vec::new());
+    for source in &sources.all {
+        for chunk in source.chunks() {
+            match yaml::parse(chunk) {
+                Ok(documents) => {
+                    for object in documents.iter().flat_map(|document| objects(document, "default")) {
+                        findings.extend(context.add(&object, Home::Everywhere));
+                    }
+                }
+                Err(_) if source.is_from_folder && !chunk.text.contains(plimsoll_capacity::KIND) => {}
+                Err(error) => findings.push(invalid_yaml(&error)),
+            }
+        }
+    }
+    context.finish(None);
+    for environment in &environments {
+        let found = read(&sources, environment, &mut context.capacities)?;
+        findings.extend(found.findings);
+        unread.extend(found.unread);
+    }
+    findings.retain(Finding::is_fatal);
+    if findings.is_empty() {
+        Ok((sources, context.capacities, unread))
+    } else {
+        Err(Failure::Findings(Box::new(sources), findings))
+    }
+}

@@ -1,0 +1,45 @@
+//! Builds the `helm_release`s of an environment, as Helm sources of its own.
+
+use plimsoll_base::Unread;
+use plimsoll_infra::config::Release;
+use plimsoll_repo::{self as repo, Install, Tree};
+
+use crate::input::Input;
+use crate::source::Sources;
+
+pub(super) fn unbuilt(sources: &Sources, release: &Release) -> Unread {
+    Unread {
+        place: sources.place_of(release.span),
+        what: release.address.clone(),
+        reason: "charts are not built".into(),
+        help: "add --build, or name the folder as a `terraform` source in plimsoll.yaml".into(),
+    }
+}
+
+/// `None` outside a project.
+pub(super) fn build(input: &Input, environment: &str, releases: &[Release]) -> Option<repo::Environment> {
+    let (tree, builder) = input.tree.as_ref().zip(input.terraform.builder.as_ref())?;
+    let installs = releases.iter().map(|release| install(tree, &input.sources, release));
+    Some(repo::install(tree, builder, input.project_file.as_deref(), environment, installs.collect()))
+}
+
+fn install(tree: &Tree, sources: &Sources, release: &Release) -> Install {
+    let is_url = |text: &str| text.contains("://");
+    // A `repository` that is no URL is a folder of charts.
+    let local = || {
+        let folder = release.folder.join(release.repository.as_deref().unwrap_or_default());
+        tree.path_of(folder.join(&release.chart))
+    };
+    let repo = release.repository.clone().filter(|repository| is_url(repository) && !is_url(&release.chart));
+    Install {
+        label: release.address.clone(),
+        place: sources.place_of(release.span),
+        chart: if repo.is_some() || is_url(&release.chart) { release.chart.clone() } else { local() },
+        repo,
+        version: release.version.clone(),
+        release: release.name.clone(),
+        namespace: release.namespace.clone(),
+        values: serde_json::from_str(&release.values.text).unwrap_or_default(),
+        has_placeholders: release.has_unknown,
+    }
+}
