@@ -133,6 +133,20 @@ impl Origin {
         }
     }
 
+    /// `None` for an origin that is in no manifest.
+    pub fn span_mut(&mut self) -> Option<&mut Span> {
+        match self {
+            Self::Written(span)
+            | Self::Null(span)
+            | Self::Limit(span)
+            | Self::LimitRange(_, span)
+            | Self::RuntimeClass(_, span)
+            | Self::Explained(_, span)
+            | Self::Rule(Cause { span, .. }) => Some(span),
+            Self::Containers => None,
+        }
+    }
+
     /// Whether the place is in the workload's own text.
     pub fn is_in_workload(&self) -> bool {
         matches!(self, Self::Written(_) | Self::Null(_) | Self::Limit(_))

@@ -3,15 +3,23 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use plimsoll_project::Edited;
+use plimsoll_core::text;
+use plimsoll_project::edit::Changes;
 use plimsoll_project::load::is_stdin;
 use plimsoll_project::source::{Content, Source, Sources};
+use plimsoll_project::{Edited, Options, Progress, Run};
 use plimsoll_yaml::edit::{self, Edit};
 use rayon::prelude::*;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::flag;
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Status};
+use crate::output;
+use crate::output::progress::Terminal;
 
 pub(crate) fn refuse_stdin(paths: &[PathBuf], flag: &str) -> Result<(), Failure> {
     if paths.iter().any(|path| is_stdin(path)) {
@@ -21,21 +29,63 @@ pub(crate) fn refuse_stdin(paths: &[PathBuf], flag: &str) -> Result<(), Failure>
     Ok(())
 }
 
+/// Works out and proves what to write, and prints what that has to say.
+pub(crate) fn changes(run: &mut Run, options: &Options) -> Result<Changes, Failure> {
+    Terminal.stage("Proving the edits", 0);
+    let known = run.notes.len();
+    let changes = plimsoll_project::edit::changes(run, options)?;
+    run.notes[known..].iter().for_each(|note| output::note(note));
+    Ok(changes)
+}
+
 /// Writes every file that has edits, and reports those that fail. Returns the ones written.
-pub(crate) fn all<'a>(sources: &Sources, files: &'a [Edited]) -> (Vec<&'a Edited>, Status) {
-    let changed = files.iter().filter(|file| !file.edits.is_empty() && !file.is_lossy);
+pub(crate) fn all<'a>(sources: &Sources, changes: &'a Changes) -> (Vec<&'a Edited>, Status) {
+    let changed = changes.files.iter().filter(|file| !file.edits.is_empty() && !file.is_lossy);
     // A fix to HCL can span files, and half of it can destroy a pool.
-    let (configuration, manifests): (Vec<_>, Vec<_>) =
-        changed.partition(|file| matches!(sources.all[file.source].content, Content::Hcl(_)));
-    let groups = manifests.par_chunks(1).chain([&configuration[..]]);
-    let results: Vec<_> = groups.map(|group| together(sources, group)).collect();
+    let (linked, separate): (Vec<_>, Vec<_>) = changed
+        .partition(|file| changes.are_linked || matches!(sources.all[file.source].content, Content::Hcl(_)));
+    let signals = HeldSignals::hold();
+    let groups = separate.par_chunks(1).chain([&linked[..]]);
+    let results: Vec<_> = groups.map(|group| together(sources, group, &|| signals.has_arrived())).collect();
     let (mut written, mut status) = (Vec::new(), Status::Fine);
     for (files, failure) in results {
         written.extend(files);
-        status = failure.map_or(status, crate::output::failure);
+        status = failure.map_or(status, output::failure);
+    }
+    if signals.has_arrived() {
+        let message = format!("interrupted after writing {}", text::count(written.len(), "file"));
+        status = output::failure(Failure::new(message, "no other file has changed; run again for the rest"));
     }
     written.sort_by_key(|file| file.source);
     (written, status)
+}
+
+/// While it lives, Ctrl-C and its like do not end the process between two renames.
+struct HeldSignals {
+    has_arrived: Arc<AtomicBool>,
+    is_over: Arc<AtomicBool>,
+}
+
+impl HeldSignals {
+    fn hold() -> Self {
+        let held = Self { has_arrived: Arc::default(), is_over: Arc::default() };
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            // If this fails, a signal only keeps its usual effect.
+            _ = flag::register_conditional_default(signal, held.is_over.clone())
+                .and_then(|_| flag::register(signal, held.has_arrived.clone()));
+        }
+        held
+    }
+
+    fn has_arrived(&self) -> bool {
+        self.has_arrived.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for HeldSignals {
+    fn drop(&mut self) {
+        self.is_over.store(true, Ordering::Relaxed);
+    }
 }
 
 /// For a file that is all Plimsoll's, and that need not exist yet.
@@ -45,27 +95,38 @@ pub(crate) fn whole(path: &Path, text: &str) -> io::Result<()> {
     Ok(stage(&path, text, &[])?.persist(&path)?)
 }
 
-/// No file is replaced until every one's new text is on the disk.
-fn together<'a>(sources: &Sources, files: &[&'a Edited]) -> (Vec<&'a Edited>, Option<Failure>) {
+/// No file is replaced until every one's new text is on the disk. If one cannot be, the others get their old text back.
+fn together<'a>(
+    sources: &Sources,
+    files: &[&'a Edited],
+    is_interrupted: &(dyn Fn() -> bool + Sync),
+) -> (Vec<&'a Edited>, Option<Failure>) {
+    let source = |file: &Edited| &sources.all[file.source];
     let mut written = Vec::new();
     let mut attempt = || {
-        let mut staged = Vec::new();
-        for file in files {
-            let source = &sources.all[file.source];
-            let new = stage(path(source), source.text(), &file.edits);
-            staged.push((*file, source, new.map_err(|error| failure(source, &error))?));
+        let staged = files.par_iter().filter(|_| !is_interrupted()).map(|file| {
+            let new = stage(path(source(file)), source(file).text(), &file.edits);
+            new.map(|new| (*file, new)).map_err(|error| (*file, error))
+        });
+        let staged: Vec<_> = staged.collect::<Vec<_>>().into_iter().collect::<Result<_, _>>()?;
+        if is_interrupted() {
+            return Ok(());
         }
-        for (_, source, _) in &staged {
-            expect_unchanged(source).map_err(|error| failure(source, &error))?;
+        for (file, _) in &staged {
+            expect_unchanged(source(file)).map_err(|error| (*file, error))?;
         }
-        for (file, source, new) in staged {
-            new.persist(path(source)).map_err(|error| failure(source, &error.error))?;
+        for (file, new) in staged {
+            new.persist(path(source(file))).map_err(|error| (file, error.error))?;
             written.push(file);
         }
         Ok(())
     };
-    let failure = attempt().err();
-    (written, failure)
+    let Err((culprit, error)) = attempt() else { return (written, None) };
+    let restore = |source: &Source| {
+        stage(path(source), source.text(), &[]).is_ok_and(|old| old.persist(path(source)).is_ok())
+    };
+    written.retain(|file| !restore(source(file)));
+    (written, Some(failure(source(culprit), &error)))
 }
 
 fn failure(source: &Source, error: &io::Error) -> Failure {

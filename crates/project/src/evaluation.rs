@@ -7,8 +7,8 @@ use plimsoll_core::autoscaler::HorizontalScaler;
 use plimsoll_core::quota_use::QuotaUse;
 use plimsoll_core::scenario::Scenario;
 use plimsoll_core::stackgres::InstanceProfile;
-use plimsoll_core::{Field, Identity, Pod, Replicas, Span, Uncountable, Workload};
-use plimsoll_yaml::edit::Edit;
+use plimsoll_core::{Field, Identity, ObjectRef, Pod, Replicas, Span, Uncountable, Workload};
+use plimsoll_yaml::edit::{Edit, Path};
 use serde::Serialize;
 
 use crate::running::Running;
@@ -36,6 +36,8 @@ pub struct Evaluation {
     pub workloads: Vec<Evaluated>,
     pub workload_count: usize,
     pub files: Vec<Edited>,
+    /// Empty unless [`crate::Options::edits_at_source`].
+    pub wanted: Vec<Wanted>,
     pub has_rules: bool,
     pub quotas: Vec<QuotaUse>,
     /// Those among the input.
@@ -81,6 +83,21 @@ impl Evaluated {
         let running = self.running.as_ref().map(|running| &running.before);
         Shift { before: running.or(self.without_rules.as_deref()).unwrap_or(self.pod()), after: self.pod() }
     }
+}
+
+/// Sizes that one container of a build is to have, wherever they must be written for that.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    pub object: ObjectRef,
+    pub container: String,
+    /// The container or its object, in the build.
+    pub span: Span,
+    /// Its `resources`, from the root of that document.
+    pub block: Path,
+    /// `None` removes a size.
+    pub sizes: Vec<(Field, Option<String>)>,
+    /// Their reader takes only strings.
+    pub takes_text: bool,
 }
 
 /// An input file that was read.

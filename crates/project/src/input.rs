@@ -1,9 +1,12 @@
 //! A run's text, and which of it each environment gets.
 
+use std::collections::HashMap;
+
 use plimsoll_base::Unread;
 use plimsoll_capacity::Capacity;
 use plimsoll_core::{Code, Finding};
 use plimsoll_infra::config::Settings;
+use plimsoll_repo::{Builder, Deployment, Request, Tree};
 
 use crate::source::{Role, Skipped, Source, Sources};
 
@@ -61,8 +64,21 @@ impl Environment {
     }
 }
 
+/// All that it takes to trace a project, or to build it again.
+pub(crate) struct Built {
+    pub tree: Tree,
+    pub builder: Builder,
+    pub request: Request,
+    /// Its environments are the input's, in the same order.
+    pub deployment: Deployment,
+    /// For each of those, the index of the output that a source is.
+    pub outputs: Vec<HashMap<u32, usize>>,
+}
+
 #[derive(Default)]
 pub struct Input {
+    /// How a project was read.
+    pub built_with: Option<(Builder, Request)>,
     pub sources: Sources,
     pub environments: Vec<Environment>,
     /// It is read as it deploys, from a Project or with `--build`.
@@ -85,6 +101,32 @@ impl Input {
         let ids = sources.all.iter().map(|source| source.id).collect();
         let environment = Environment { name: Environment::PLAIN.into(), sources: ids, ..Default::default() };
         Self { sources, environments: vec![environment], ..Self::default() }
+    }
+
+    /// `None` outside a project.
+    pub(crate) fn built(&self) -> Option<Built> {
+        let (tree, (builder, request)) = self.tree.clone().zip(self.built_with.clone())?;
+        let environments: Vec<_> =
+            self.environments.iter().map(|each| each.deployed.clone().unwrap_or_default()).collect();
+        let outputs = self.environments.iter().zip(&environments).map(|(own, deployed)| {
+            let ids: HashMap<&str, usize> =
+                deployed.outputs.iter().map(|output| output.id.as_str()).zip(0..).collect();
+            // A file is one source in all environments, which may each have their own id for it.
+            let files = deployed
+                .outputs
+                .iter()
+                .enumerate()
+                .filter_map(|(index, output)| Some((tree.shown(output.plain_file()?), index)));
+            let files: HashMap<String, usize> = files.collect();
+            let output = |source: &Source| {
+                files.get(&source.name).or_else(|| ids.get(source.output.as_deref()?)).copied()
+            };
+            own.members(&self.sources).filter_map(|source| Some((source.id, output(source)?))).collect()
+        });
+        let outputs = outputs.collect();
+        let deployment =
+            Deployment { environments, project_file: self.project_file.clone(), ..Deployment::default() };
+        Some(Built { tree, builder, request, deployment, outputs })
     }
 
     /// Gives every environment some text that is in no file.

@@ -5,6 +5,7 @@
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
 pub mod diff;
+pub mod edit;
 mod evaluate;
 mod evaluation;
 mod failure;
@@ -21,9 +22,10 @@ pub mod running;
 pub mod source;
 pub mod terraform;
 pub mod totals;
+pub mod trace;
 
 pub use evaluate::run::evaluate;
-pub use evaluation::{Cluster, Edited, Evaluated, Evaluation, Shift};
+pub use evaluation::{Cluster, Edited, Evaluated, Evaluation, Shift, Wanted};
 pub use failure::Failure;
 pub use input::{Environment, Input};
 pub use options::{Edits, Options, Progress, Report, Silent};

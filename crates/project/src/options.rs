@@ -19,6 +19,8 @@ pub struct Options {
     pub cluster: Option<String>,
     pub report: Report,
     pub edits: Edits,
+    /// The edits are for the files behind each build, so they are kept as [`crate::Wanted`] sizes and not as text.
+    pub edits_at_source: bool,
     /// They take most of a large run's memory, and `check` and `render` only count them.
     pub keeps_workloads: bool,
 }
@@ -35,6 +37,7 @@ impl Default for Options {
             cluster: None,
             report: Report::Everything,
             edits: Edits::None,
+            edits_at_source: false,
             keeps_workloads: true,
         }
     }

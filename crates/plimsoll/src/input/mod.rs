@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use plimsoll_core::rules::{Rule, Setting};
-use plimsoll_core::{Code, Field, Finding, Severity};
+use plimsoll_core::{Code, Field, Severity};
 use plimsoll_manifest::addon::Addon;
 use plimsoll_project::load::{self, Request};
 use plimsoll_project::{Input, Options, Progress, Run};
@@ -114,15 +114,15 @@ impl InputArgs {
     }
 
     pub(crate) fn evaluate(&self, options: &Options) -> Result<Run, Failure> {
-        evaluate(self.load(false)?, options)
+        evaluate(self.load(false)?, options).map(traced)
     }
 
     /// The same, with a live cluster's Nodes.
     pub(crate) fn evaluate_with_nodes(&self, options: &Options) -> Result<Run, Failure> {
-        evaluate(self.load(true)?, options)
+        evaluate(self.load(true)?, options).map(traced)
     }
 
-    fn load(&self, has_nodes: bool) -> Result<Input, Failure> {
+    pub(crate) fn load(&self, has_nodes: bool) -> Result<Input, Failure> {
         // On a terminal, the user is typing the input.
         if !(self.paths.iter().any(|path| load::is_stdin(path)) && io::stdin().is_terminal()) {
             Terminal.stage("Reading the input", 0);
@@ -139,17 +139,13 @@ impl InputArgs {
 
     /// The status that a run's findings give.
     pub(crate) fn status(&self, run: &Run) -> Status {
-        self.status_of(run, &run.findings)
-    }
-
-    pub(crate) fn status_of(&self, run: &Run, findings: &[Finding]) -> Status {
         let is_denied = |code| {
             self.deny.contains(&Deny::Warnings)
                 || self.deny.contains(&Deny::Code(code))
                 || run.input.deny.contains(&code)
         };
         Status::found_if(
-            findings.iter().any(|each| each.severity() == Severity::Error || is_denied(each.code)),
+            run.findings.iter().any(|each| each.severity() == Severity::Error || is_denied(each.code)),
         )
     }
 
@@ -159,6 +155,11 @@ impl InputArgs {
         std::mem::forget(run);
         status
     }
+}
+
+fn traced(mut run: Run) -> Run {
+    plimsoll_project::trace::findings(&mut run);
+    run
 }
 
 /// Prints the run's notes.

@@ -9,6 +9,7 @@ mod ci;
 mod cluster;
 mod controller;
 mod disk;
+mod editing;
 mod expressions;
 mod fit;
 mod generate;

@@ -24,10 +24,6 @@ use crate::totals::Sum;
 pub struct Diff<'a> {
     /// Those of the newer side, then those that it lacks.
     pub environments: Vec<EnvironmentDiff<'a>>,
-    /// For each finding of the newer side, whether the older one lacks it.
-    pub is_new: Vec<bool>,
-    /// How many findings only the older side has.
-    pub fixed: usize,
 }
 
 pub struct EnvironmentDiff<'a> {
@@ -103,22 +99,28 @@ impl<'a> Diff<'a> {
         });
         let name = |half: &Half<'a>| half.input.name.as_str();
         let environments = pairs(halves, name, name).into_iter().map(|pair| environment(pair, is_changed));
-
-        let keys = runs.map(|run| {
-            let files =
-                run.findings.iter().map(|each| run.input.sources.of(each.place.span).map(|file| &file.name));
-            run.finding_keys().into_iter().zip(files).enumerate().collect::<Vec<_>>()
-        });
-        let (mut is_new, mut fixed) = (vec![false; keys.after.len()], 0);
-        for pair in pairs(keys, |(_, both)| both.clone(), |(_, (key, _))| key.clone()) {
-            match (pair.before, pair.after) {
-                (None, Some((index, _))) => is_new[index] = true,
-                (Some(_), None) => fixed += 1,
-                _ => {}
-            }
-        }
-        Self { environments: environments.collect(), is_new, fixed }
+        Self { environments: environments.collect() }
     }
+}
+
+/// Leaves the newer side with the findings that the older one lacks. Returns how many only the older side has.
+pub fn keep_new_findings(runs: &mut Shift<Run>) -> usize {
+    let keys = runs.as_ref().map(|run| {
+        let files =
+            run.findings.iter().map(|each| run.input.sources.of(each.place.span).map(|file| &file.name));
+        run.finding_keys().into_iter().zip(files).enumerate().collect::<Vec<_>>()
+    });
+    let (mut is_new, mut fixed) = (vec![false; keys.after.len()], 0);
+    for pair in pairs(keys, |(_, both)| both.clone(), |(_, (key, _))| key.clone()) {
+        match (pair.before, pair.after) {
+            (None, Some((index, _))) => is_new[index] = true,
+            (Some(_), None) => fixed += 1,
+            _ => {}
+        }
+    }
+    let mut is_new = is_new.into_iter();
+    runs.after.findings.retain(|_| is_new.next().unwrap_or_default());
+    fixed
 }
 
 fn environment<'a>(

@@ -4,6 +4,7 @@ mod gather;
 mod layers;
 pub(crate) mod run;
 mod visit;
+mod wanted;
 mod workload;
 
 use plimsoll_base::{Error, Unread};
@@ -143,6 +144,7 @@ impl Outcome {
         }
         self.findings.append(&mut file.findings);
         self.evaluation.unread.append(&mut file.unread);
+        self.evaluation.wanted.append(&mut file.wanted);
         self.evaluation.workload_count += file.workload_count;
         if self.evaluation.workloads.is_empty() {
             self.evaluation.workloads = file.workloads;

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::layers::Layer;
 use super::workload::Subject;
-use crate::evaluation::{Evaluated, Shift};
+use crate::evaluation::{Evaluated, Shift, Wanted};
 use crate::input::Input;
 use crate::options::{Edits, Options, Progress, Report};
 use crate::source::Source;
@@ -32,6 +32,7 @@ pub(super) struct Visited {
     pub findings: Vec<Finding>,
     pub unread: Vec<Unread>,
     pub edits: Vec<Edit>,
+    pub wanted: Vec<Wanted>,
     pub errors: Vec<SyntaxError>,
     pub files_only: Vec<Span>,
     pub has_objects: bool,
@@ -47,6 +48,7 @@ impl Visited {
         self.findings.append(&mut later.findings);
         self.unread.append(&mut later.unread);
         self.edits.append(&mut later.edits);
+        self.wanted.append(&mut later.wanted);
         self.errors.append(&mut later.errors);
         self.files_only.append(&mut later.files_only);
         self.has_objects |= later.has_objects;
@@ -150,6 +152,12 @@ impl Visitor<'_> {
         }
         if !patch.is_empty() {
             findings.extend(shared_block_conflict(&addon_pods));
+        }
+        if options.edits_at_source {
+            let patch = std::mem::take(patch);
+            if !findings.iter().any(|each| matches!(each.code, Code::CannotEdit | Code::AddonKeepsDefault)) {
+                visited.wanted.extend(super::wanted::wanted(object, &found.sites, &patch));
+            }
         }
         findings
     }

@@ -27,6 +27,7 @@ pub(super) fn add(input: &mut Input, tree: &Tree, request: &Request, builder: &B
     let deployment = repo::read(tree, &wanted, builder)?;
     (input.allow, input.deny) = (codes(&deployment.allow)?, codes(&deployment.deny)?);
     input.notes.extend(deployment.notes);
+    input.built_with = Some((builder.clone(), wanted));
     (input.is_project, input.project_file) = (true, deployment.project_file);
 
     let context = input.sources.all.iter().filter(|source| source.role == Role::Context);

@@ -237,6 +237,14 @@ impl Sources {
         self.all.push_mut(source)
     }
 
+    /// A project's file that is pointed at or edited, and is in no environment. Returns its id.
+    pub(crate) fn add_from_tree(&mut self, tree: &plimsoll_repo::Tree, file: &str) -> u32 {
+        let text = tree.read(file).unwrap_or_default();
+        let source = self.push(Source::new(tree.shown(file), Role::Context, text.to_string()));
+        source.path = tree.root().join(file).canonicalize().ok();
+        source.id
+    }
+
     /// For a finding about a place whose text need not be among the sources.
     pub fn span_at(&mut self, place: &Place) -> Span {
         if place.file.is_empty() {

@@ -103,6 +103,19 @@ impl Patch {
         *patch = change;
     }
 
+    /// Each change that is no change inside something, with its path.
+    pub fn leaves(&self) -> Vec<(Path, &Self)> {
+        let Self::Inside { changes, .. } = self else { return vec![(Path::default(), self)] };
+        let mut leaves = Vec::new();
+        for (step, patch) in changes {
+            leaves.extend(patch.leaves().into_iter().map(|(mut path, leaf)| {
+                path.0.insert(0, step.clone());
+                (path, leaf)
+            }));
+        }
+        leaves
+    }
+
     pub(super) fn changes(&self) -> &[(Step, Patch)] {
         match self {
             Self::Inside { changes, .. } => changes,

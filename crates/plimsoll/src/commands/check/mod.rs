@@ -29,7 +29,7 @@ pub(crate) struct CheckArgs {
     shared: InputArgs,
 
     /// Make the fixes that have one right answer, in place, and report the rest
-    #[arg(long, requires = "paths", conflicts_with = "kustomize")]
+    #[arg(long, conflicts_with = "kustomize")]
     fix: bool,
 
     /// Report only the findings that this file does not hold
@@ -74,9 +74,11 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
         Format::Sarif => Edits::FixesInFindings,
         _ => Edits::None,
     };
-    let options = Options { edits, keeps_workloads: false, ..shared.options() };
-    let run = shared.evaluate(&options)?;
-    let (mut run, status) = if args.fix { fix(run, &options)? } else { (run, Status::Fine) };
+    let input = shared.load(false)?;
+    let edits_at_source = args.fix && input.is_project;
+    let options = Options { edits, edits_at_source, keeps_workloads: false, ..shared.options() };
+    let run = input::evaluate(input, &options)?;
+    let (mut run, status) = if args.fix { fix(run, shared, &options)? } else { (run, Status::Fine) };
 
     let mut inputs = run.input.sources.all.iter().filter(|source| source.role == Role::Input);
     if !run.names_environments() && inputs.any(|source| source.is_kustomization()) {
@@ -88,29 +90,40 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
         output::to_stderr(&format!("wrote {}\n", output::printable(&path.to_string_lossy())));
         tally = Some(Tally { accepted: std::mem::take(&mut run.findings).len(), mended: 0 });
     }
+    plimsoll_project::trace::findings(&mut run);
     print(&run, tally.as_ref(), args)?;
     Ok(status.max(shared.finish(run)))
 }
 
 /// Writes the fixes, and returns what is still wrong afterwards.
-fn fix(mut run: Run, options: &Options) -> Result<(Run, Status), Failure> {
+fn fix(mut run: Run, shared: &InputArgs, options: &Options) -> Result<(Run, Status), Failure> {
     let consequences = fix_hcl::add_edits(&mut run);
-    let files: Vec<_> = run.files().filter(|file| !file.edits.is_empty()).cloned().collect();
-    if files.is_empty() {
+    let known = run.findings.len();
+    let changes = write::changes(&mut run, options)?;
+    if changes.files.iter().all(|file| file.edits.is_empty()) {
         return Ok((run, Status::Fine));
     }
-    let mut input = Input { notes: Vec::new(), ..run.input };
-    let (written, status) = write::all(&input.sources, &files);
+    let (written, status) = write::all(&run.input.sources, &changes);
     for file in &written {
-        let source = &mut input.sources.all[file.source];
+        let source = &mut run.input.sources.all[file.source];
         source.replace_text(edit::apply(source.text(), &file.edits));
         output::to_stderr(&format!("fixed {}\n", output::printable(&source.name)));
     }
     if status == Status::Fine {
         output::to_stderr(&consequences);
     }
-    plimsoll_project::terraform::configure(&mut input)?;
-    Ok((input::evaluate(input, options)?, status))
+    let mut input = run.input;
+    if input.is_project {
+        input = shared.load(false)?;
+    } else {
+        plimsoll_project::terraform::configure(&mut input)?;
+    }
+    let mut fixed = input::evaluate(Input { notes: Vec::new(), ..input }, options)?;
+    // A refusal points into a build, which may have changed. Asking again puts it in its new place.
+    if run.findings.len() > known {
+        write::changes(&mut fixed, options)?;
+    }
+    Ok((fixed, status))
 }
 
 fn print(run: &Run, tally: Option<&Tally>, args: &CheckArgs) -> Result<(), Failure> {

@@ -68,17 +68,17 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Status, Failure> {
     if request.paths.is_empty() && request.kustomize.is_empty() {
         request.paths.push(".".into());
     }
-    let sides = diff::sides(&args.revision, request, &shared.builder()?, &shared.options(), &Terminal)?;
+    let mut sides = diff::sides(&args.revision, request, &shared.builder()?, &shared.options(), &Terminal)?;
+    let fixed = diff::keep_new_findings(&mut sides.runs);
+    plimsoll_project::trace::findings(&mut sides.runs.after);
     let run = &sides.runs.after;
     run.notes.iter().for_each(|note| output::note(note));
     let diff = Diff::between(sides.runs.as_ref(), &|file| sides.is_changed(file));
-    let new = run.findings.iter().zip(&diff.is_new).filter(|(_, is_new)| **is_new);
-    let findings: Vec<Finding> = new.map(|(finding, _)| finding.clone()).collect();
     let review = Review {
         run,
         environments: &diff.environments,
-        findings: &findings,
-        fixed: diff.fixed,
+        findings: &run.findings,
+        fixed,
         revision: &args.revision,
         base: &sides.base,
     };
@@ -89,5 +89,5 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Status, Failure> {
         Format::Html => output::raw_to_stdout(|out| out.write_all(html::page(&review).as_bytes())),
     }?;
     let stops_fitting = diff.environments.iter().any(EnvironmentDiff::stops_fitting);
-    Ok(shared.status_of(run, &findings).max(Status::found_if(stops_fitting)))
+    Ok(shared.status(run).max(Status::found_if(stops_fitting)))
 }

@@ -1,21 +1,21 @@
 //! `plimsoll render`
 
 mod kustomization;
-mod patches;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
 use clap::{Args, ValueEnum};
 use plimsoll_core::{Code, text};
+use plimsoll_project::edit::{self, Changes};
 use plimsoll_project::source::{Content, Source, Sources};
-use plimsoll_project::{Edited, Edits, Options, Progress, Report};
-use plimsoll_yaml::edit::{self, Edit};
+use plimsoll_project::{Edited, Edits, Options, Progress, Report, trace};
+use plimsoll_yaml::edit::{Edit, pieces};
 use rayon::prelude::*;
 
 use super::view;
 use crate::failure::{Failure, Status};
-use crate::input::InputArgs;
+use crate::input::{self, InputArgs};
 use crate::output::progress::Terminal;
 use crate::output::{self, diff, findings, style};
 use crate::write;
@@ -25,7 +25,7 @@ pub(crate) struct RenderArgs {
     #[command(flatten)]
     shared: InputArgs,
 
-    /// Edit the files in place. With -k and --as patches, add the patches to the kustomization
+    /// Edit the files in place; in a project, the values, patches and manifests behind each build. With -k and --as patches, add the patches to the kustomization
     #[arg(long, conflicts_with = "diff")]
     write: bool,
 
@@ -49,12 +49,17 @@ enum Shape {
 }
 
 impl RenderArgs {
-    fn refuse_misuse(&self) -> Result<(), Failure> {
+    fn refuse_misuse(&self, is_project: bool) -> Result<(), Failure> {
         let (has_paths, builds) = (!self.shared.paths.is_empty(), self.shared.kustomize.len());
         let (message, help) = match (self.r#as, self.write) {
+            (Shape::Patches, _) if is_project => (
+                "--as patches is for one kustomization, and this is a project",
+                "use --write or --diff alone, or give -k DIR",
+            ),
+            _ if is_project => return Ok(()),
             (Shape::Manifests, true) if builds > 0 => (
                 "--write edits files, and a build is in none",
-                "add `--as patches` to patch the kustomization",
+                "add `--as patches` to patch the kustomization, or use --build to edit its files",
             ),
             (Shape::Manifests, true) if !has_paths => {
                 ("--write edits files, and no PATH is given", "name some")
@@ -65,7 +70,6 @@ impl RenderArgs {
             (Shape::Patches, false) if builds + usize::from(has_paths) > 1 => {
                 ("printed patches are for one kustomization", "give one -k DIR, or add --write")
             }
-            (_, true) => return write::refuse_stdin(&self.shared.paths, "--write"),
             _ => return Ok(()),
         };
         Err(Failure::new(message, help))
@@ -74,28 +78,50 @@ impl RenderArgs {
 
 pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
-    args.refuse_misuse()?;
+    if args.write && args.r#as == Shape::Manifests {
+        write::refuse_stdin(&shared.paths, "--write")?;
+    }
+    let input = shared.load(false)?;
+    args.refuse_misuse(input.is_project)?;
+    let is_patching = args.write && args.r#as == Shape::Patches;
     let options = Options {
         report: Report::CausedByRules,
         edits: Edits::Rules,
+        edits_at_source: is_patching || (input.is_project && (args.write || args.diff)),
         keeps_workloads: false,
         ..shared.options()
     };
-    let mut run = shared.evaluate(&options)?;
+    let mut run = input::evaluate(input, &options)?;
+    let considered = run.files().count();
+    let changes = if is_patching {
+        edit::into_kustomizations(&mut run)?
+    } else if args.write || args.diff {
+        write::changes(&mut run, &options)?
+    } else {
+        Changes { files: run.files().cloned().collect(), are_linked: false }
+    };
+    trace::findings(&mut run);
     view::remarks_to_stderr(&run, shared);
     output::to_stderr(&findings::unread_line(&run));
-    let files: Vec<Edited> =
-        run.environments.iter_mut().flat_map(|each| std::mem::take(&mut each.files)).collect();
-    let changed: Vec<&Edited> = files.iter().filter(|file| !file.edits.is_empty()).collect();
+    let changed: Vec<&Edited> = changes.files.iter().filter(|file| !file.edits.is_empty()).collect();
     if !run.has_rules() && (args.write || args.diff || args.r#as == Shape::Patches) && changed.is_empty() {
         output::note(view::NO_RULES);
     }
 
     let sources = &run.input.sources;
     let mut status = shared.status(&run).max(Status::found_if(args.exit_code && !changed.is_empty()));
-    let is_incomplete = run.has_finding(Code::CannotEdit);
-    if args.write && args.r#as == Shape::Manifests {
-        status = status.max(write_and_report(sources, &files, files.len()));
+    if args.write {
+        Terminal.stage("Writing files", 0);
+        let (written, outcome) = write::all(sources, &changes);
+        let names = written
+            .iter()
+            .map(|file| format!("wrote {}\n", output::printable(&sources.all[file.source].name)));
+        let count = match written.len() {
+            count if run.input.is_project => text::count(count, "file"),
+            count => format!("{count} of {}", text::count(considered, "file")),
+        };
+        output::to_stderr(&names.chain([format!("Changed {count}.\n")]).collect::<String>());
+        status = status.max(outcome);
     } else if args.diff {
         let is_coloured = style::is_wanted_on_stdout();
         let diffs: String = changed
@@ -103,26 +129,14 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
             .map(|file| diff::unified(&sources.all[file.source], &file.edits, is_coloured))
             .collect();
         output::raw_to_stdout(|out| out.write_all(diffs.as_bytes()))?;
-    } else if is_incomplete {
+    } else if run.has_finding(Code::CannotEdit) {
         // Neither kubectl nor a kustomization must receive pods that missed their rule.
-    } else if args.write {
-        status = status.max(kustomization::add_patches(sources, &changed, shared.namespace())?);
     } else if args.r#as == Shape::Patches {
-        kustomization::print_patches(sources, &files, shared.namespace())?;
+        kustomization::print_patches(sources, &changes.files, shared.namespace())?;
     } else {
-        output::raw_to_stdout(|out| print_stream(sources, &files, out))?;
+        output::raw_to_stdout(|out| print_stream(sources, &changes.files, out))?;
     }
     Ok(status)
-}
-
-fn write_and_report(sources: &Sources, files: &[Edited], considered: usize) -> Status {
-    Terminal.stage("Writing files", 0);
-    let (written, status) = write::all(sources, files);
-    let names =
-        written.iter().map(|file| format!("wrote {}\n", output::printable(&sources.all[file.source].name)));
-    let summary = format!("Changed {} of {}.\n", written.len(), text::count(considered, "file"));
-    output::to_stderr(&names.chain([summary]).collect::<String>());
-    status
 }
 
 /// One file byte for byte, or several as one YAML stream.
@@ -140,8 +154,7 @@ fn print_stream(sources: &Sources, files: &[Edited], out: &mut dyn Write) -> io:
             edits.to_mut().extend(file.files_only.iter().map(|document| Edit::delete(document.range())));
             edits.to_mut().sort_by_key(|edit| edit.range.start);
         }
-        let mut pieces =
-            edit::pieces(sources.all[file.source].text(), &edits).filter(|piece| !piece.is_empty());
+        let mut pieces = pieces(sources.all[file.source].text(), &edits).filter(|piece| !piece.is_empty());
         let Some(mut last) = pieces.next() else { continue };
         if is_joined {
             last = last.trim_start_matches('\u{feff}');

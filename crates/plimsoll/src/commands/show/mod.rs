@@ -47,7 +47,10 @@ enum Format {
 
 pub(crate) fn run(args: &ShowArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
-    let run = shared.evaluate(&Options { report: Report::CausedByRules, ..shared.options() })?;
+    let mut run = shared.evaluate(&Options { report: Report::CausedByRules, ..shared.options() })?;
+    if args.why {
+        plimsoll_project::trace::origins(&mut run);
+    }
     match args.format {
         Format::Json => output::json_to_stdout(&json::report(&run, args))?,
         Format::Text => {

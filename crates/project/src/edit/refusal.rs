@@ -1,0 +1,120 @@
+//! Why a change is left out, as a finding.
+
+use plimsoll_core::{Code, Finding, Route, text};
+use plimsoll_repo::Made;
+use plimsoll_yaml::edit::Path;
+
+use super::want::{Slot, Want};
+use crate::trace::objects::{Route as Steps, text_at};
+use crate::trace::tracer::{At, Tracer};
+
+#[derive(Clone, Debug)]
+pub(super) enum Reason {
+    NoPlace,
+    /// This file decides it, and is not ours to change.
+    ReadOnly(String),
+    /// Every place also decides this size, which is to be another.
+    Shared(String, Slot),
+    /// The rebuild differs at this field too.
+    Changes(Slot),
+    /// The rebuild has an object more or less.
+    ChangesObjects(At),
+    /// The rebuild has this in place of a size that it should have.
+    Gives(String),
+    FailsToBuild(String),
+    /// The file is laid out in a way that the editor refuses.
+    Layout(String, String),
+}
+
+pub(super) fn finding(tracer: &Tracer, want: &Want, reason: &Reason) -> Finding {
+    let (output, shown) = (tracer.output(want.at), |file: &str| tracer.tree.shown(file));
+    let (why, help) = match reason {
+        Reason::NoPlace => match &output.made {
+            Made::Helm(release) => (
+                format!("no value of chart {} sets it", release.chart.name),
+                "give the chart a value for it, or patch the chart's output, as a HelmRelease's `postRenderers` do",
+            ),
+            Made::Program => {
+                (format!("a program prints it: {}", output.label), "change that program's input")
+            }
+            Made::File { .. } | Made::Kustomize(_) => {
+                ("no file that sets it was found".into(), "change it by hand")
+            }
+        },
+        Reason::ReadOnly(file) => (
+            format!(
+                "it is set in {}, which is generated, encrypted, a template or another repository's",
+                shown(file)
+            ),
+            "change it there by hand",
+        ),
+        Reason::Shared(file, other) => (
+            format!("the same value in {} also sets {}", shown(file), describe(tracer, want.at, other)),
+            if other.at.environment == want.at.environment {
+                "give them the same size, or a value each"
+            } else {
+                "size both environments alike, or give this one a values file or an overlay of its own"
+            },
+        ),
+        Reason::Changes(other) => (
+            format!("that would also change {}", describe(tracer, want.at, other)),
+            "make the edit by hand if that is meant",
+        ),
+        Reason::ChangesObjects(at) => (
+            format!(
+                "that would add or remove an object of {}{}",
+                tracer.output(*at).label,
+                elsewhere(tracer, want.at, *at)
+            ),
+            "make the edit by hand if that is meant",
+        ),
+        Reason::Gives(got) => {
+            (format!("the edited files would give {got}"), "find what overrides or fills in the value")
+        }
+        Reason::FailsToBuild(error) => {
+            (format!("the edited files would not build: {error}"), "make the edit by hand")
+        }
+        Reason::Layout(file, why) => {
+            (format!("in {}, {why}", shown(file)), "write these sizes out as plain `key: value` lines")
+        }
+    };
+    let wanted = want.wanted;
+    let values: Vec<_> = want
+        .sizes
+        .iter()
+        .map(|(field, size)| (field.clone(), size.clone().unwrap_or("none".into())))
+        .collect();
+    let changes = text::list(values.iter().map(|(field, size)| format!("{field} to {size}")), "and");
+    let container = if wanted.container.is_empty() {
+        String::new()
+    } else {
+        format!(" in container `{}`", wanted.container)
+    };
+    Finding::new(Code::CannotEdit, wanted.span, format!("cannot set {changes}{container}: {why}"))
+        .about(&wanted.object)
+        .help(help)
+        .remedy(&wanted.container, "set", values)
+        .routed(Route::Admission)
+}
+
+fn elsewhere(tracer: &Tracer, own: At, other: At) -> String {
+    let name = &tracer.deployment.environments[other.environment].name;
+    if own.environment == other.environment { String::new() } else { format!(" in environment {name}") }
+}
+
+/// Names a field, and never its value, which may be a Secret's.
+fn describe(tracer: &Tracer, own: At, slot: &Slot) -> String {
+    let built = &tracer.objects(slot.at)[slot.object];
+    let route = Steps::of(&built.data, &slot.path.0);
+    let field = match route.0.iter().position(|(_, name)| name.is_some()) {
+        Some(item) => {
+            let (name, rest) =
+                (route.0[item].1.as_deref().unwrap_or_default(), Path(slot.path.0[..=item].to_vec()));
+            let inside = slot.path.below(&rest);
+            format!("{} of `{name}`", inside.strip_prefix("resources.").unwrap_or(&inside))
+        }
+        None => slot.path.below(&Path::default()).into(),
+    };
+    let name = text_at(&built.data, "/metadata/name");
+    format!("{field} in {} {name}{}", built.id.kind, elsewhere(tracer, own, slot.at))
+}

@@ -1,0 +1,278 @@
+//! Finds as many changes as can be proved together.
+//!
+//! Each round writes a batch into a copy of the tree and builds it. A fault that points at one change costs that change
+//! its place. One that points at several makes them suspects, which are then tried apart. Builds are cached by their
+//! input, so a round only runs those that it changes.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use plimsoll_base::Error;
+use plimsoll_repo::{Deployment, Tree};
+
+use super::choose::{Choices, Chooser};
+use super::proof::{self, Carriers, Fault};
+use super::refusal::Reason;
+use super::want::Want;
+use super::writes::{self, Write};
+use crate::trace::place::PlaceKey;
+use crate::trace::tracer::At;
+
+/// A change that has failed in this many places is given up.
+const MAX_ATTEMPTS: u8 = 3;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Trust {
+    Proved,
+    #[default]
+    Untried,
+    /// It is tried with no other suspect of its build.
+    Suspect,
+    /// It is tried with proved changes only.
+    Alone,
+}
+
+#[derive(Clone, Default)]
+struct State {
+    trust: Trust,
+    attempts: u8,
+    /// Why its first place failed.
+    failure: Option<Reason>,
+    is_given_up: bool,
+}
+
+/// The wants that a fault points at.
+struct Blame {
+    wants: Vec<usize>,
+    is_certain: bool,
+    /// No other place would do better.
+    is_final: bool,
+    reason: Reason,
+}
+
+pub(super) struct Search<'a> {
+    chooser: &'a Chooser<'a>,
+    states: Vec<State>,
+    banned: HashSet<(usize, PlaceKey)>,
+}
+
+pub(super) struct Found {
+    pub texts: BTreeMap<String, String>,
+    pub refused: Vec<(usize, Reason)>,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(chooser: &'a Chooser<'a>) -> Self {
+        Self { chooser, states: vec![State::default(); chooser.wants.len()], banned: HashSet::new() }
+    }
+
+    pub(super) fn run(
+        mut self,
+        rebuild: &dyn Fn(&Tree) -> Result<Deployment, Error>,
+    ) -> Result<Found, Error> {
+        let texts = loop {
+            let choices = self.choices();
+            let groups = groups(&choices);
+            let batch = self.batch(&groups);
+            let members: Vec<usize> = batch.iter().flat_map(|group| group.iter().copied()).collect();
+            match self.attempt(&members, &choices, rebuild)? {
+                Ok(texts) if batch.len() == groups.len() => break texts,
+                Ok(_) => members.iter().for_each(|index| self.states[*index].trust = Trust::Proved),
+                Err(blames) => self.punish(blames, &batch, &choices),
+            }
+        };
+        let given_up = self.states.into_iter().enumerate().filter(|(_, state)| state.is_given_up);
+        Ok(Found {
+            texts,
+            refused: given_up
+                .map(|(index, state)| (index, state.failure.unwrap_or(Reason::NoPlace)))
+                .collect(),
+        })
+    }
+
+    /// Giving up one want can take the place of another that shared it.
+    fn choices(&mut self) -> Choices {
+        loop {
+            let active: Vec<usize> =
+                (0..self.states.len()).filter(|index| !self.states[*index].is_given_up).collect();
+            let stuck = match self.chooser.choose(&active, &self.banned) {
+                Ok(choices) => return choices,
+                Err(stuck) => stuck,
+            };
+            let untried = stuck.iter().filter(|(index, _)| self.states[*index].failure.is_none());
+            let outputs: BTreeSet<At> = untried.map(|(index, _)| self.chooser.wants[*index].at).collect();
+            if outputs.into_iter().filter(|at| self.chooser.reach.widen(*at)).count() > 0 {
+                continue;
+            }
+            for (index, reason) in stuck {
+                self.states[index].is_given_up = true;
+                self.states[index].failure.get_or_insert(reason);
+            }
+        }
+    }
+
+    fn trust(&self, group: &[usize]) -> Trust {
+        group.iter().map(|index| self.states[*index].trust).max().unwrap_or_default()
+    }
+
+    fn batch<'g>(&self, groups: &'g [Vec<usize>]) -> Vec<&'g [usize]> {
+        let mut busy: HashSet<At> = HashSet::new();
+        let mut batch: Vec<&[usize]> = groups.iter().map(Vec::as_slice).collect();
+        batch.retain(|group| {
+            let outputs = || group.iter().map(|index| self.chooser.wants[*index].at);
+            match self.trust(group) {
+                Trust::Proved | Trust::Untried => true,
+                Trust::Suspect if !outputs().any(|at| busy.contains(&at)) => {
+                    busy.extend(outputs());
+                    true
+                }
+                Trust::Suspect | Trust::Alone => false,
+            }
+        });
+        if batch.iter().all(|group| self.trust(group) == Trust::Proved) {
+            batch.extend(groups.iter().find(|group| self.trust(group) == Trust::Alone).map(Vec::as_slice));
+        }
+        batch
+    }
+
+    /// The new texts if they are proved.
+    fn attempt(
+        &self,
+        members: &[usize],
+        choices: &Choices,
+        rebuild: &dyn Fn(&Tree) -> Result<Deployment, Error>,
+    ) -> Result<Result<BTreeMap<String, String>, Vec<Blame>>, Error> {
+        let Chooser { tracer, wants, .. } = *self.chooser;
+        let own = members.iter().flat_map(|index| choices[index].iter().cloned());
+        let companions =
+            members.iter().flat_map(|index| self.chooser.companions(&wants[*index], &choices[index]));
+        let mut seen = HashSet::new();
+        let all: Vec<Write> = own.chain(companions).filter(|write| seen.insert(write.place.key())).collect();
+        let having = |test: &dyn Fn(&Write) -> bool| {
+            members.iter().copied().filter(|index| choices[index].iter().any(test)).collect()
+        };
+        let texts = match writes::texts(tracer.tree, &all) {
+            Ok(texts) => texts,
+            Err(refused) => {
+                let blame = |writes::Refused { file, document, why }| Blame {
+                    wants: having(&|write| {
+                        write.place.spot.file == file
+                            && document.is_none_or(|index| index == write.place.spot.document)
+                    }),
+                    is_certain: document.is_none(),
+                    is_final: false,
+                    reason: Reason::Layout(file, why),
+                };
+                return Ok(Err(refused.into_iter().map(blame).collect()));
+            }
+        };
+        if members.is_empty() {
+            return Ok(Ok(texts));
+        }
+        let mut carriers = Carriers::new();
+        for index in members {
+            let all = choices[index].iter().flat_map(|write| &write.place.carriers);
+            carriers
+                .extend(all.map(|(output, object)| (wants[*index].at.environment, output.as_str(), object)));
+        }
+        let tried: Vec<&Want> = members.iter().map(|index| &wants[*index]).collect();
+        let faults = proof::faults(tracer, &rebuild(&tracer.tree.with_edits(&texts))?, &tried, &carriers);
+        let blames: Vec<Blame> =
+            faults.into_iter().map(|fault| self.blame(fault, members, choices)).collect();
+        Ok(if blames.is_empty() { Ok(texts) } else { Err(blames) })
+    }
+
+    /// The first of these that names any: the size's own want, its container's, those that edit the build, and all.
+    fn blame(&self, Fault { at, size, reason }: Fault, members: &[usize], choices: &Choices) -> Blame {
+        let Chooser { tracer, reach, wants, .. } = *self.chooser;
+        let is_in_block = |index: usize| {
+            let want = &wants[index];
+            size.as_ref()
+                .is_some_and(|(object, block, _)| (want.at, want.object, &want.block) == (at, *object, block))
+        };
+        let is_own = |index: usize| {
+            is_in_block(index)
+                && wants[index]
+                    .sizes
+                    .iter()
+                    .any(|(field, _)| size.as_ref().is_some_and(|size| field.resource == size.2))
+        };
+        let edits = |index: usize, is_exact: bool| {
+            let mut places = choices[&index].iter().map(|write| &write.place);
+            places
+                .any(|place| reach.reads_file(at, &place.spot.file) && (!is_exact || reach.takes(at, place)))
+        };
+        let tests: [&dyn Fn(usize) -> bool; 5] = [
+            &is_own,
+            &is_in_block,
+            &|index| wants[index].at == at || edits(index, true),
+            &|index| edits(index, false),
+            &|_| true,
+        ];
+        let named =
+            tests.iter().map(|test| members.iter().copied().filter(|index| test(*index)).collect::<Vec<_>>());
+        let (rank, named) = named.enumerate().find(|(_, named)| !named.is_empty()).unwrap_or_default();
+        // What a chart makes of a value is the same from whichever layer it comes.
+        let is_final =
+            size.is_none() && tracer.values(at).is_some() && named.iter().all(|index| wants[*index].at == at);
+        Blame { wants: named, is_certain: rank == 0, is_final, reason }
+    }
+
+    fn punish(&mut self, blames: Vec<Blame>, batch: &[&[usize]], choices: &Choices) {
+        let before: Vec<Trust> = batch.iter().map(|group| self.trust(group)).collect();
+        let group_of: HashMap<usize, usize> = batch
+            .iter()
+            .enumerate()
+            .flat_map(|(group, members)| members.iter().map(move |index| (*index, group)))
+            .collect();
+        let mut failed = HashSet::new();
+        // A fault that is explained by a certain one needs no suspects.
+        let certain: HashSet<usize> =
+            blames.iter().filter(|blame| blame.is_certain).flat_map(|blame| blame.wants.clone()).collect();
+        for Blame { mut wants, is_certain, is_final, reason } in blames {
+            if !is_certain && wants.iter().any(|index| certain.contains(index)) {
+                continue;
+            }
+            if wants.iter().any(|index| before[group_of[index]] != Trust::Proved) {
+                wants.retain(|index| is_certain || before[group_of[index]] != Trust::Proved);
+            }
+            let groups: BTreeSet<usize> = wants.iter().map(|index| group_of[index]).collect();
+            let is_guilty =
+                is_certain || groups.len() == 1 || groups.iter().all(|group| before[*group] == Trust::Proved);
+            for index in wants {
+                let state = &mut self.states[index];
+                if !is_guilty {
+                    state.trust =
+                        if before[group_of[&index]] < Trust::Suspect { Trust::Suspect } else { Trust::Alone };
+                } else if failed.insert(index) {
+                    state.attempts += 1;
+                    state.trust = state.trust.max(Trust::Untried);
+                    state.is_given_up = is_final || state.attempts >= MAX_ATTEMPTS;
+                    state.failure.get_or_insert_with(|| reason.clone());
+                    self.banned.extend(choices[&index].iter().map(|write| (index, write.place.key())));
+                }
+            }
+        }
+    }
+}
+
+/// Wants that share a place can only be tried together.
+fn groups(choices: &Choices) -> Vec<Vec<usize>> {
+    let mut sharers: HashMap<PlaceKey, Vec<usize>> = HashMap::new();
+    for (index, writes) in choices {
+        writes.iter().for_each(|write| sharers.entry(write.place.key()).or_default().push(*index));
+    }
+    let (mut groups, mut seen) = (Vec::new(), HashSet::new());
+    for first in choices.keys() {
+        let (mut group, mut waiting) = (Vec::new(), vec![*first]);
+        while let Some(index) = waiting.pop() {
+            if seen.insert(index) {
+                group.push(index);
+                waiting.extend(
+                    choices[&index].iter().filter_map(|write| sharers.remove(&write.place.key())).flatten(),
+                );
+            }
+        }
+        groups.extend((!group.is_empty()).then_some(group));
+    }
+    groups
+}

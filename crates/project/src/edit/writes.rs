@@ -1,0 +1,208 @@
+//! From a place and a size to the new text of a file.
+
+use std::collections::BTreeMap;
+
+use plimsoll_core::Side;
+use plimsoll_repo::Tree;
+use plimsoll_yaml::edit::{self, Edit, Patch, Step, block_text, lines};
+use serde_json::{Value, json};
+
+use super::operations;
+use crate::trace::objects::{documents, items, key, slot};
+use crate::trace::place::{Effort, Form, Place, Reader, Spot, Target};
+
+/// What is written at a place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Change {
+    Put(String),
+    Null,
+    Remove,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Write {
+    pub place: Place,
+    change: Change,
+}
+
+impl Write {
+    /// `None` if the place cannot give that size, or cannot remove one.
+    pub(super) fn new(place: &Place, size: Option<&str>) -> Option<Self> {
+        let is_merged = matches!(place.form, Form::Merged | Form::NewItem { .. });
+        let change = match (size, place.reader, &place.form) {
+            (Some(size), ..) => Change::Put(size.into()),
+            (None, Reader::Parameter, _) => Change::Put("null".into()),
+            (None, Reader::Variable, _) | (None, _, Form::Text(_)) => return None,
+            // A strategic merge takes the null for itself.
+            _ if place.needs_null => (!is_merged).then_some(Change::Null)?,
+            _ if is_merged && place.is_set_below => Change::Null,
+            // Removing what an operation alone adds would leave a patch that fails.
+            (None, _, Form::Operation) if !place.is_set_below => return None,
+            _ => Change::Remove,
+        };
+        Some(Self { place: place.clone(), change })
+    }
+
+    fn put_into(&self, data: &mut Value, path: &[Step]) {
+        match (&self.change, path.split_last()) {
+            (Change::Put(size), _) => {
+                slot(data, path).into_iter().for_each(|slot| *slot = size.as_str().into())
+            }
+            (Change::Null, _) => slot(data, path).into_iter().for_each(|slot| *slot = Value::Null),
+            (Change::Remove, Some((Step::Key(name), parent))) if self.place.is_set_below => {
+                slot(data, parent).and_then(Value::as_object_mut).map(|map| map.shift_remove(name.as_str()));
+            }
+            (Change::Remove, _) => {}
+        }
+    }
+
+    fn add_to(&self, patch: &mut Patch) {
+        let Self { place, change } = self;
+        let set = |size: &str| Patch::Set { size: size.into(), as_text: place.reader != Reader::Yaml };
+        let value = match change {
+            Change::Put(size) => set(size),
+            Change::Null => Patch::Null,
+            Change::Remove => Patch::Remove,
+        };
+        let path = &place.spot.path.0;
+        if matches!(place.form, Form::Operation) {
+            if place.held.is_none() || *change == Change::Remove {
+                let verb = if *change == Change::Remove { "remove" } else { "add" };
+                patch.put_at(path.iter().chain([&key("op")]), usize::MAX, set(verb));
+            }
+            return patch.put_at(path.iter().chain([&key("value")]), usize::MAX, value);
+        }
+        // An emptied `resources` goes too, unless an operation or a chart's templates need the key.
+        let sizes_depth = match &path[..] {
+            [.., side, _] if !Side::BOTH.iter().any(|known| *side == key(known.key())) => usize::MAX,
+            [.., block, _, _] if *block != key("value") && place.effort != Effort::ChartDefault => {
+                path.len() - 2
+            }
+            [.., _, _] => path.len() - 1,
+            _ => usize::MAX,
+        };
+        patch.put_at(path, sizes_depth, value);
+    }
+}
+
+/// A file, or with an index one of its documents, that cannot be edited.
+pub(super) struct Refused {
+    pub file: String,
+    pub document: Option<usize>,
+    pub why: String,
+}
+
+/// The new text of each file that changes. No two writes may have the same place.
+pub(super) fn texts(tree: &Tree, writes: &[Write]) -> Result<BTreeMap<String, String>, Vec<Refused>> {
+    let mut by_file: BTreeMap<&str, Vec<&Write>> = BTreeMap::new();
+    for write in writes {
+        by_file.entry(&write.place.spot.file).or_default().push(write);
+    }
+    let (mut texts, mut refused) = (BTreeMap::new(), Vec::new());
+    for (file, writes) in by_file {
+        let old = tree.bytes(file).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        let new = old
+            .as_ref()
+            .ok_or((None, "the text is not UTF-8".into()))
+            .and_then(|old| edited(old, &writes, file));
+        match new {
+            Ok(new) => texts.extend((Some(&new) != old.as_ref()).then(|| (file.to_owned(), new))),
+            Err((document, why)) => refused.push(Refused { file: file.into(), document, why }),
+        }
+    }
+    if refused.is_empty() { Ok(texts) } else { Err(refused) }
+}
+
+/// Bytes first, while their offsets hold. Then values, and then each list that grows.
+fn edited(old: &str, writes: &[&Write], file: &str) -> Result<String, (Option<usize>, String)> {
+    let mut splices = Vec::new();
+    let mut patches: BTreeMap<usize, Patch> = BTreeMap::new();
+    let mut additions: BTreeMap<(&Spot, Option<&Target>), Vec<&Write>> = BTreeMap::new();
+    for write in writes {
+        let spot = &write.place.spot;
+        match (&write.place.form, &write.change) {
+            (Form::Text(range), Change::Put(size)) => splices.push(Edit::replace(range.clone(), size)),
+            (Form::NewOperation { target, .. }, _) => {
+                additions.entry((spot, target.as_ref())).or_default().push(write)
+            }
+            (Form::NewItem { .. }, _) => additions.entry((spot, None)).or_default().push(write),
+            (_, Change::Remove) if write.place.held.is_none() => {}
+            _ => write.add_to(patches.entry(spot.document).or_default()),
+        }
+    }
+    splices.sort_by_key(|edit| edit.range.start);
+    let mut text = edit::apply(old, &splices);
+    if !patches.is_empty() {
+        let is_json = std::path::Path::new(file).extension().is_some_and(|extension| extension == "json");
+        text = match first_values(&text, writes).filter(|_| !is_json) {
+            Some(new) => new,
+            None => patched(&text, &patches)?,
+        };
+    }
+    for ((list, _), writes) in additions {
+        if let Some(items) = new_items(&writes) {
+            let mut patch = Patch::default();
+            patch.put_at(&list.path.0, usize::MAX, Patch::Append(items));
+            text = patched(&text, &[(list.document, patch)].into())?;
+        }
+    }
+    Ok(text)
+}
+
+fn patched(text: &str, patches: &BTreeMap<usize, Patch>) -> Result<String, (Option<usize>, String)> {
+    let (documents, mut edits) = (documents(text), Vec::new());
+    for (index, patch) in patches {
+        let document = documents.get(*index).ok_or((Some(*index), "a document is missing".into()))?;
+        let refused = |refusal| (Some(*index), plimsoll_manifest::findings::why_refused(&refusal).into());
+        edits.extend(edit::edits(document, patch).map_err(refused)?);
+    }
+    Ok(edit::apply(text, &edits))
+}
+
+/// For a values file that holds nothing yet, or `{}`.
+fn first_values(text: &str, writes: &[&Write]) -> Option<String> {
+    let documents = documents(text);
+    let mut roots = documents.iter().map(plimsoll_yaml::Document::root);
+    let is_empty = |root: plimsoll_yaml::Node| root.is_null() || (root.is_map() && root.entries().is_empty());
+    roots.clone().all(is_empty).then_some(())?;
+    let mut data = json!({});
+    writes.iter().for_each(|write| write.put_into(&mut data, &write.place.spot.path.0));
+    let mut kept = text.to_owned();
+    if let Some(word) = roots.rfind(|root| !root.range().is_empty()).map(|root| root.span().range()) {
+        let line = word.start..lines::next(text, word.end);
+        kept.replace_range(if text[word.end..line.end].trim().is_empty() { line } else { word }, "");
+    }
+    let gap = if kept.trim_start_matches('\u{feff}').is_empty() || kept.ends_with('\n') { "" } else { "\n" };
+    let added = format!("{gap}{}", block_text(&data));
+    Some(kept + &if text.contains("\r\n") { added.replace('\n', "\r\n") } else { added })
+}
+
+/// `writes` are all for one list and one object. `None` if they change nothing.
+fn new_items(writes: &[&Write]) -> Option<String> {
+    let fill = |mut data: Value| {
+        for write in writes {
+            if let Form::NewItem { inside: path, .. } | Form::NewOperation { path, .. } = &write.place.form {
+                write.put_into(&mut data, &path.0);
+            }
+        }
+        data
+    };
+    match &writes.first()?.place.form {
+        Form::NewItem { name, .. } => {
+            let lines: String = block_text(&fill(json!({"name": name})))
+                .lines()
+                .flat_map(|line| ["  ", line, "\n"])
+                .collect();
+            Some(lines.replacen(' ', "-", 1))
+        }
+        Form::NewOperation { target, object, known, .. } => {
+            let mut operations = operations::between(object, &fill(Value::clone(object)));
+            operations.retain(|new| new["op"] != "test" || !items(known).contains(new));
+            (!operations.is_empty()).then(|| match target {
+                Some(target) => operations::patch(target, &operations),
+                None => operations::lines(&operations, ""),
+            })
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,173 @@
+//! The places that decide a field of a Helm release: its values, layer by layer, or a patch after them.
+
+use plimsoll_repo::{Layer, LayerSource, Release, path};
+use plimsoll_yaml::edit::{Path, Step};
+use serde_json::Value;
+
+use super::history::History;
+use super::kustomize::Walk;
+use super::marks::Probe;
+use super::objects::{self, Built, Route, documents, key, text};
+use super::place::{Effort, Place, Reader, Spot};
+use super::tracer::{At, Tracer};
+
+impl Tracer<'_> {
+    pub(super) fn in_release(
+        &self,
+        at: At,
+        release: &Release,
+        object: usize,
+        route: &Route,
+        probe: &Probe,
+    ) -> Vec<Place> {
+        let built = &self.objects(at)[object];
+        let patched = self.in_post_renderers(at, release, built, route);
+        if patched.iter().any(|place| place.effort == Effort::Replace) {
+            return patched;
+        }
+        let mut places = match self.marks(at, probe).key(object, route) {
+            Some(key) => self.in_values(at, release, key),
+            None => self.in_template(at, release, built, route).into_iter().collect(),
+        };
+        // A patch is no place for what the values can say.
+        places.extend(patched.into_iter().map(|place| Place { effort: Effort::AddPatch, ..place }));
+        places
+    }
+
+    fn in_post_renderers(&self, at: At, release: &Release, built: &Built, route: &Route) -> Vec<Place> {
+        let Some((mut list, carriers)) =
+            release.post_renderers.as_ref().and_then(|field| self.patch_list(at, field))
+        else {
+            return Vec::new();
+        };
+        let (renderers, spot) = (list.items.take(), list.spot.clone());
+        let mut all = vec![History::new(built.data.clone())];
+        for (index, renderer) in objects::items(&renderers).iter().enumerate() {
+            list.spot = spot.then([Step::Index(index), key("kustomize"), key("patches")]);
+            list.items = renderer["kustomize"]["patches"].clone();
+            Walk::new(self.tree).apply(&list, "", &mut all);
+        }
+        let places = all.first().map(|history| history.places(route)).unwrap_or_default();
+        // The chart may give the field too, which this history cannot know.
+        places
+            .into_iter()
+            .map(|place| Place { carriers: carriers.clone(), is_set_below: true, ..place })
+            .collect()
+    }
+
+    /// The layer that has the last word on a key, and then every higher one.
+    pub(crate) fn in_values(&self, at: At, release: &Release, keys: &Path) -> Vec<Place> {
+        let Some(values) = self.values(at) else { return Vec::new() };
+        let route = Route::of(&values.merged, &keys.0);
+        // A list is replaced whole, so its layer decides all that is in it.
+        let list = keys.0.iter().position(|step| matches!(step, Step::Index(_)));
+        let decisive = &keys.0[..list.unwrap_or(keys.0.len())];
+        let mut places = self.in_own_chart(release, &route, &values.defaults);
+        let mut is_set = route.is_set_in(&values.defaults);
+        for layer in &release.layers {
+            let (holds, is_parameter) =
+                (route.is_set_in(&layer.values), matches!(layer.source, LayerSource::Parameter { .. }));
+            if is_parameter && !holds {
+                continue;
+            }
+            if objects::at(&layer.values, decisive).is_some() {
+                places.clear();
+            }
+            let needs_null = is_set && list.is_none();
+            places.extend(
+                self.in_layer(at, release, layer, &route)
+                    .into_iter()
+                    .map(|place| Place { needs_null, ..place }),
+            );
+            is_set |= holds;
+        }
+        places
+    }
+
+    fn in_file(&self, file: &str, route: &Route) -> Option<Place> {
+        let text = self.tree.read(file).ok()?;
+        let roots: Vec<Value> = documents(&text).iter().map(|document| document.root().to_json()).collect();
+        let holder = roots.iter().rposition(|root| route.is_set_in(root));
+        let document = holder.or_else(|| roots.iter().rposition(Value::is_object)).unwrap_or_default();
+        let root = roots.get(document).unwrap_or(&Value::Null);
+        let place = Place::found(&Spot::root(&self.tree.target(file), document), &route.follow(root)?);
+        Some(Place { is_read_only: root["sops"].is_object(), ..place })
+    }
+
+    fn in_own_chart(&self, release: &Release, route: &Route, defaults: &Value) -> Vec<Place> {
+        let files = release.chart.values_files.iter().filter(|_| release.chart.is_own());
+        let mut places: Vec<Place> = files.filter_map(|file| self.in_file(file, route)).collect();
+        let holder = places.iter().rposition(|place| place.held.is_some());
+        let place = holder.map(|index| places.remove(index)).or_else(|| places.pop()).map(|place| {
+            // A subchart may hold the default.
+            let needs_null = place.held.is_none() && route.is_set_in(defaults);
+            Place { effort: Effort::ChartDefault, needs_null, ..place }
+        });
+        place.into_iter().collect()
+    }
+
+    fn in_layer(&self, at: At, release: &Release, layer: &Layer, route: &Route) -> Vec<Place> {
+        let Some(found) = route.follow(&layer.values) else { return Vec::new() };
+        let inside =
+            |lead: Option<Step>| lead.into_iter().chain(found.path.0.iter().cloned()).collect::<Vec<_>>();
+        let mut places = match &layer.source {
+            LayerSource::File(file) => {
+                let folder = release.chart.folder.as_deref().filter(|_| own_folder(release).is_none());
+                let is_the_charts = folder.is_some_and(|folder| path::under(folder, file).is_some());
+                return self.in_file(file, route).filter(|_| !is_the_charts).into_iter().collect();
+            }
+            LayerSource::Parameter { field, .. } => {
+                let places = self.in_field(at, field, &[]).into_iter();
+                return places.map(|place| Place { reader: Reader::Parameter, ..place }).collect();
+            }
+            LayerSource::Packaged(_) => Vec::new(),
+            LayerSource::Map(field) => self.in_field(at, field, &inside(None)),
+            LayerSource::Text(field) => self.in_field(at, field, &inside(Some(Step::Embedded))),
+        };
+        let is_empty = layer.values.as_object().is_none_or(serde_json::Map::is_empty);
+        for place in places.iter_mut().filter(|place| is_empty && place.effort == Effort::AddKey) {
+            place.effort = Effort::AddValues;
+        }
+        places
+    }
+
+    /// The template of the repository's own chart that made an object.
+    pub(super) fn template(&self, at: At, release: &Release, built: &Built) -> Option<String> {
+        let before = self.output(at).text.get(..built.range.start)?;
+        let source =
+            before.rsplit("\n---").next()?.lines().find_map(|line| line.strip_prefix("# Source: "))?;
+        let (_, inside) = source.trim().split_once('/')?;
+        let file = path::join(own_folder(release)?, inside);
+        (inside.starts_with("templates/") && self.tree.is_file(&file)).then(|| self.tree.target(&file))
+    }
+
+    /// A size that such a template spells out, if only one of its lines can be it.
+    fn in_template(&self, at: At, release: &Release, built: &Built, route: &Route) -> Option<Place> {
+        let held = text(route.follow(&built.data)?.held()?)?;
+        let [.., (Step::Key(side), _), (Step::Key(resource), _)] = &route.0[..] else { return None };
+        let container = route.0.iter().rev().find_map(|(_, name)| name.as_deref()).unwrap_or_default();
+        let file = self.template(at, release, built)?;
+        let template = self.tree.read(&file).ok()?;
+        let mut starts: Vec<usize> = template.match_indices(&held).map(|(start, _)| start).collect();
+        starts.retain(|start| {
+            let (before, after) = (&template[..*start], &template[start + held.len()..]);
+            let nearest_side = ["requests:", "limits:"].into_iter().max_by_key(|side| before.rfind(side));
+            before.trim_end_matches([' ', '"', '\'']).ends_with(&format!("{resource}:"))
+                && !after.starts_with(|c: char| c.is_alphanumeric() || c == '.')
+                && nearest_side.is_some_and(|nearest| nearest.starts_with(side.as_str()))
+        });
+        if starts.len() > 1 {
+            let named = template
+                .lines()
+                .find(|line| line.trim().trim_start_matches("- ") == format!("name: {container}"))?;
+            let from = template.find(named)?;
+            starts.retain(|start| *start > from);
+        }
+        let start = *starts.first()?;
+        Some(Place { effort: Effort::ChartDefault, ..Place::text(&file, start..start + held.len(), &held) })
+    }
+}
+
+fn own_folder(release: &Release) -> Option<&str> {
+    release.chart.folder.as_deref().filter(|_| release.chart.is_own())
+}

@@ -1,0 +1,349 @@
+//! Reads the kustomizations of a build in kustomize's order, to give each object its history.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use plimsoll_core::ObjectRef;
+use plimsoll_manifest::read::objects;
+use plimsoll_repo::{Overlay, Tree, path};
+use plimsoll_yaml::edit::Step;
+use serde_json::{Value, json};
+
+use super::history::{Generated, History, Layer};
+use super::objects::{Built, documents, embedded, items, key, may_become, text_at};
+use super::place::{Place, Spot, Target};
+use super::selector;
+use crate::kustomization::NAMES;
+
+/// Kustomizations may include each other, or one many times over.
+const MAX_DEPTH: usize = 32;
+const MAX_VISITS: usize = 10_000;
+
+/// A list of patches that a Flux or Argo CD object adds, as its file holds it.
+#[derive(Clone)]
+pub(super) struct PatchList {
+    pub spot: Spot,
+    pub items: Value,
+}
+
+pub(crate) struct Walk<'t> {
+    tree: &'t Tree,
+    /// Every file that was read.
+    files: HashSet<String>,
+    wants_objects: bool,
+    depth: usize,
+    visits: usize,
+}
+
+/// What a deployer adds to the top kustomization.
+#[derive(Default)]
+struct Additions<'a> {
+    kustomizations: &'a [String],
+    patches: Option<&'a PatchList>,
+    unknown: Option<&'a Value>,
+}
+
+impl<'t> Walk<'t> {
+    pub(super) fn new(tree: &'t Tree) -> Self {
+        Self { tree, files: HashSet::new(), wants_objects: true, depth: 0, visits: 0 }
+    }
+
+    /// Every file that a kustomization reads, itself included.
+    pub(crate) fn files_of(tree: &'t Tree, file: &str) -> HashSet<String> {
+        let mut walk = Self { wants_objects: false, ..Self::new(tree) };
+        walk.kustomization(file, &mut Vec::new(), &Additions::default());
+        walk.files
+    }
+
+    /// `unknown` is an object of the build that no file gives, as from a remote base. It is last in the result.
+    pub(super) fn overlay(
+        &mut self,
+        overlay: &Overlay,
+        files: &[String],
+        patches: Option<&PatchList>,
+        unknown: Option<&Value>,
+    ) -> Vec<History> {
+        let mut all = Vec::new();
+        let additions = Additions { kustomizations: &overlay.kustomizations, patches, unknown };
+        if let Some(file) = &overlay.kustomization {
+            self.kustomization(file, &mut all, &additions);
+        } else {
+            let is_component =
+                |file: &&String| self.data(file).first().is_some_and(|root| root["kind"] == "Component");
+            let folders: Vec<&String> =
+                overlay.kustomizations.iter().rev().filter(|file| !is_component(file)).collect();
+            for file in
+                folders.into_iter().chain(files).filter(|file| path::under(&overlay.folder, file).is_some())
+            {
+                let is_own = !overlay
+                    .kustomizations
+                    .iter()
+                    .any(|other| other != file && path::under(path::parent(other), file).is_some());
+                if is_own && !self.files.contains(file) {
+                    all.append(&mut self.resource(file));
+                }
+            }
+            self.add(&additions, &mut all);
+            all.extend(unknown.cloned().map(History::new));
+            patches.into_iter().for_each(|list| self.patches(list, &overlay.folder, &mut all));
+        }
+        all
+    }
+
+    fn data(&self, file: &str) -> Vec<Value> {
+        let text = self.tree.read(file).unwrap_or_default();
+        documents(&text).iter().map(|document| document.root().to_json()).collect()
+    }
+
+    /// The file that a write would change.
+    fn enter(&mut self, file: &str) -> String {
+        let target = self.tree.target(file);
+        self.files.extend([file.to_owned(), target.clone()]);
+        target
+    }
+
+    pub(super) fn manifests(&mut self, file: &str) -> Vec<History> {
+        let file = self.enter(file);
+        let text = self.wants_objects.then(|| self.tree.read(&file).ok()).flatten().unwrap_or_default();
+        let mut all = Vec::new();
+        for (index, document) in documents(&text).iter().enumerate() {
+            for object in objects(document, "") {
+                let history = all.push_mut(History::new(object.node.to_json()));
+                history.note(Layer::Manifest(Spot {
+                    file: file.clone(),
+                    document: index,
+                    path: object.path,
+                }));
+            }
+        }
+        all
+    }
+
+    fn kustomization_in(&self, folder: &str) -> Option<String> {
+        NAMES.iter().map(|name| path::join(folder, name)).find(|file| self.tree.is_file(file))
+    }
+
+    fn resource(&mut self, name: &str) -> Vec<History> {
+        let own = NAMES.contains(&path::name(name)).then(|| name.to_owned());
+        let Some(file) = own.or_else(|| self.kustomization_in(name)) else { return self.manifests(name) };
+        let mut all = Vec::new();
+        self.kustomization(&file, &mut all, &Additions::default());
+        all
+    }
+
+    /// The components that no kustomization names are the deployer's.
+    fn add(&mut self, additions: &Additions, all: &mut Vec<History>) {
+        for file in additions.kustomizations.iter().rev() {
+            if !self.files.contains(file) {
+                self.kustomization(file, all, &Additions::default());
+            }
+        }
+    }
+
+    /// `all` is empty, unless this is a component.
+    fn kustomization(&mut self, name: &str, all: &mut Vec<History>, additions: &Additions) {
+        self.visits += 1;
+        let (file, folder) = (self.enter(name), path::parent(name));
+        let root = self.data(name).into_iter().enumerate().find(|(_, root)| root.is_object());
+        let Some((document, root)) = root.filter(|_| self.depth < MAX_DEPTH && self.visits < MAX_VISITS)
+        else {
+            return;
+        };
+        let spot = Spot::root(&file, document);
+        let paths = |key: &str| {
+            items(&root[key]).iter().filter_map(Value::as_str).map(|name| path::join(folder, name))
+        };
+        self.depth += 1;
+        for resource in paths("resources").chain(paths("bases")) {
+            all.append(&mut self.resource(&resource));
+        }
+        for generator in items(&root["configMapGenerator"]) {
+            self.generate(&file, folder, generator, all);
+        }
+        for component in paths("components") {
+            if let Some(file) = self.kustomization_in(&component) {
+                self.kustomization(&file, all, &Additions::default());
+            }
+        }
+        self.add(additions, all);
+        self.depth -= 1;
+
+        let [prefix, suffix] = ["/namePrefix", "/nameSuffix"].map(|key| text_at(&root, key));
+        if let Some(mut unknown) = additions.unknown.cloned().map(History::new) {
+            let bare = unknown.name().strip_prefix(prefix).and_then(|name| name.strip_suffix(suffix));
+            unknown.names.extend(bare.map(str::to_owned));
+            all.push(unknown);
+        }
+        let list = |name: &str| PatchList { spot: spot.then([key(name)]), items: root[name].clone() };
+        self.apply(&list("patchesStrategicMerge"), folder, all);
+        self.patches(&list("patches"), folder, all);
+        additions.patches.into_iter().for_each(|list| self.patches(list, folder, all));
+        let pairs = items(&root["labels"]).iter().map(|entry| &entry["pairs"]).chain([&root["commonLabels"]]);
+        let labels: Vec<_> = pairs.filter_map(Value::as_object).flatten().collect();
+        for object in all.iter_mut() {
+            object.names.push(format!("{prefix}{}{suffix}", object.name()));
+            object.namespaces.extend(root["namespace"].as_str().map(str::to_owned));
+            for (name, value) in &labels {
+                let label = [key("metadata"), key("labels"), key(name)];
+                super::objects::slot(Arc::make_mut(&mut object.data), &label)
+                    .into_iter()
+                    .for_each(|slot| slot.clone_from(value));
+            }
+        }
+        self.apply(&list("patchesJson6902"), folder, all);
+    }
+
+    fn generate(&mut self, file: &str, folder: &str, generator: &Value, all: &mut Vec<History>) {
+        let strings = |key: &str| items(&generator[key]).iter().filter_map(Value::as_str);
+        let mut keys = Vec::new();
+        for entry in strings("files") {
+            let (name, source) = entry.split_once('=').unwrap_or((path::name(entry), entry));
+            let source = self.enter(&path::join(folder, source));
+            keys.push((
+                name.to_owned(),
+                self.tree.read(&source).unwrap_or_default().to_string(),
+                Generated::File(source),
+            ));
+        }
+        let mut lines: Vec<(String, String)> =
+            strings("literals").map(|line| (file.into(), line.into())).collect();
+        for source in strings("envs") {
+            let source = self.enter(&path::join(folder, source));
+            let text = self.tree.read(&source).unwrap_or_default();
+            lines.extend(text.lines().map(|line| (source.clone(), line.to_owned())));
+        }
+        for (source, line) in lines {
+            let text = self.tree.read(&source).unwrap_or_default();
+            let starts_word = |at: &usize| !text[..*at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+            let start = text.match_indices(&line).map(|(at, _)| at).find(starts_word);
+            let Some(((name, value), start)) = line.split_once('=').zip(start) else { continue };
+            let bare = value.trim_matches(['"', '\'']);
+            let start = start + name.len() + 1 + value.find(bare).unwrap_or_default();
+            let place = Place::text(&source, start..start + bare.len(), bare);
+            keys.push((name.into(), bare.into(), Generated::Text(Box::new(place))));
+        }
+        let name = text_at(generator, "/name");
+        let known = all
+            .iter()
+            .position(|object| object.kind == "ConfigMap" && object.names.iter().any(|own| own == name));
+        let object = match known.filter(|_| ["merge", "replace"].contains(&text_at(generator, "/behavior"))) {
+            Some(known) => &mut all[known],
+            None => all.push_mut(History::new(
+                json!({"kind": "ConfigMap", "metadata": {"name": name, "namespace": generator["namespace"]}}),
+            )),
+        };
+        let layer =
+            Layer::Generated(keys.iter().map(|(name, _, source)| (name.clone(), source.clone())).collect());
+        object.change(layer, |data| {
+            for (name, text, _) in keys {
+                super::objects::slot(data, &[key("data"), key(&name)])
+                    .into_iter()
+                    .for_each(|slot| *slot = text.as_str().into());
+            }
+        });
+    }
+
+    /// Applies a list of patches that a new one could join.
+    fn patches(&mut self, list: &PatchList, folder: &str, all: &mut Vec<History>) {
+        self.apply(list, folder, all);
+        let mut namesakes: HashMap<(String, String), usize> = HashMap::new();
+        for object in all.iter() {
+            // A target's name also matches an object that once had it.
+            for name in object.names.iter().collect::<HashSet<_>>() {
+                *namesakes.entry((object.kind.clone(), name.clone())).or_default() += 1;
+            }
+        }
+        for object in all {
+            let (group, kind, name) = (object.group.clone(), object.kind.clone(), object.name().to_owned());
+            // The namespace is left out where it can be, as it may be set after the patches.
+            let namespace = if namesakes[&(kind.clone(), name.clone())] > 1 {
+                object.namespace().into()
+            } else {
+                String::new()
+            };
+            object.note(Layer::PatchesEnd(list.spot.clone(), Target { group, kind, namespace, name }));
+        }
+    }
+
+    pub(super) fn apply(&mut self, list: &PatchList, folder: &str, all: &mut Vec<History>) {
+        for (index, item) in items(&list.items).iter().enumerate() {
+            let (spot, target) = (list.spot.then([Step::Index(index)]), item.get("target"));
+            let named = item.as_str().filter(|text| !text.contains('\n')).or(item["path"].as_str());
+            let patches: Vec<(Spot, Value)> = if let Some(name) = named {
+                let file = self.enter(&path::join(folder, name));
+                self.data(&file)
+                    .into_iter()
+                    .enumerate()
+                    .map(|(index, patch)| (Spot::root(&file, index), patch))
+                    .collect()
+            } else if item.is_string() {
+                embedded(item).map(|patch| (spot.then([Step::Embedded]), patch)).into_iter().collect()
+            } else {
+                embedded(&item["patch"])
+                    .map(|patch| (spot.then([key("patch"), Step::Embedded]), patch))
+                    .into_iter()
+                    .collect()
+            };
+            for (spot, patch) in patches.into_iter().filter(|(_, patch)| !patch.is_null()) {
+                apply_patch(&spot, &Arc::new(patch), target, all);
+            }
+        }
+    }
+}
+
+fn apply_patch(spot: &Spot, patch: &Arc<Value>, target: Option<&Value>, all: &mut Vec<History>) {
+    let is_reached = |object: &History| {
+        target.map_or_else(
+            || selector::is_named_by(patch, object),
+            |target| selector::is_target(target, object),
+        )
+    };
+    if patch["$patch"] == "delete" {
+        return all.retain(|object| !is_reached(object));
+    }
+    let reached: Vec<&mut History> = all.iter_mut().filter(|object| is_reached(object)).collect();
+    let is_alone = reached.len() == 1;
+    for object in reached {
+        if patch.is_object() {
+            object.merge(spot.clone(), patch);
+            continue;
+        }
+        for (index, operation) in items(patch).iter().enumerate() {
+            object.operate(spot.then([Step::Index(index)]), operation);
+        }
+        if is_alone {
+            object.note(Layer::OperationsEnd(spot.clone(), patch.clone()));
+        }
+    }
+}
+
+/// For each object of the build, the index of its history. A deployer or a hash may have added to its name.
+pub(super) fn identify(built: &[Built], histories: &[History]) -> Vec<Option<usize>> {
+    let mut by_kind: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut by_name: HashMap<(&str, &str), Vec<usize>> = HashMap::new();
+    for (index, history) in histories.iter().enumerate() {
+        by_kind.entry(&history.kind).or_default().push(index);
+        by_name.entry((&history.kind, history.name())).or_default().push(index);
+    }
+    let best = |id: &ObjectRef, candidates: &mut dyn Iterator<Item = usize>| {
+        candidates.max_by_key(|index| {
+            (histories[*index].name().len(), histories[*index].namespace() == id.namespace)
+        })
+    };
+    let exact = |Built { id, .. }: &Built| {
+        best(id, &mut by_name.get(&(id.kind.as_str(), id.name.as_str()))?.iter().copied())
+    };
+    let mut found: Vec<Option<usize>> = built.iter().map(exact).collect();
+    let taken: HashSet<usize> = found.iter().flatten().copied().collect();
+    for (Built { id, .. }, found) in built.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
+        let free = by_kind
+            .get(id.kind.as_str())
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|index| !taken.contains(index));
+        let is_like = |name: &str| id.name.contains(name) || may_become(name, &id.name);
+        *found = best(id, &mut free.filter(|index| is_like(histories[*index].name())));
+    }
+    found
+}

@@ -1,0 +1,94 @@
+//! From a place in a build to the line that a person edits: a manifest, a patch, a values key or a variable.
+//!
+//! A kustomize build is traced by reading its files. A Helm release takes one more build, which is cached like any other.
+
+mod helm;
+mod history;
+pub(crate) mod kustomize;
+pub(crate) mod marks;
+pub(crate) mod objects;
+mod origin;
+pub(crate) mod place;
+mod selector;
+pub(crate) mod tracer;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use plimsoll_core::{Finding, Fix, Span};
+use rayon::prelude::*;
+use tracer::{At, Tracer};
+
+use crate::input::Input;
+use crate::run::Run;
+
+/// Points each finding at the repository's files. Finding keys must be taken before, as they come from the builds.
+pub fn findings(run: &mut Run) {
+    let names: HashMap<String, usize> =
+        run.environments.iter().map(|each| each.name.clone()).zip(0..).collect();
+    let environment = |finding: &Finding| names.get(finding.environment.as_deref()?).copied();
+    let spans = run.findings.iter().flat_map(|finding| {
+        let labels = [&finding.place].into_iter().chain(&finding.related);
+        labels.filter_map(|label| Some((environment(finding)?, label.span)))
+    });
+    let traced = trace(&mut run.input, spans.collect());
+    let sources = &run.input.sources;
+    let text = |span: Span| sources.of(span).and_then(|source| source.text().get(span.range()));
+    for finding in &mut run.findings {
+        let Some(environment) = environment(finding) else { continue };
+        let built = finding.place.span;
+        for label in [&mut finding.place].into_iter().chain(&mut finding.related) {
+            label.span = traced.get(&(environment, label.span)).copied().unwrap_or(label.span);
+        }
+        let place = finding.place.span;
+        finding.related.retain(|label| label.span != place);
+        if sources.of(built).is_some_and(|source| source.declared.is_some()) {
+            let bare = |span| text(span).map(|text| text.trim_matches(['"', '\'']));
+            finding.replacement.take_if(|_| place == built || bare(place) != bare(built));
+            finding.fix.take_if(|fix| matches!(fix, Fix::Splice { .. }));
+        }
+    }
+}
+
+/// The same for the origin of each size.
+pub fn origins(run: &mut Run) {
+    let mut all = Vec::new();
+    for (environment, evaluation) in run.environments.iter_mut().enumerate() {
+        for pod in evaluation.workloads.iter_mut().map(|evaluated| &mut evaluated.workload.pod) {
+            let blocks = pod.containers.iter_mut().map(|container| &mut container.sizes);
+            let blocks = blocks.chain(pod.pod_resources.as_mut().map(|block| &mut block.value));
+            let values =
+                blocks.flat_map(|sizes| sizes.requests.values_mut().chain(sizes.limits.values_mut()));
+            all.extend(values.filter_map(|value| Some((environment, value.origin.span_mut()?))));
+        }
+    }
+    let traced =
+        trace(&mut run.input, all.iter().map(|(environment, span)| (*environment, **span)).collect());
+    for (environment, span) in all {
+        *span = traced.get(&(environment, *span)).copied().unwrap_or(*span);
+    }
+}
+
+/// For each span in an environment's build that can be traced, its span in a file. Those files join the sources.
+fn trace(input: &mut Input, spans: BTreeSet<(usize, Span)>) -> HashMap<(usize, Span), Span> {
+    let Some(built) = (!spans.is_empty()).then(|| input.built()).flatten() else { return HashMap::new() };
+    let tracer = Tracer::new(&built.tree, &built.builder, &built.deployment);
+    let mut by_output: BTreeMap<At, Vec<Span>> = BTreeMap::new();
+    for (environment, span) in spans {
+        let at =
+            built.outputs[environment].get(&span.source).map(|output| At { environment, output: *output });
+        at.filter(|at| tracer.output(*at).plain_file().is_none())
+            .into_iter()
+            .for_each(|at| by_output.entry(at).or_default().push(span));
+    }
+    let found: Vec<_> =
+        by_output.into_par_iter().map(|(at, spans)| (at, tracer.origins(at, &spans))).collect();
+    let (mut files, mut traced) = (HashMap::new(), HashMap::new());
+    for (at, origins) in found {
+        for (span, file, range) in origins {
+            let source =
+                *files.entry(file).or_insert_with_key(|file| input.sources.add_from_tree(&built.tree, file));
+            traced.insert((at.environment, span), Span::new(source, range));
+        }
+    }
+    traced
+}

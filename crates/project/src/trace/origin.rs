@@ -1,0 +1,115 @@
+//! The one place to point at for a node of a build.
+
+use std::ops::Range;
+
+use plimsoll_core::{Field, Resource, Side, Span};
+use plimsoll_manifest::patch::field_path;
+use plimsoll_repo::{Made, Release};
+use plimsoll_yaml::edit::{Path, Step};
+
+use super::marks::Probe;
+use super::objects::{self, Route, documents, key, path_to, text};
+use super::place::{Effort, Place};
+use super::tracer::{At, Tracer};
+
+impl Tracer<'_> {
+    /// Each span of an output that can be traced, with a file and the bytes in it.
+    pub(super) fn origins(&self, at: At, spans: &[Span]) -> Vec<(Span, String, Range<usize>)> {
+        let documents = documents(&self.output(at).text);
+        let origin = |span: &Span| {
+            let range = span.range();
+            let object = self.object_at(at, range.start)?;
+            let document =
+                documents.partition_point(|document| document.chunk.offset <= range.start).checked_sub(1)?;
+            let path = path_to(documents[document].root(), &range);
+            let place =
+                self.origin(at, object, path.0.strip_prefix(&self.objects(at)[object].path.0[..])?)?;
+            let range = place.range(&self.tree.read(&place.spot.file).ok()?)?;
+            Some((*span, place.spot.file, range))
+        };
+        spans.iter().filter_map(origin).collect()
+    }
+
+    fn origin(&self, at: At, object: usize, path: &[Step]) -> Option<Place> {
+        if let Made::Helm(release) = &self.output(at).made {
+            return self
+                .in_sizes(at, release, object, path)
+                .or_else(|| self.line_in_template(at, release, object, path));
+        }
+        // Every patch repeats the names, which belong to the layer that brought them in.
+        let introduced =
+            (path.last() == Some(&key("name"))).then(|| self.introduction(at, object, path)).flatten();
+        introduced.or_else(|| {
+            self.places(at, object, path, &Probe::Written)
+                .into_iter()
+                .find(|place| place.effort == Effort::Replace || place.held.is_some())
+        })
+    }
+
+    /// For a size, anything else in a `resources` block, or the name of the container that has the block.
+    fn in_sizes(&self, at: At, release: &Release, object: usize, path: &[Step]) -> Option<Place> {
+        let data = &self.objects(at)[object].data;
+        let block = match path {
+            [container @ .., name]
+                if *name == key("name") && objects::at(data, container)?.get("image").is_some() =>
+            {
+                Path(container.to_vec()).join("resources")
+            }
+            _ => Path(path[..=path.iter().rposition(|step| *step == key("resources"))?].to_vec()),
+        };
+        let mut first = None;
+        objects::walk(&*objects::at(data, path)?, &mut Vec::new(), &mut |below, value| {
+            first = first.take().or(text(value).map(|_| below.to_vec()));
+        });
+        if let Some(below) = first.filter(|_| path.starts_with(&block.0)) {
+            let held = if below.is_empty() {
+                self.places(at, object, path, &Probe::Written)
+            } else {
+                let marks = self.marks(at, &Probe::Written);
+                let keys = marks.key(object, &Route::of(data, &[path, &below].concat()));
+                let keys = keys.and_then(|keys| keys.0.strip_suffix(&below[..]));
+                keys.map(|keys| self.in_values(at, release, &Path(keys.to_vec()))).unwrap_or_default()
+            };
+            if let Some(place) = best(held) {
+                return Some(place);
+            }
+        }
+        // It comes from a preset, or is not set: the place is where it would be written.
+        let own = match path.get(block.0.len()..) {
+            Some([Step::Key(side), Step::Key(resource)]) => {
+                format!("{side}.{resource}").parse::<Field>().ok()
+            }
+            _ => None,
+        };
+        let usual =
+            Side::BOTH.into_iter().flat_map(|side| Resource::COMPUTE.map(|resource| side.of(&resource)));
+        let probe = Probe::Blocks(usual.chain(own.clone()).collect());
+        let field = own.unwrap_or(Side::Request.of(&Resource::MEMORY));
+        best(self.places(at, object, &field_path(&block, &field).0, &probe))
+    }
+
+    /// The first line of the repository's own template that has the field's key.
+    fn line_in_template(&self, at: At, release: &Release, object: usize, path: &[Step]) -> Option<Place> {
+        let file = self.template(at, release, &self.objects(at)[object])?;
+        let (template, Some(Step::Key(name))) = (self.tree.read(&file).ok()?, path.last()) else {
+            return None;
+        };
+        let keys = path
+            .iter()
+            .filter_map(|step| if let Step::Key(key) = step { Some(format!("{key}:")) } else { None });
+        let start = keys.fold(0, |from, key| template[from..].find(&key).map_or(from, |found| from + found));
+        Some(Place::text(&file, start..start + template[start..].find(':')?, name))
+    }
+}
+
+/// The place that holds the value, or else the one that an edit would try first.
+fn best(places: Vec<Place>) -> Option<Place> {
+    let holder = places.iter().find(|place| place.held.is_some()).cloned();
+    holder.or_else(|| {
+        places
+            .into_iter()
+            .rev()
+            .filter(|place| place.node().is_some())
+            .min_by_key(|place| (place.effort, place.missing))
+    })
+}

@@ -1,0 +1,199 @@
+//! A place in the repository that decides a field of a build, or would if it were written.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use plimsoll_core::ObjectRef;
+use plimsoll_yaml::edit::{Path, Step};
+use plimsoll_yaml::{self as yaml, Node};
+use serde_json::Value;
+
+use super::objects::{Found, documents};
+
+/// A node of a YAML file, which need not exist yet.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Spot {
+    /// In the tree.
+    pub file: String,
+    pub document: usize,
+    pub path: Path,
+}
+
+impl Spot {
+    pub(crate) fn root(file: &str, document: usize) -> Self {
+        Self { file: file.into(), document, path: Path::default() }
+    }
+
+    pub(crate) fn then(&self, steps: impl IntoIterator<Item = Step>) -> Self {
+        let mut spot = self.clone();
+        spot.path.0.extend(steps);
+        spot
+    }
+
+    /// Its bytes in `text`, or those of the nearest key above it that is there.
+    pub(crate) fn range(&self, text: &str) -> Option<Range<usize>> {
+        Some(locate(documents(text).get(self.document)?.root(), &self.path.0, None))
+    }
+}
+
+fn locate(node: Node, steps: &[Step], reached: Option<Range<usize>>) -> Range<usize> {
+    let first_line = |node: Node| {
+        let named = node.entry("name").or_else(|| node.written_entries().next());
+        named.map_or(node.span(), |entry| entry.span()).range()
+    };
+    let inner = match steps.first() {
+        Some(Step::Key(key)) => {
+            node.entry(key).map(|entry| locate(entry.value, &steps[1..], Some(entry.span().range())))
+        }
+        Some(Step::Index(index)) => node.items().nth(*index).map(|item| locate(item, &steps[1..], None)),
+        Some(Step::Embedded) => {
+            let inner = node.embedded().and_then(|chunk| yaml::parse(chunk).ok()?.pop());
+            inner.map(|document| locate(document.root(), &steps[1..], None))
+        }
+        None => None,
+    };
+    inner.or(reached).unwrap_or_else(|| first_line(node))
+}
+
+/// The object that a new kustomize patch is for, as that kustomization knows it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Target {
+    pub group: String,
+    pub kind: String,
+    /// Empty unless another object has the same kind and name.
+    pub namespace: String,
+    pub name: String,
+}
+
+/// How a value is written at a place.
+#[derive(Clone, Debug)]
+pub(crate) enum Form {
+    /// The spot is the value's own.
+    Value,
+    /// The same, in a strategic merge patch, where a null removes what is below and cannot be passed on.
+    Merged,
+    /// The spot is an operation of a JSON patch, whose path is the field's.
+    Operation,
+    /// These bytes of the file, which are no YAML scalar of their own.
+    Text(Range<usize>),
+    /// The spot is a list in a strategic merge patch, which is to gain an item of this name.
+    NewItem { name: String, inside: Path },
+    /// The spot is a list of operations, or with a target a list of patches. `object` is what a new one would meet.
+    NewOperation { target: Option<Target>, object: Arc<Value>, path: Path, known: Arc<Value> },
+}
+
+/// What its reader takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reader {
+    Yaml,
+    /// Only a string.
+    Variable,
+    /// A string as Helm's `--set` reads it, so `null` removes.
+    Parameter,
+}
+
+/// How much it takes to use a place. Earlier variants are tried first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Effort {
+    /// The number is written there.
+    Replace,
+    /// A new key in a file, a patch or values that are there.
+    AddKey,
+    /// The defaults of the repository's own chart.
+    ChartDefault,
+    /// The first values of a release.
+    AddValues,
+    /// A number in place of a Flux variable.
+    DropVariable,
+    AddOperation,
+    AddPatch,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub spot: Spot,
+    pub form: Form,
+    pub reader: Reader,
+    pub effort: Effort,
+    /// What is written there.
+    pub held: Option<Value>,
+    /// How many keys a new value would add.
+    pub missing: usize,
+    /// Without this place, kustomize would still find the field in a lower layer.
+    pub is_set_below: bool,
+    /// The same for Helm, so that it takes a null in the values to remove the field.
+    pub needs_null: bool,
+    /// It can be pointed at, and is not ours to change.
+    pub is_read_only: bool,
+    /// The objects that take the value to the build, such as a HelmRelease, each with the id of its output.
+    pub carriers: Vec<(String, ObjectRef)>,
+}
+
+/// Two fields that have a place with the same key change together.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PlaceKey {
+    spot: Spot,
+    target: Option<Target>,
+    name: String,
+    path: Path,
+}
+
+impl Place {
+    pub(crate) fn new(spot: Spot, form: Form, effort: Effort) -> Self {
+        Self {
+            spot,
+            form,
+            effort,
+            reader: Reader::Yaml,
+            held: None,
+            missing: 0,
+            is_set_below: false,
+            needs_null: false,
+            is_read_only: false,
+            carriers: Vec::new(),
+        }
+    }
+
+    /// What was found in the data at `root`.
+    pub(crate) fn found(root: &Spot, found: &Found) -> Self {
+        let effort = if found.value.is_some() { Effort::Replace } else { Effort::AddKey };
+        let place = Self::new(root.then(found.path.0.iter().cloned()), Form::Value, effort);
+        Self { held: found.held().cloned(), missing: found.missing, ..place }
+    }
+
+    pub(crate) fn text(file: &str, range: Range<usize>, held: &str) -> Self {
+        Self { held: Some(held.into()), ..Self::new(Spot::root(file, 0), Form::Text(range), Effort::Replace) }
+    }
+
+    pub(crate) fn key(&self) -> PlaceKey {
+        let (target, name, path) = match &self.form {
+            Form::Value | Form::Merged | Form::Operation => Default::default(),
+            Form::Text(range) => (None, range.start.to_string(), Path::default()),
+            Form::NewItem { name, inside } => (None, name.clone(), inside.clone()),
+            Form::NewOperation { target, path, .. } => (target.clone(), String::new(), path.clone()),
+        };
+        PlaceKey { spot: self.spot.clone(), target, name, path }
+    }
+
+    /// Equal for the places that one file, document or new patch has for all the fields of an object.
+    pub(crate) fn layer(&self) -> (String, usize, Option<Target>) {
+        (self.spot.file.clone(), self.spot.document, self.key().target)
+    }
+
+    /// Where its value is or would go, if that is a node of the file.
+    pub(crate) fn node(&self) -> Option<Spot> {
+        match self.form {
+            Form::Value | Form::Merged => Some(self.spot.clone()),
+            Form::Operation if self.held.is_some() => Some(self.spot.then([Step::Key("value".into())])),
+            _ => None,
+        }
+    }
+
+    /// The bytes to point at in its file.
+    pub(crate) fn range(&self, text: &str) -> Option<Range<usize>> {
+        match &self.form {
+            Form::Text(range) => Some(range.clone()),
+            _ => self.node().as_ref().unwrap_or(&self.spot).range(text),
+        }
+    }
+}

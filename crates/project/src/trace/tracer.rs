@@ -1,0 +1,281 @@
+//! From a field of a build to the places that decide it. Everything is worked out when it is first asked for.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use plimsoll_core::ObjectRef;
+use plimsoll_repo::{Builder, Deployment, Field, Made, Output, Overlay, Tree};
+use plimsoll_yaml::edit::Step;
+use serde_json::Value;
+
+use super::history::History;
+use super::kustomize::{PatchList, Walk, identify};
+use super::marks::{Marks, Probe, Values};
+use super::objects::{self, Built, Route, key};
+use super::place::{Effort, Place, Reader};
+
+/// An output, by its position in a deployment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct At {
+    pub environment: usize,
+    pub output: usize,
+}
+
+type Carriers = Vec<(String, ObjectRef)>;
+
+#[derive(Default)]
+struct Known {
+    objects: OnceLock<Vec<Built>>,
+    /// By object.
+    histories: OnceLock<Vec<Option<History>>>,
+    patches: OnceLock<Option<(PatchList, Carriers)>>,
+    values: OnceLock<Values>,
+    second_build: OnceLock<Arc<str>>,
+    marks: Mutex<HashMap<Probe, Arc<Marks>>>,
+}
+
+pub(crate) struct Tracer<'a> {
+    pub tree: &'a Tree,
+    pub builder: &'a Builder,
+    pub deployment: &'a Deployment,
+    known: Vec<Vec<Known>>,
+}
+
+impl<'a> Tracer<'a> {
+    pub(crate) fn new(tree: &'a Tree, builder: &'a Builder, deployment: &'a Deployment) -> Self {
+        let blank = |count| std::iter::repeat_with(Known::default).take(count).collect();
+        let known = deployment.environments.iter().map(|each| blank(each.outputs.len())).collect();
+        Self { tree, builder, deployment, known }
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = At> + use<'a> {
+        let environments = self.deployment.environments.iter().enumerate();
+        environments.flat_map(|(environment, each)| {
+            (0..each.outputs.len()).map(move |output| At { environment, output })
+        })
+    }
+
+    pub(crate) fn output(&self, at: At) -> &'a Output {
+        &self.deployment.environments[at.environment].outputs[at.output]
+    }
+
+    /// An output before this one in its environment. Going to no later one, a search cannot go round in circles.
+    pub(crate) fn earlier(&self, at: At, id: &str) -> Option<At> {
+        let outputs = &self.deployment.environments[at.environment].outputs;
+        Some(At { output: outputs[..at.output].iter().position(|output| output.id == id)?, ..at })
+    }
+
+    fn known(&self, at: At) -> &Known {
+        &self.known[at.environment][at.output]
+    }
+
+    pub(crate) fn objects(&self, at: At) -> &[Built] {
+        self.known(at).objects.get_or_init(|| objects::built(&self.output(at).text))
+    }
+
+    /// The index of the object that holds this byte.
+    pub(crate) fn object_at(&self, at: At, offset: usize) -> Option<usize> {
+        self.objects(at).partition_point(|object| object.range.start <= offset).checked_sub(1)
+    }
+
+    /// `None` unless it is a Helm release.
+    pub(crate) fn values(&self, at: At) -> Option<&Values> {
+        let Output { made: Made::Helm(release), text, .. } = self.output(at) else { return None };
+        Some(self.known(at).values.get_or_init(|| Values::of(release, text)))
+    }
+
+    /// The first call for a release and a probe builds it.
+    pub(crate) fn marks(&self, at: At, probe: &Probe) -> Arc<Marks> {
+        let all = || self.known(at).marks.lock().unwrap_or_else(PoisonError::into_inner);
+        let (Output { made: Made::Helm(release), text, .. }, Some(values)) =
+            (self.output(at), self.values(at))
+        else {
+            return Arc::default();
+        };
+        let known = all().get(probe).cloned();
+        known.unwrap_or_else(|| {
+            let marks =
+                Arc::new(Marks::build(release, self.builder, values, (text, self.objects(at)), probe));
+            all().insert(probe.clone(), marks.clone());
+            marks
+        })
+    }
+
+    /// The place that has the last word on a field, if any has, and then every higher one that could have it.
+    pub(crate) fn places(&self, at: At, object: usize, path: &[Step], probe: &Probe) -> Vec<Place> {
+        let Some(built) = self.objects(at).get(object) else { return Vec::new() };
+        let route = Route::of(&built.data, path);
+        match &self.output(at).made {
+            Made::Program => Vec::new(),
+            Made::Helm(release) => self.in_release(at, release, object, &route, probe),
+            Made::File { .. } => {
+                self.histories(at)[object].iter().flat_map(|history| history.places(&route)).collect()
+            }
+            Made::Kustomize(overlay) => self.in_overlay(at, overlay, object, &route),
+        }
+    }
+
+    pub(super) fn introduction(&self, at: At, object: usize, path: &[Step]) -> Option<Place> {
+        self.histories(at)
+            .get(object)?
+            .as_ref()?
+            .introduction(&Route::of(&self.objects(at)[object].data, path))
+    }
+
+    /// Also true of another checkout's file, and of one that says that a program wrote it, as Flux's own manifests do.
+    pub(crate) fn is_read_only(&self, place: &Place) -> bool {
+        let is_generated = || {
+            let text = self.tree.read(&place.spot.file).unwrap_or_default();
+            text.lines().take(3).any(|line| line.starts_with('#') && line.contains("DO NOT EDIT"))
+        };
+        place.is_read_only || place.spot.file.starts_with("../") || is_generated()
+    }
+
+    /// A release's build once more, past the cache. Empty if that fails.
+    pub(crate) fn second_build(&self, at: At) -> &str {
+        self.known(at).second_build.get_or_init(|| match &self.output(at).made {
+            Made::Helm(release) => {
+                release.build(&self.builder.uncached(), &serde_json::json!({})).unwrap_or_default()
+            }
+            _ => Arc::default(),
+        })
+    }
+
+    fn histories(&self, at: At) -> &[Option<History>] {
+        self.known(at).histories.get_or_init(|| {
+            let (output, mut walk) = (self.output(at), Walk::new(self.tree));
+            let all = match &output.made {
+                Made::File { path, .. } => walk.manifests(path),
+                Made::Kustomize(overlay) => {
+                    walk.overlay(overlay, &output.files, self.patches(at).map(|(list, _)| list), None)
+                }
+                Made::Helm(_) | Made::Program => Vec::new(),
+            };
+            if output.plain_file().is_some() && all.len() == self.objects(at).len() {
+                return all.into_iter().map(Some).collect();
+            }
+            identify(self.objects(at), &all).into_iter().map(|index| Some(all[index?].clone())).collect()
+        })
+    }
+
+    /// Those that Flux or Argo CD adds to a kustomization.
+    fn patches(&self, at: At) -> Option<&(PatchList, Carriers)> {
+        let Made::Kustomize(overlay) = &self.output(at).made else { return None };
+        self.known(at).patches.get_or_init(|| self.patch_list(at, overlay.patches.as_ref()?)).as_ref()
+    }
+
+    pub(super) fn patch_list(&self, at: At, field: &Field) -> Option<(PatchList, Carriers)> {
+        let places = self.in_field(at, field, &[]);
+        let place = places
+            .first()
+            .filter(|place| place.held.is_some())
+            .or(places.iter().rfind(|place| place.node().is_some()))?;
+        Some((
+            PatchList { spot: place.node()?, items: place.held.clone().unwrap_or_default() },
+            place.carriers.clone(),
+        ))
+    }
+
+    fn in_overlay(&self, at: At, overlay: &Overlay, object: usize, route: &Route) -> Vec<Place> {
+        let patches = self.patches(at);
+        let mut places = if let Some(history) = &self.histories(at)[object] {
+            history.places(route)
+        } else {
+            let built = &self.objects(at)[object];
+            let mut all = Walk::new(self.tree).overlay(
+                overlay,
+                &self.output(at).files,
+                patches.map(|(list, _)| list),
+                Some(&built.data),
+            );
+            let places =
+                all.pop().filter(|last| last.kind == built.id.kind).map(|history| history.places(route));
+            places.unwrap_or_default()
+        };
+        if let Some((PatchList { spot: list, .. }, carriers)) = patches {
+            let is_in_list = |place: &&mut Place| {
+                (&place.spot.file, place.spot.document) == (&list.file, list.document)
+                    && place.spot.path.0.starts_with(&list.path.0)
+            };
+            places.iter_mut().filter(is_in_list).for_each(|place| place.carriers.clone_from(carriers));
+        }
+        let variable = places.first().map(|holder| self.in_variable(at, overlay, holder)).unwrap_or_default();
+        if let Some(holder) = places.first_mut().filter(|_| !variable.is_empty()) {
+            holder.effort = Effort::DropVariable;
+        }
+        variable.into_iter().chain(places).collect()
+    }
+
+    /// Where the Flux variable is set that `holder` names, as in `${CPU}` or `${CPU:=100m}`.
+    fn in_variable(&self, at: At, overlay: &Overlay, holder: &Place) -> Vec<Place> {
+        let written = holder.held.as_ref().and_then(Value::as_str).unwrap_or_default();
+        let Some((inside, rest)) = written.strip_prefix("${").and_then(|rest| rest.split_once('}')) else {
+            return Vec::new();
+        };
+        let (name, default) = inside.split_at(inside.find([':', '=', '-']).unwrap_or(inside.len()));
+        let Some(variable) = overlay.variables.iter().find(|variable| variable.name == name) else {
+            return Vec::new();
+        };
+        let mut places = match &variable.field {
+            Some(field) => self.in_field(at, field, &[]),
+            None => {
+                self.in_default(holder, default).filter(|_| variable.value.is_some()).into_iter().collect()
+            }
+        };
+        if let Some(kustomization) = overlay.patches.as_ref().filter(|field| field.kind == "Kustomization") {
+            let keys = ["spec", "postBuild", "substitute", name].map(str::to_owned).to_vec();
+            let own = Field { keys, ..kustomization.clone() };
+            if variable.field.as_ref().is_none_or(|field| field.keys != own.keys) {
+                places.extend(self.in_field(at, &own, &[]));
+            }
+        }
+        // In `${MEMORY}Mi`, the variable is not the size.
+        let as_variable = |place: Place| Place {
+            reader: Reader::Variable,
+            is_read_only: place.is_read_only || !rest.is_empty(),
+            ..place
+        };
+        places.into_iter().map(as_variable).collect()
+    }
+
+    /// `default` is what follows a variable's name, as in `:=100m`.
+    fn in_default(&self, holder: &Place, default: &str) -> Option<Place> {
+        let value = default.trim_start_matches([':', '=', '-']).trim_matches(['"', '\'']);
+        let text = self.tree.read(&holder.spot.file).ok().filter(|_| !value.is_empty())?;
+        let range = holder.range(&text)?;
+        let start = range.start + text.get(range)?.rfind(value)?;
+        Some(Place {
+            carriers: holder.carriers.clone(),
+            ..Place::text(&holder.spot.file, start..start + value.len(), value)
+        })
+    }
+
+    /// The places for what lies `inside` a field of the object that deploys or configures the output `at`.
+    pub(super) fn in_field(&self, at: At, field: &Field, inside: &[Step]) -> Vec<Place> {
+        let Some(parent) = self.earlier(at, &field.output) else { return Vec::new() };
+        let is_it = |Built { id, .. }: &Built| {
+            id.kind == field.kind
+                && id.name == field.name
+                && (id.namespace.is_empty() || id.namespace == field.namespace)
+        };
+        let Some((object, built)) = self.objects(parent).iter().enumerate().rfind(|(_, built)| is_it(built))
+        else {
+            return Vec::new();
+        };
+        let mut path: Vec<Step> = Vec::new();
+        for name in &field.keys {
+            let is_list = objects::at(&built.data, &path).is_some_and(|value| value.is_array());
+            path.push(name.parse().ok().filter(|_| is_list).map_or_else(|| key(name), Step::Index));
+        }
+        path.extend_from_slice(inside);
+        let mut places = self.places(parent, object, &path, &Probe::Written);
+        for place in &mut places {
+            place.carriers.push((field.output.clone(), built.id.clone()));
+            // A template of an ApplicationSet gives each Application its own value.
+            let is_template =
+                place.held.as_ref().and_then(Value::as_str).is_some_and(|held| held.contains("{{"));
+            place.is_read_only |= field.kind == "Secret" || is_template;
+        }
+        places
+    }
+}
