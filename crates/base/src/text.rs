@@ -55,3 +55,9 @@ pub fn is_placeholder(text: &str) -> bool {
             .any(|(open, close)| between(open, close))
         || is_token()
 }
+
+/// As kubectl reads a file: UTF-16 if it has that mark, and otherwise UTF-8, with U+FFFD for a byte that is none.
+pub fn decode(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes)
+        .unwrap_or_else(|other| encoding_rs::UTF_8.decode(other.as_bytes()).0.into_owned())
+}

@@ -61,10 +61,14 @@ pub fn places<T: Send>(
         };
         let in_chunk = |findings: &[Finding]| {
             let documents = chunk_of(&findings[0]).and_then(|index| yaml::parse(chunks[index]).ok());
-            let objects: Vec<_> =
+            let mut objects: Vec<_> =
                 documents.iter().flatten().flat_map(|document| objects(document, "")).collect();
+            objects.sort_by_key(|object| object.node.span());
             let place = |finding: &Finding| {
-                objects.iter().find_map(|object| Some(take(object, object.field_at(finding.place.span)?)))
+                let span = finding.place.span;
+                let object =
+                    objects[..objects.partition_point(|each| each.node.span().start <= span.start)].last()?;
+                Some(take(object, object.field_at(span)?))
             };
             findings.iter().map(place).collect::<Vec<_>>()
         };

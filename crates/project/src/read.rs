@@ -39,9 +39,5 @@ pub(crate) fn text(bytes: Vec<u8>) -> io::Result<String> {
             "it is a binary plan, or another zip archive",
         ));
     }
-    String::from_utf8(bytes).map_err(|error| {
-        let line =
-            memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
-        io::Error::new(io::ErrorKind::InvalidData, format!("line {line} is not UTF-8"))
-    })
+    Ok(plimsoll_base::text::decode(bytes))
 }

@@ -52,7 +52,7 @@ impl<'t> Chunk<'t> {
     }
 }
 
-/// The chunks cover all of `text` but a byte-order mark.
+/// The chunks cover all of `text` but its byte-order marks.
 pub fn split(text: &str, source: u32) -> Vec<Chunk<'_>> {
     let start = text.len() - text.trim_start_matches('\u{feff}').len();
     let json = json_boundaries(&text[start..]);
@@ -62,11 +62,11 @@ pub fn split(text: &str, source: u32) -> Vec<Chunk<'_>> {
         json.unwrap_or_else(|| yaml_boundaries(&text[start..])).into_iter().map(|offset| start + offset),
     );
     let ends = starts.iter().skip(1).copied().chain([text.len()]);
-    starts
-        .iter()
-        .zip(ends)
-        .map(|(&offset, end)| Chunk { text: &text[offset..end], source, offset, is_json, pin: None })
-        .collect()
+    let chunk = |(&start, end): (&usize, usize)| {
+        let own = text[start..end].trim_start_matches('\u{feff}');
+        Chunk { text: own, source, offset: end - own.len(), is_json, pin: None }
+    };
+    starts.iter().zip(ends).map(chunk).collect()
 }
 
 /// Where the second and later values start, if the text is a stream of JSON objects, as `jq` prints.
@@ -93,9 +93,15 @@ fn yaml_boundaries(text: &str) -> Vec<usize> {
             .next_back()
             .is_some_and(|line| line.starts_with("%YAML") || line.starts_with("%TAG"))
     };
-    markers
-        .filter(|&at| {
-            text.as_bytes().get(at + 3).is_none_or(u8::is_ascii_whitespace) && !follows_directive(at)
-        })
-        .collect()
+    // Files that each start with a byte-order mark are often joined, and kubectl takes one after a marker's line.
+    let mark_after = |at: usize| {
+        let next_line = at + memchr::memchr(b'\n', &text.as_bytes()[at..])? + 1;
+        (text[next_line..].starts_with('\u{feff}') && text[at..next_line].trim_end() == "---")
+            .then_some(next_line)
+    };
+    let is_marker = |&at: &usize| {
+        text.as_bytes().get(at + 3).is_none_or(u8::is_ascii_whitespace) && !follows_directive(at)
+    };
+    let markers = markers.filter(is_marker).flat_map(|at| [Some(at), mark_after(at)]);
+    [mark_after(0)].into_iter().chain(markers).flatten().collect()
 }

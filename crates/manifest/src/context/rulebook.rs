@@ -1,6 +1,6 @@
 //! Every rule of a run, in order of precedence, and whether each has been of use.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -13,80 +13,100 @@ use crate::read::Object;
 struct Entry {
     rule: Rule,
     /// Its `spec`, to tell a copy from a variant.
-    written: serde_json::Value,
-    folder: Option<PathBuf>,
-    /// The folders of the rules with its name that differ from it, as overlays' rules do.
-    variants: Vec<Option<PathBuf>>,
+    written: String,
+    /// The empty path for one that is in no folder.
+    folder: PathBuf,
+    /// Set if rules of its name differ, as overlays' do. It is the same for all of those.
+    family: Option<usize>,
     may_be_unused: bool,
     is_used: AtomicBool,
 }
 
 impl Entry {
     fn new(rule: Rule) -> Self {
-        let written = serde_json::Value::Null;
-        Self {
-            rule,
-            written,
-            folder: None,
-            variants: Vec::new(),
-            may_be_unused: true,
-            is_used: AtomicBool::new(false),
-        }
-    }
-
-    /// Of variants, only the nearest one above `folder` applies.
-    fn reaches(&self, folder: Option<&Path>) -> bool {
-        let nearness = |home: &Option<PathBuf>| match home {
-            Some(home) => folder?.starts_with(home).then(|| home.components().count()),
-            None => Some(0),
-        };
-        self.variants
-            .iter()
-            .all(|variant| nearness(variant) <= nearness(&self.folder) && nearness(&self.folder).is_some())
+        let (written, folder, family, is_used) = Default::default();
+        Self { rule, written, folder, family, may_be_unused: true, is_used }
     }
 }
 
 #[derive(Default)]
 pub struct Rulebook {
     entries: Vec<Entry>,
-    by_name: HashMap<Option<ObjectRef>, Vec<usize>>,
+    /// Indexes into `entries` by name and folder, until `finish`.
+    by_name: HashMap<Option<ObjectRef>, HashMap<PathBuf, usize>>,
+    /// The rules that apply everywhere, and where each of them is in `entries`.
     index: RuleIndex,
+    indexed: Vec<usize>,
+    /// The others, by folder. Of a family, only the nearest one above a workload applies.
+    variants: HashMap<PathBuf, Vec<usize>>,
 }
 
 impl Rulebook {
     pub(super) fn add(&mut self, rule: Rule, object: &Object, folder: Option<&Path>) -> Option<Finding> {
-        let written = object.node.get("spec").map(plimsoll_yaml::Node::to_json).unwrap_or_default();
+        let mut spec = object.node.get("spec").map(plimsoll_yaml::Node::to_json).unwrap_or_default();
+        spec.sort_all_objects();
+        let (written, folder) = (spec.to_string(), folder.map(Path::to_owned).unwrap_or_default());
         let namesakes = self.by_name.entry(rule.object()).or_default();
-        let mut entry = Entry { written, folder: folder.map(Path::to_owned), ..Entry::new(rule) };
-        entry.may_be_unused = object.allows(Code::UnusedRule);
-        for index in namesakes.iter() {
-            let other = &mut self.entries[*index];
-            if other.written == entry.written {
-                entry.may_be_unused = true;
-            } else if other.folder == entry.folder {
-                let message =
-                    format!("{} {} is defined twice, in different ways", object.id.kind, object.id.name);
-                let finding = Finding::new(Code::InvalidRule, object.span, message);
-                return Some(
-                    finding
-                        .related(other.rule.span, "the other one")
-                        .help("rename one: a cluster would keep only the last"),
-                );
-            } else {
-                other.variants.push(entry.folder.clone());
-                entry.variants.push(other.folder.clone());
-            }
+        if let Some(other) = namesakes.get(&folder).map(|index| &self.entries[*index]) {
+            let message =
+                format!("{} {} is defined twice, in different ways", object.id.kind, object.id.name);
+            let finding = Finding::new(Code::InvalidRule, object.span, message)
+                .related(other.rule.span, "the other one")
+                .help("rename one: a cluster would keep only the last");
+            return (other.written != written).then_some(finding);
         }
-        namesakes.push(self.entries.len());
-        self.entries.push(entry);
+        namesakes.insert(folder.clone(), self.entries.len());
+        let may_be_unused = object.allows(Code::UnusedRule);
+        self.entries.push(Entry { written, folder, may_be_unused, ..Entry::new(rule) });
         None
     }
 
     pub(super) fn finish(&mut self, command_line: Option<Rule>) {
-        self.by_name.clear();
+        let mut is_kept = vec![true; self.entries.len()];
+        for namesakes in std::mem::take(&mut self.by_name).into_values().filter(|all| all.len() > 1) {
+            let mut namesakes: Vec<usize> = namesakes.into_values().collect();
+            namesakes.sort_unstable();
+            let mut seen = HashSet::new();
+            let is_copy: Vec<bool> =
+                namesakes.iter().map(|at| !seen.insert(&self.entries[*at].written)).collect();
+            let family = (seen.len() > 1).then_some(namesakes[0]);
+            for (at, is_copy) in namesakes.into_iter().zip(is_copy) {
+                is_kept[at] = family.is_some() || !is_copy;
+                self.entries[at].family = family;
+                self.entries[at].may_be_unused |= is_copy;
+            }
+        }
+        let mut is_kept = is_kept.into_iter();
+        self.entries.retain(|_| is_kept.next().unwrap_or(true));
         self.entries.extend(command_line.map(Entry::new));
         self.entries.sort_by_cached_key(|entry| entry.rule.precedence());
-        self.index = RuleIndex::new(self.iter());
+        for (at, entry) in self.entries.iter_mut().enumerate() {
+            entry.written = String::new();
+            match entry.family {
+                Some(_) => self.variants.entry(std::mem::take(&mut entry.folder)).or_default().push(at),
+                None => self.indexed.push(at),
+            }
+        }
+        self.index = RuleIndex::new(self.indexed.iter().map(|at| &self.entries[*at].rule));
+    }
+
+    /// Those that could match, highest first.
+    fn candidates(
+        &self,
+        workload: &Workload,
+        namespace_labels: Option<&Labels>,
+        folder: Option<&Path>,
+    ) -> Vec<usize> {
+        let mut found = self.index.candidates(workload, namespace_labels);
+        found.iter_mut().for_each(|at| *at = self.indexed[*at]);
+        if !self.variants.is_empty() {
+            let nearest_first = folder.into_iter().flat_map(Path::ancestors).chain([Path::new("")]);
+            let variants = nearest_first.filter_map(|folder| self.variants.get(folder)).flatten();
+            let mut seen = HashSet::new();
+            found.extend(variants.filter(|at| seen.insert(self.entries[**at].family)));
+            found.sort_unstable();
+        }
+        found
     }
 
     /// Highest first.
@@ -106,8 +126,8 @@ impl Rulebook {
         findings: &mut Vec<Finding>,
     ) -> Vec<&Rule> {
         let mut rules = Vec::new();
-        let candidates = self.index.candidates(workload, namespace_labels);
-        for entry in candidates.into_iter().map(|at| &self.entries[at]).filter(|entry| entry.reaches(folder))
+        for entry in
+            self.candidates(workload, namespace_labels, folder).into_iter().map(|at| &self.entries[at])
         {
             let verdict = entry.rule.verdict(workload, namespace_labels);
             if verdict.is_guess {

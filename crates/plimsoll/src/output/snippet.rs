@@ -71,7 +71,7 @@ impl<'a> Lines<'a> {
     fn snippet<T: Clone>(&self) -> Snippet<'a, T> {
         Snippet::source(self.source.masked(self.bytes.clone()))
             .line_start(self.first + 1)
-            .path(self.source.name.as_str())
+            .path(printable(&self.source.name))
     }
 
     /// The first line's worth of `span`, within the snippet.
@@ -92,7 +92,9 @@ fn excerpt<'a>(
     let first = labels.clone().next()?.1.span;
     let Some(lines) = Lines::around(sources.of(first)?, labels.clone().map(|(_, label)| label.span)) else {
         let location = sources.locate(first)?;
-        return Some(Origin::path(location.file).line(location.line).char_column(location.column).into());
+        return Some(
+            Origin::path(printable(location.file)).line(location.line).char_column(location.column).into(),
+        );
     };
     let annotations = labels.map(|(kind, label)| {
         kind.span(lines.range(label.span)).label(Some(printable(&label.text)).filter(|text| !text.is_empty()))

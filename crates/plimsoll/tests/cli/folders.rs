@@ -68,13 +68,13 @@ fn templates_and_ignored_files_are_passed_over() {
         ("bad.txt", &bad),
         (".k8s/web.YML", &good),
     ]);
-    folder.write("latin.yaml", b"a: \xe9");
+    folder.write("other.yaml", b"a: [\xe9");
     folder
         .run("check .")
         .exits(0)
         .says("skipped 1 template")
         .says("skipped 1 file")
-        .says("latin.yaml (not UTF-8 text)")
+        .says("other.yaml (line ")
         .says("1 workload in 1 file");
     folder.run("check t.yaml").exits(1).says("error[invalid-yaml]").says("helm template");
     folder.run("check bad.txt").exits(1);

@@ -116,8 +116,6 @@ fn a_slip_is_named() {
         ("a.yaml", web.replace("      containers", "    \u{a0}\u{a0}containers").into(), "no-break space"),
         ("a.yaml", format!("```yaml\n{web}```\n").into(), "Markdown fence"),
         ("a.yaml", web.encode_utf16().flat_map(u16::to_le_bytes).collect(), "seems to be UTF-16"),
-        ("a.yaml", b"a: 1\n# caf\xe9\n".into(), "line 2 is not UTF-8"),
-        ("a.yaml", b"\xff\xfea".into(), "writes UTF-16"),
         ("a.json", b"// note\n{\n  \"a\": 1\n}\n".into(), "`//` comments"),
         (
             "a.json",

@@ -3,6 +3,7 @@
 mod gather;
 mod layers;
 pub(crate) mod run;
+mod undecided;
 mod visit;
 mod wanted;
 mod workload;
@@ -63,7 +64,8 @@ fn environment(
     let mut outcome = Outcome { findings, ..Outcome::default() };
 
     let has_patches = members.iter().any(|(source, _)| source.is_patch);
-    let visitor = Visitor { input, options, context: &context, progress, has_patches };
+    let undecided = undecided::Undecided::default();
+    let visitor = Visitor { undecided: &undecided, input, options, context: &context, progress, has_patches };
     let inputs = members.par_iter().filter(|(source, _)| source.role == Role::Input);
     let visited: Vec<_> = inputs.map(|(source, chunks)| (*source, visitor.file(source, chunks))).collect();
     let (mut shares, mut layers) = (Shift::<Vec<QuotaShare>>::default(), Vec::new());
@@ -85,6 +87,7 @@ fn environment(
     }
     let unread = context.unread().into_iter().map(|unread| (sources.place_of(unread.span), unread));
     outcome.evaluation.unread.extend(unread.map(|(place, unread)| unread.at(place)));
+    outcome.findings.extend(undecided.into_findings());
     outcome.unused_rules = context.rules.unused().collect();
 
     let infra = terraform::read(sources, environment, &mut context.capacities).map_err(Stop::Error)?;

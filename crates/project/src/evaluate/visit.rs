@@ -2,7 +2,7 @@
 
 use plimsoll_base::Unread;
 use plimsoll_core::quota_use::QuotaShare;
-use plimsoll_core::{Code, Finding, Severity, Span};
+use plimsoll_core::{Code, Finding, Fix, Severity, Span};
 use plimsoll_manifest::addon::shared_block_conflict;
 use plimsoll_manifest::context::{Context, FileInfo, is_files_only};
 use plimsoll_manifest::read::{Object, objects};
@@ -12,6 +12,7 @@ use plimsoll_yaml::{self as yaml, Chunk, Document, SyntaxError};
 use rayon::prelude::*;
 
 use super::layers::Layer;
+use super::undecided::Undecided;
 use super::workload::Subject;
 use crate::evaluation::{Evaluated, Shift, Wanted};
 use crate::input::Input;
@@ -60,6 +61,7 @@ pub(super) struct Visitor<'a> {
     pub input: &'a Input,
     pub options: &'a Options,
     pub context: &'a Context,
+    pub undecided: &'a Undecided,
     pub progress: &'a dyn Progress,
     /// Some of the environment's files are kustomize patches.
     pub has_patches: bool,
@@ -90,6 +92,7 @@ impl Visitor<'_> {
         if !is_followed && source.is_kustomization() {
             visited.unread.extend(unread_in_kustomization(document.root(), |span| sources.place_of(span)));
         }
+        let first_finding = visited.findings.len();
         for object in objects(document, &self.options.namespace) {
             visited.has_objects |= object.is_kubernetes() || self.options.addon.is_some();
             if is_files_only(&object) && object.path.0.is_empty() {
@@ -101,10 +104,15 @@ impl Visitor<'_> {
                     header.and_then(|header| unread_object(&header, || sources.place_of(object.span))),
                 );
             }
-            let findings = self.object(source, document, &object, &mut patch, visited);
-            visited.findings.extend(findings.into_iter().filter(|finding| !object.allows(finding.code)));
+            let mut findings = self.object(source, &object, &mut patch, visited);
+            findings.retain(|finding| !object.allows(finding.code));
+            self.undecided.take_from(&mut findings);
+            visited.findings.append(&mut findings);
         }
-        if !patch.is_empty() {
+        if self.options.edits == Edits::FixesInFindings {
+            let edits = edit::edits(document, &patch).unwrap_or_default();
+            attach_fixes(&mut visited.findings[first_finding..], source.id, &edits);
+        } else if !patch.is_empty() {
             match edit::edits(document, &patch) {
                 Ok(edits) => visited.edits.extend(edits),
                 Err(refusal) => visited.findings.push(plimsoll_manifest::findings::cannot_edit(refusal)),
@@ -115,7 +123,6 @@ impl Visitor<'_> {
     fn object(
         &self,
         source: &Source,
-        document: &Document,
         object: &Object,
         patch: &mut Patch,
         visited: &mut Visited,
@@ -139,7 +146,7 @@ impl Visitor<'_> {
         for site in &found.sites {
             let context = &self.context.for_workload(&site.workload, folder, &mut findings);
             let subject = Subject::new(site, context, options.edits, has_invalid_size);
-            findings.extend(subject.findings_and_edits(options, document, is_reported, patch));
+            findings.extend(subject.findings_and_edits(options, is_reported, patch));
             subject.add_quota_shares(options.report, &mut visited.shares);
             if self.has_patches && options.edits == Edits::Rules {
                 visited.layers.push(Layer::new(&subject));
@@ -160,5 +167,17 @@ impl Visitor<'_> {
             }
         }
         findings
+    }
+}
+
+/// Gives each fix the edits at its own place. They are verified together, so that a List is parsed again only once.
+fn attach_fixes(findings: &mut [Finding], source: u32, edits: &[Edit]) {
+    for finding in findings.iter_mut().filter(|each| matches!(each.fix, Some(Fix::RemoveSize { .. }))) {
+        let place = finding.place.span.range();
+        let later = &edits[edits.partition_point(|edit| edit.range.end < place.start)..];
+        let own = later.iter().take_while(|edit| edit.range.start <= place.end);
+        let edits: Vec<_> =
+            own.map(|edit| (Span::new(source, edit.range.clone()), edit.text.clone())).collect();
+        finding.fix = (!edits.is_empty()).then(|| Fix::Splice { edits, outcome: String::new() });
     }
 }

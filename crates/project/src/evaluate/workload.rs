@@ -3,11 +3,10 @@
 use plimsoll_core::engine::{Sizing, WorkloadContext, changes};
 use plimsoll_core::quota_use::{QuotaShare, quota_shares};
 use plimsoll_core::scenario::Scenario;
-use plimsoll_core::{Code, Field, Finding, Fix, Pod, Span, Workload, checks};
+use plimsoll_core::{Code, Field, Finding, Fix, Pod, Workload, checks};
 use plimsoll_manifest::patch::put_size;
 use plimsoll_manifest::read::PodSite;
-use plimsoll_yaml::Document;
-use plimsoll_yaml::edit::{self, Patch};
+use plimsoll_yaml::edit::Patch;
 
 use crate::evaluation::{Evaluated, Shift};
 use crate::options::{Edits, Options, Report};
@@ -46,7 +45,6 @@ impl<'a> Subject<'a> {
     pub(super) fn findings_and_edits(
         &self,
         options: &Options,
-        document: &Document,
         is_reported: &dyn Fn(Code) -> bool,
         patch: &mut Patch,
     ) -> Vec<Finding> {
@@ -69,7 +67,7 @@ impl<'a> Subject<'a> {
                     .filter(|each| is_reported(each.code))
                     .for_each(|each| self.add_fix(each, patch));
             }
-            Edits::FixesInFindings => findings.iter_mut().for_each(|each| self.spell_out_fix(document, each)),
+            Edits::FixesInFindings => findings.iter().for_each(|each| self.add_fix(each, patch)),
         }
         findings
     }
@@ -100,19 +98,6 @@ impl<'a> Subject<'a> {
     fn add_fix(&self, finding: &Finding, patch: &mut Patch) {
         if let Some(Fix::RemoveSize { container, field }) = &finding.fix {
             put_size(patch, &self.site.blocks[*container], field, None);
-        }
-    }
-
-    /// Turns a fix into verified edits of its own.
-    fn spell_out_fix(&self, document: &Document, finding: &mut Finding) {
-        let mut patch = Patch::default();
-        self.add_fix(finding, &mut patch);
-        if !patch.is_empty() {
-            finding.fix = edit::edits(document, &patch).ok().map(|edits| {
-                let edits =
-                    edits.into_iter().map(|edit| (Span::new(document.chunk.source, edit.range), edit.text));
-                Fix::Splice { edits: edits.collect(), outcome: String::new() }
-            });
         }
     }
 

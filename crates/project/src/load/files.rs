@@ -79,14 +79,10 @@ pub(super) fn read_all(
                 let is_patch = candidate.path.as_ref().is_some_and(|path| patches.contains(path));
                 sources.push(candidate.with(text)).is_patch = is_patch;
             }
-            Err(error)
-                if candidate.is_from_folder
-                    && matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::Unsupported) =>
-            {
-                sources.skipped.push(Skipped {
-                    file: candidate.name,
-                    reason: SkipReason::Unparsed("not UTF-8 text".into()),
-                });
+            Err(error) if candidate.is_from_folder && error.kind() == io::ErrorKind::Unsupported => {
+                sources
+                    .skipped
+                    .push(Skipped { file: candidate.name, reason: SkipReason::Unparsed(error.to_string()) });
             }
             Err(error) => return Err(unreadable(&candidate, &error)),
         }
@@ -127,9 +123,6 @@ fn patches_listed_near<'a>(store: Store, files: impl Iterator<Item = &'a Path>) 
 
 fn unreadable(candidate: &Candidate, error: &io::Error) -> Error {
     let help = match error.kind() {
-        io::ErrorKind::InvalidData => {
-            "save it as UTF-8; PowerShell's `>` writes UTF-16, and older editors write Latin-1"
-        }
         io::ErrorKind::Unsupported => plimsoll_infra::plan::SHOW_JSON,
         io::ErrorKind::FileTooLarge => "split it into several files",
         io::ErrorKind::NotFound => "check the path; `-` reads standard input",

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use super::{Role, Source};
+use super::Source;
 
 /// A file in a folder that was passed over.
 #[derive(Clone, Debug, Serialize)]
@@ -47,7 +47,7 @@ impl Source {
             let mut ends = self.text().match_indices(key).map(|(at, _)| &self.text()[at + key.len()..]);
             ends.any(|rest| rest.trim_start_matches(['"', '\'', ' ']).starts_with(':'))
         };
-        let is_manifest = || self.role == Role::Input && has_key("apiVersion") && has_key("kind");
+        let is_manifest = || has_key("apiVersion") && has_key("kind");
         self.is_from_folder && (!is_manifest() || self.is_template())
     }
 }

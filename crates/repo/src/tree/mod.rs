@@ -222,16 +222,7 @@ impl Tree {
 
     /// A file's text. UTF-16, which PowerShell writes, is decoded.
     pub fn read(&self, path: &str) -> Result<Arc<str>, Error> {
-        let bytes = self.bytes(path)?;
-        let wide = |unit: fn([u8; 2]) -> u16| {
-            let units: Vec<u16> = bytes[2..].as_chunks().0.iter().copied().map(unit).collect();
-            String::from_utf16_lossy(&units).into()
-        };
-        Ok(match bytes[..] {
-            [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-            [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-            _ => String::from_utf8_lossy(&bytes).into(),
-        })
+        Ok(plimsoll_base::text::decode(self.bytes(path)?).into())
     }
 
     /// The files under a folder, in order, but for those that Git ignores.

@@ -18,9 +18,13 @@ use super::{Chunk, MAX_DEPTH};
 const LONGEST_KEY: usize = 1000;
 
 pub(super) fn parse(chunk: Chunk<'_>) -> Option<Document<'_>> {
-    // Tabs, carriage returns, controls, and the bytes that start Unicode's controls and byte-order mark.
-    let is_odd = |byte: u8| (byte < b' ' && byte != b'\n') || matches!(byte, 0x7f | 0xc2 | 0xef);
-    if chunk.text.bytes().fold(false, |found, byte| found | is_odd(byte)) {
+    // Tabs, controls, and the bytes that start Unicode's controls and byte-order mark.
+    let is_odd =
+        |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\r') || matches!(byte, 0x7f | 0xc2 | 0xef);
+    let bytes = chunk.text.as_bytes();
+    if bytes.iter().fold(false, |found, byte| found | is_odd(*byte))
+        || memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'))
+    {
         return None;
     }
     let slots = Vec::with_capacity((chunk.text.len() / 8).min(4096));
@@ -57,9 +61,9 @@ struct Reader<'t> {
 }
 
 impl<'t> Reader<'t> {
-    /// The end of the text reads as a line break.
+    /// The end of the text reads as a line break. So does a carriage return, and CRLF as one and an empty line.
     fn byte(&self, at: usize) -> u8 {
-        self.text.as_bytes().get(at).copied().unwrap_or(b'\n')
+        self.text.as_bytes().get(at).copied().filter(|byte| *byte != b'\r').unwrap_or(b'\n')
     }
 
     fn peek(&self) -> u8 {

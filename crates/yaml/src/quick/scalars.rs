@@ -84,7 +84,7 @@ impl Reader<'_> {
         let is_stripped = self.byte(self.at + 1) == b'-';
         self.at += 1 + usize::from(is_stripped);
         (self.peek() == b'\n').then_some(())?;
-        self.at += 1;
+        self.at = self.line_end(self.at) + 1;
         let first = self.at;
         let indent = self.skip_spaces();
         (indent > column && self.peek() != b'\n').then_some(())?;
@@ -92,7 +92,7 @@ impl Reader<'_> {
         self.at = first;
         for line in self.text[first..].split_inclusive('\n') {
             let spaces = line.bytes().take_while(|byte| *byte == b' ').count();
-            let content = line.strip_suffix('\n')?.get(spaces.min(indent)..)?;
+            let content = line.strip_suffix('\n')?.trim_end_matches('\r').get(spaces.min(indent)..)?;
             if spaces < indent && !content.is_empty() {
                 break;
             }

@@ -33,6 +33,7 @@ fn agrees(text: &str) -> bool {
 #[test]
 fn it_reads_ordinary_files() {
     assert_eq!(SAMPLES.map(agrees), [true; 4]);
+    assert_eq!(SAMPLES.map(|sample| agrees(&sample.replace('\n', "\r\n"))), [true; 4]);
     assert!(agrees(include_str!("../../../../examples/shop/manifests/cart.yaml")));
 }
 
@@ -47,5 +48,6 @@ proptest! {
             text.replace_range(start..text.floor_char_boundary(start + length), piece);
         }
         agrees(&text);
+        agrees(&text.replace('\n', "\r\n"));
     }
 }
