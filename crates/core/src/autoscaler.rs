@@ -13,6 +13,8 @@ pub struct HorizontalScaler {
     pub min: Option<u64>,
     pub max: Option<u64>,
     pub targets: Vec<Utilisation>,
+    /// The name of the HPA that KEDA runs for a ScaledObject.
+    pub own_hpa: Option<CompactString>,
 }
 
 impl HorizontalScaler {

@@ -6,6 +6,7 @@ pub mod admission;
 pub mod autoscaler;
 pub mod checks;
 mod codes;
+pub mod disruption;
 pub mod drift;
 pub mod engine;
 mod finding;
@@ -27,6 +28,7 @@ mod sizes;
 pub mod stackgres;
 pub mod strategy;
 mod taint;
+pub mod volume;
 mod workload;
 
 pub use codes::Code;

@@ -81,6 +81,12 @@ pub struct Spread {
     pub honours_taints: bool,
 }
 
+impl Placement {
+    pub fn terms(&mut self) -> impl Iterator<Item = &mut PodTerm> {
+        self.anti_affinity.iter_mut().chain(self.spread.iter_mut().map(|spread| &mut spread.term))
+    }
+}
+
 impl NodeChoice {
     pub fn selects(&self, labels: &Labels) -> bool {
         let holds = |term: &Vec<NodeRequirement>| {

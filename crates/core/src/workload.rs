@@ -7,7 +7,9 @@ use compact_str::CompactString;
 use serde::Serialize;
 
 use crate::placement::Placement;
+use crate::selector::Selector;
 use crate::strategy::UpdateStrategy;
+use crate::volume::{Claim, EmptyDir};
 use crate::{Pod, Span, Spanned};
 
 pub type Labels = BTreeMap<CompactString, CompactString>;
@@ -106,6 +108,11 @@ pub struct Workload {
     /// The sizes as written.
     pub pod: Pod,
     pub placement: Placement,
+    /// The claims that each of its pods gets.
+    pub claims: Vec<Claim>,
+    pub empty_dirs: Vec<EmptyDir>,
+    /// How its controller finds its pods. It is read only where there are autoscalers.
+    pub selector: Option<Box<Spanned<Selector>>>,
     pub strategy: UpdateStrategy,
     pub priority_class: CompactString,
     pub runtime_class: CompactString,
@@ -201,6 +208,15 @@ impl Workload {
         }
     }
 
+    /// Whether the selector is sure to match its pods.
+    pub fn is_selected_by(&self, selector: &Selector) -> bool {
+        let label = |key: &str| match self.labels.get(key) {
+            None if self.generated_labels.contains(&key) => None,
+            value => Some(value.map(CompactString::as_str)),
+        };
+        selector.verdict(label) == Some(true)
+    }
+
     pub fn identity(&self) -> Identity {
         Identity {
             object: self.object.clone(),
@@ -238,6 +254,9 @@ impl Workload {
             runtime_class: CompactString::default(),
             has_deadline: false,
             placement: Placement::default(),
+            claims: Vec::new(),
+            empty_dirs: Vec::new(),
+            selector: None,
             strategy: UpdateStrategy::None,
             profile: None,
             default_container: None,

@@ -61,6 +61,23 @@ impl Run {
         self.environments.iter().flat_map(|each| each.unread.iter().map(move |unread| (each, unread)))
     }
 
+    /// Adds the findings that were made after the evaluation, by environment.
+    pub fn add_findings(&mut self, lists: Vec<Vec<Finding>>, allow: &[Code]) {
+        let is_named = self.names_environments();
+        for (environment, findings) in self.environments.iter().zip(lists) {
+            let name = is_named.then(|| environment.name.as_str().into());
+            let wanted = findings
+                .into_iter()
+                .filter(|each| !allow.contains(&each.code) && !self.input.allow.contains(&each.code));
+            let end = self
+                .findings
+                .iter()
+                .rposition(|each| each.environment == name)
+                .map_or(self.findings.len(), |last| last + 1);
+            self.findings.splice(end..end, wanted.map(|each| Finding { environment: name.clone(), ..each }));
+        }
+    }
+
     pub fn has_rules(&self) -> bool {
         self.environments.iter().any(|environment| environment.has_rules)
     }

@@ -1,8 +1,10 @@
 //! LimitRanges: the defaults that they give and the bounds that they enforce.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::{Reason, Refusal};
+use crate::volume::Claim;
 use crate::{Amount, Code, Finding, Origin, Pod, Quantity, Resource, ResourceList, Side, Sizes, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -10,6 +12,7 @@ pub enum LimitScope {
     #[default]
     Container,
     Pod,
+    Claim,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +69,7 @@ impl LimitRange {
     }
 
     pub(super) fn validate(&self, pod: &Pod, refusals: &mut Vec<Refusal>) {
-        for item in &self.items {
+        for item in self.items.iter().filter(|item| item.scope != LimitScope::Claim) {
             if item.scope == LimitScope::Pod {
                 let totals = Side::BOTH.map(|side| pod.totals(side));
                 self.enforce(item, None, |side, resource| totals[side as usize].get(resource), refusals);
@@ -78,6 +81,30 @@ impl LimitRange {
                 self.enforce(item, Some(index), amount, refusals);
             }
         }
+    }
+
+    pub(super) fn claim_fault(&self, claim: &Claim) -> Option<Finding> {
+        let (storage, written) = (Resource::new("storage"), claim.size.as_ref()?);
+        let size = written.known()?;
+        let items = self.items.iter().filter(|item| item.scope == LimitScope::Claim);
+        let mut bounds = items.flat_map(|item| {
+            [
+                (&item.min, Ordering::Less, "requires at least"),
+                (&item.max, Ordering::Greater, "allows at most"),
+            ]
+        });
+        bounds.find_map(|(list, breach, demand)| {
+            let bound = list
+                .get(&storage)
+                .filter(|bound| bound.known().is_some_and(|bound| size.cmp(&bound) == breach))?;
+            let message = format!(
+                "a volume claim asks for {size}, but LimitRange {} {demand} {}",
+                self.name, bound.amount
+            );
+            let finding = Finding::new(Code::OutsideLimitRange, written.span(), message);
+            let finding = finding.related(bound.span(), format!("the bound in LimitRange {}", self.name));
+            Some(finding.help(format!("ask for {}, or change the bound", bound.amount)))
+        })
     }
 
     fn enforce<'a>(

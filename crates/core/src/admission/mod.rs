@@ -11,7 +11,8 @@ pub use limit_range::{Constraint, LimitItem, LimitRange, LimitScope};
 pub use quota::{Quota, QuotaScope};
 pub use validate::validate_block;
 
-use crate::{Form, Origin, Pod, Quantity, Resource, ResourceList, Side, Sizes, Span, Workload};
+use crate::volume::Claim;
+use crate::{Finding, Form, Origin, Pod, Quantity, Resource, ResourceList, Side, Sizes, Span, Workload};
 
 /// One reason for which the server refuses a pod.
 #[derive(Clone, Debug)]
@@ -132,6 +133,11 @@ impl Admission<'_> {
             }
         }
         refusals
+    }
+
+    /// Why the server would refuse a volume claim.
+    pub fn claim_faults(&self, claim: &Claim) -> Vec<Finding> {
+        self.limit_ranges.iter().filter_map(|range| range.claim_fault(claim)).collect()
     }
 
     fn overhead_refusal(&self, workload: &Workload, pod: &Pod) -> Option<Refusal> {

@@ -1,10 +1,33 @@
-//! ResourceQuotas, as far as they oblige every container to state a request or a limit.
+//! ResourceQuotas: their keys, and the requests and limits that they oblige every container to state.
 
 use compact_str::CompactString;
 
 use super::{Reason, Refusal};
 use crate::selector::Operator;
-use crate::{Code, ObjectRef, Pod, Qos, Resource, ResourceList, Side, Span, Workload};
+use crate::{Code, Finding, ObjectRef, Pod, Qos, Resource, ResourceList, Side, Span, Workload, text};
+
+/// Those without a slash, but for huge pages.
+const STANDARD_KEYS: [&str; 19] = [
+    "cpu",
+    "memory",
+    "ephemeral-storage",
+    "requests.cpu",
+    "requests.memory",
+    "requests.storage",
+    "requests.ephemeral-storage",
+    "limits.cpu",
+    "limits.memory",
+    "limits.ephemeral-storage",
+    "pods",
+    "resourcequotas",
+    "services",
+    "services.nodeports",
+    "services.loadbalancers",
+    "replicationcontrollers",
+    "secrets",
+    "persistentvolumeclaims",
+    "configmaps",
+];
 
 #[derive(Clone, Debug)]
 pub enum QuotaScope {
@@ -35,6 +58,36 @@ impl Quota {
                 operator.holds(Some(workload.priority_class.as_str()).filter(|name| !name.is_empty()), names)
             }
             QuotaScope::Other => false,
+        })
+    }
+
+    /// Keys that the server refuses, and those that it takes and never counts.
+    pub fn faults(&self) -> impl Iterator<Item = Finding> {
+        self.hard.iter().filter(|(key, _)| !text::is_placeholder(key.as_str())).filter_map(|(key, value)| {
+            let key = key.as_str();
+            let Some((domain, _)) = key.split_once('/') else {
+                let is_standard = STANDARD_KEYS.contains(&key)
+                    || key.trim_start_matches("requests.").starts_with("hugepages-");
+                let help = text::closest(key, STANDARD_KEYS)
+                    .map_or("use a standard key, `requests.DEVICE` or `count/KINDS`".into(), |meant| {
+                        format!("did you mean `{meant}`?")
+                    });
+                let message = format!("a quota has no key `{}`", text::shortened(key));
+                return (!is_standard)
+                    .then(|| Finding::new(Code::InvalidQuota, value.span(), message).help(help));
+            };
+            let is_counted = domain == "count"
+                || domain.starts_with("requests.")
+                || ["k8s.io", "kubernetes.io", "openshift.io"].iter().any(|own| domain.ends_with(own));
+            let meant = format!("requests.{}", key.trim_start_matches("limits."));
+            (!is_counted && !self.hard.contains_key(&Resource::new(&meant))).then(|| {
+                Finding::new(
+                    Code::QuotaKeyIgnored,
+                    value.span(),
+                    format!("nothing is counted against `{key}`"),
+                )
+                .help(format!("write `{meant}`"))
+            })
         })
     }
 

@@ -1,12 +1,28 @@
-//! Workloads that work against their horizontal autoscaler.
+//! Horizontal autoscalers that cannot scale, or that a workload or another autoscaler works against.
 
 use super::named;
+use crate::autoscaler::{HorizontalScaler, Utilisation};
 use crate::engine::WorkloadContext;
-use crate::{Code, Finding, Form, Pod, Replicas, Side, Workload};
+use crate::{Code, Finding, Form, Pod, Quantity, Replicas, Side, Workload, text};
 
 pub(super) fn check(workload: &Workload, context: &WorkloadContext, pod: &Pod, findings: &mut Vec<Finding>) {
+    if let [first, second, ..] = context.horizontal[..] {
+        let message =
+            format!("{} and {} both scale it, so Kubernetes turns both off", name(first), name(second));
+        let finding = Finding::new(Code::AutoscalersConflict, second.span, message)
+            .related(first.span, "the other one");
+        findings.push(finding.help("keep one, and give it all the metrics"));
+    }
     for scaler in &context.horizontal {
-        let scaler_name = format!("{} {}", scaler.object.kind, scaler.object.name);
+        for target in
+            scaler.targets.iter().filter(|_| workload.form != Form::Patch && scaler.min != scaler.max)
+        {
+            findings.extend(
+                unmeasured(workload, scaler, target, pod).or_else(|| out_of_reach(scaler, target, pod)),
+            );
+            findings.extend(moving_request(context, scaler, target, pod));
+        }
+        let scaler_name = name(scaler);
         if let Replicas::Count(count) = workload.replicas.value
             && !workload.replicas.span.is_none()
         {
@@ -46,4 +62,68 @@ pub(super) fn check(workload: &Workload, context: &WorkloadContext, pod: &Pod, f
             }
         }
     }
+}
+
+fn name(scaler: &HorizontalScaler) -> String {
+    format!("{} {}", scaler.object.kind, scaler.object.name)
+}
+
+/// An operator may add containers that its kind's description leaves out.
+fn unmeasured(
+    workload: &Workload,
+    scaler: &HorizontalScaler,
+    target: &Utilisation,
+    pod: &Pod,
+) -> Option<Finding> {
+    const PROXIES: [&str; 2] = ["istio-proxy", "linkerd-proxy"];
+    let wanted =
+        target.container.as_deref().filter(|name| !text::is_placeholder(name) && !PROXIES.contains(name))?;
+    (workload.form == Form::Template && target.measured(pod).next().is_none()).then(|| {
+        let names: Vec<&str> =
+            pod.containers.iter().filter(|c| c.role.keeps_running()).map(|c| c.name.as_str()).collect();
+        let message = format!("{} measures container `{wanted}`, which its pods do not have", name(scaler));
+        Finding::new(Code::AutoscalerCannotScale, target.percent.span.or(scaler.span), message)
+            .note("if a webhook adds that container, declare it in an Injection")
+            .help(text::suggestion(wanted, &names))
+    })
+}
+
+/// Use cannot pass the limit.
+fn out_of_reach(scaler: &HorizontalScaler, target: &Utilisation, pod: &Pod) -> Option<Finding> {
+    let (resource, point) = (&target.resource, target.trigger_point(pod)?);
+    let limit = match target.container {
+        None => pod.limits().get(resource)?.known()?,
+        Some(_) => {
+            target.measured(pod).map(|c| c.sizes.known(Side::Limit, resource)).sum::<Option<Quantity>>()?
+        }
+    };
+    (limit.is_positive() && point >= limit).then(|| {
+        let (point, limit) = (resource.brief(point), resource.brief(limit));
+        let message =
+            format!("{} adds pods above {point} of {resource}, but the limit is {limit}", name(scaler));
+        Finding::new(Code::AutoscalerCannotScale, target.percent.span.or(scaler.span), message)
+            .note("utilisation is a percentage of the request")
+            .help("lower the target, or raise the limit")
+    })
+}
+
+fn moving_request(
+    context: &WorkloadContext,
+    scaler: &HorizontalScaler,
+    target: &Utilisation,
+    pod: &Pod,
+) -> Option<Finding> {
+    let resource = &target.resource;
+    let vertical =
+        context.vertical.iter().find(|other| target.measured(pod).any(|c| other.controls(c, resource)))?;
+    let message = format!(
+        "VerticalPodAutoscaler {} moves the {resource} request that {} measures against",
+        vertical.object.name,
+        name(scaler)
+    );
+    let finding = Finding::new(Code::AutoscalersConflict, vertical.span, message)
+        .related(target.percent.span.or(scaler.span), "a percentage of that request");
+    Some(
+        finding.help(format!("leave {resource} out of `controlledResources`, or scale on an `AverageValue`")),
+    )
 }

@@ -6,6 +6,7 @@ mod refusals;
 mod required;
 mod rule_issues;
 mod runtime;
+pub mod together;
 mod units;
 
 pub use heaps::HEAP_WORDS;
@@ -37,6 +38,8 @@ pub fn pod_findings(workload: &Workload, context: &WorkloadContext, sizing: &Siz
     findings.extend(blocks.flat_map(units::block_mistakes));
     runtime::check(workload, &sizing.after, &mut findings);
     autoscalers::check(workload, context, &sizing.after, &mut findings);
+    findings.extend(together::several_budgets(workload, context));
+    findings.extend(workload.claims.iter().flat_map(|claim| context.admission.claim_faults(claim)));
     for finding in &mut findings {
         finding.object = Some(workload.object.clone());
         // Rules leave such pods alone.

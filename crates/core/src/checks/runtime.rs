@@ -1,6 +1,7 @@
 //! Pods that are admitted and then misbehave.
 
 use super::named;
+use crate::strategy::UpdateStrategy;
 use crate::{Code, Container, Finding, Form, Pod, Resource, Side, Sizes, Workload};
 
 pub(super) fn check(workload: &Workload, pod: &Pod, findings: &mut Vec<Finding>) {
@@ -9,6 +10,9 @@ pub(super) fn check(workload: &Workload, pod: &Pod, findings: &mut Vec<Finding>)
             findings.extend(no_request(pod, container));
         }
         super::heaps::check(pod, container, false, findings);
+    }
+    if workload.form != Form::Patch {
+        findings.extend(volumes_above_limits(workload, pod).chain(surge_on_host_port(workload)));
     }
     if let Some(pod_resources) = pod.pod_resources.as_ref().filter(|pod_resources| pod_resources.is_empty())
         && pod.containers.iter().any(|container| has_compute_request(&container.sizes))
@@ -33,5 +37,35 @@ fn no_request(pod: &Pod, container: &Container) -> Option<Finding> {
             .note("the scheduler reserves nothing for it, and under memory pressure its pod is among the first to go")
             .help("request what it uses in normal operation")
             .remedy(&container.name, "default", values.into())
+    })
+}
+
+fn volumes_above_limits<'a>(workload: &'a Workload, pod: &'a Pod) -> impl Iterator<Item = Finding> + 'a {
+    workload.empty_dirs.iter().filter_map(|volume| {
+        let (name, resource, size) = (&volume.name, &volume.resource, volume.size.value);
+        let limit = pod.limits().get(resource)?.known().filter(|limit| size > *limit)?;
+        let message = format!(
+            "volume `{name}` may hold {size}, but the pod's {resource} limit is {}",
+            resource.brief(limit)
+        );
+        let note = if *resource == Resource::MEMORY {
+            "its files count as the memory of the container that writes them"
+        } else {
+            "its files count towards that limit, at which the pod is evicted"
+        };
+        let finding = Finding::new(Code::VolumeAboveLimit, volume.size.span, message).note(note);
+        Some(finding.help(format!("lower `sizeLimit`, or raise the {resource} limit")))
+    })
+}
+
+/// A DaemonSet starts the new pod on the node of the old one, and takes that away only once the new one is ready.
+fn surge_on_host_port(workload: &Workload) -> Option<Finding> {
+    let UpdateStrategy::RollingUpdate { surge, .. } = workload.strategy else { return None };
+    let port = workload.placement.host_ports.first().filter(|_| workload.object.kind == "DaemonSet")?.port;
+    (surge.rounded_up(1) > Some(0)).then(|| {
+        let message =
+            format!("a rollout starts each new pod next to the old one, which holds host port {port}");
+        Finding::new(Code::RolloutStuck, surge.span, message)
+            .help("set `maxSurge: 0` and `maxUnavailable: 1`")
     })
 }

@@ -105,7 +105,8 @@ super::codes! {
     /// A size breaks the `min`, `max` or `maxLimitRequestRatio` of a LimitRange.
     ///
     /// The workload is accepted and its pods are not. A `max` also requires a limit, a `min` a
-    /// request, and a ratio both. Bounds of type Pod apply to the containers' sum.
+    /// request, and a ratio both. Bounds of type Pod apply to the containers' sum, and those
+    /// of type PersistentVolumeClaim to each claim.
     OutsideLimitRange = Error "outside-limit-range",
 
     /// The server will refuse a LimitRange.
@@ -120,11 +121,24 @@ super::codes! {
     /// that value, init containers included. Add it, or give the namespace a LimitRange default.
     QuotaNeedsValue = Error "quota-needs-value",
 
-    /// A namespace's pods add up to more than its ResourceQuota.
+    /// A namespace's pods or volume claims add up to more than its ResourceQuota.
     ///
     /// Some will be refused, which shows only as a `ReplicaFailure` condition. The sum is after rules,
-    /// LimitRanges and Injections, over the pods in the quota's scope. DaemonSets are left out.
+    /// LimitRanges and Injections, over the pods in the quota's scope and the volume claims. `fit` counts
+    /// a DaemonSet's pod on each node, and other commands only report one pod that is above the quota.
     QuotaExceeded = Error "quota-exceeded",
+
+    /// A ResourceQuota has a key that the server refuses.
+    ///
+    /// A key without a slash must be a standard one, such as `pods`, `requests.cpu` or `limits.memory`.
+    /// Devices go under `requests.`, and other objects under `count/`.
+    InvalidQuota = Error "invalid-quota",
+
+    /// A PodDisruptionBudget has both `minAvailable` and `maxUnavailable`.
+    ///
+    /// The server refuses that, even if one is 0. A chart often adds its default for one of them when
+    /// the values set the other: set the unwanted one to `null` there.
+    InvalidDisruptionBudget = Error "invalid-disruption-budget",
 
     /// `fit` does not know the size of a pool's machine.
     ///
@@ -240,6 +254,56 @@ super::codes! {
     /// One such container, even a sidecar, stops the autoscaler from using that metric. Add the
     /// request, or use a `ContainerResource` metric that names the main container.
     AutoscalerNeedsRequest = Warning "autoscaler-needs-request",
+
+    /// An autoscaler's metric can never add a pod.
+    ///
+    /// Utilisation is use divided by the request, and use cannot pass the limit. So a target at or above
+    /// limit / request is never exceeded. A metric for a container that the pod lacks has no value at all.
+    AutoscalerCannotScale = Warning "autoscaler-cannot-scale",
+
+    /// The workload that an autoscaler names does not exist.
+    ///
+    /// This is reported where the input has a workload of that name and another kind, and for any name
+    /// once a project's environment is read in full. KEDA's kind is Deployment unless it says otherwise.
+    AutoscalerTargetMissing = Warning "autoscaler-target-missing",
+
+    /// Two autoscalers work against each other.
+    ///
+    /// Kubernetes turns off every HorizontalPodAutoscaler whose pods another selects too. That is so for
+    /// two on one workload, for one next to a KEDA ScaledObject, and for workloads whose selectors overlap.
+    /// A VerticalPodAutoscaler must not control a request that a utilisation target is a percentage of.
+    AutoscalersConflict = Warning "autoscalers-conflict",
+
+    /// A PodDisruptionBudget allows no eviction, even while every pod is healthy.
+    ///
+    /// Each drain, upgrade and scale-down of those pods' nodes then waits or times out. Percentages round
+    /// up, and under an autoscaler its minimum counts. A pod that two budgets select cannot be evicted at
+    /// all. Where a person is meant to move the pods, allow the finding on the budget.
+    BudgetBlocksDrain = Warning "budget-blocks-drain",
+
+    /// A rollout waits for a new pod that can never be scheduled.
+    ///
+    /// With `maxUnavailable` at 0, no old pod goes before a new one is ready. The default of 25% comes to 0
+    /// with up to 3 replicas. `fit` reports a workload whose extra pod fits nowhere, even with the pools to
+    /// itself. `check` reports a DaemonSet that has `maxSurge` and a host port.
+    RolloutStuck = Warning "rollout-stuck",
+
+    /// An `emptyDir` has a `sizeLimit` above the pod's own limit.
+    ///
+    /// With `medium: Memory` its files count as memory, and the kubelet cuts the volume down to the pod's
+    /// memory limit. On disk they count as ephemeral storage, and the pod is evicted at that limit.
+    VolumeAboveLimit = Warning "volume-above-limit",
+
+    /// A ResourceQuota has a key against which nothing is counted.
+    ///
+    /// The server takes a device's bare name, or one under `limits.`, and then caps nothing. Only
+    /// `requests.nvidia.com/gpu` does.
+    QuotaKeyIgnored = Warning "quota-key-ignored",
+
+    /// A rule sets an empty map, which does nothing.
+    ///
+    /// `set: {limits: {}}` removes no limit. Name each value, with `none`: `limits: {cpu: none}`.
+    EmptySet = Warning "empty-set",
 
     /// The heap of Java, Node, .NET or Go may grow to the memory limit or beyond.
     ///
@@ -394,8 +458,8 @@ super::codes! {
 
     /// A minimum is above its maximum.
     ///
-    /// This holds for a pool's bounds, a cluster's limits and an autoscaler's replicas. Two bounds are
-    /// compared only where both exist.
+    /// This holds for a pool's bounds, a cluster's limits, an autoscaler's replicas and a
+    /// VerticalPodAutoscaler's `minAllowed`. Two bounds are compared only where both exist.
     MinAboveMax = Error "min-above-max",
 
     /// The pools at their smallest already exceed a cluster limit.

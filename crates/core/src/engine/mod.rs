@@ -12,6 +12,7 @@ pub use rewrite::{Rewrite, SizeEdit};
 
 use crate::admission::{Admission, Refusal};
 use crate::autoscaler::{HorizontalScaler, VerticalScaler};
+use crate::disruption::DisruptionBudget;
 use crate::profile::Profile;
 use crate::rules::{Mode, Rule};
 use crate::{Cause, Field, Form, Pod, Value, Workload};
@@ -26,6 +27,8 @@ pub struct WorkloadContext<'a> {
     pub admission: Admission<'a>,
     pub horizontal: Vec<&'a HorizontalScaler>,
     pub vertical: Vec<&'a VerticalScaler>,
+    /// Those that select its pods.
+    pub budgets: Vec<&'a DisruptionBudget>,
 }
 
 /// Why a rule did not get its way.

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use plimsoll_core::autoscaler::{HorizontalScaler, Utilisation, VerticalScaler};
-use plimsoll_core::{ObjectRef, Resource, Span, Spanned};
-use plimsoll_yaml::Node;
+use plimsoll_core::{Code, Finding, ObjectRef, Quantity, Resource, Span, Spanned};
+use plimsoll_yaml::{Entry, Node};
 
 use super::folder_scoped::FolderScoped;
 use crate::read::{Object, api_group};
@@ -15,6 +15,7 @@ const KEDA_DEFAULT_MAX: u64 = 100;
 
 /// Stands for the group of a reference that gives no `apiVersion`.
 const ANY_GROUP: &str = "*";
+const KEDA_TAKES_OVER: &str = "scaledobject.keda.sh/transfer-hpa-ownership";
 const KEDA_PAUSED_REPLICAS: &str = "autoscaling.keda.sh/paused-replicas";
 
 /// The workload that a reference names, and the place of that name.
@@ -44,9 +45,27 @@ pub(super) fn of<'a, T>(
     scalers.nearest(&keys, folder)
 }
 
+/// The HPA that KEDA runs for a ScaledObject is no second autoscaler.
+pub(super) fn without_kedas<'a>(scalers: &[&'a HorizontalScaler]) -> Vec<&'a HorizontalScaler> {
+    let is_kedas = |hpa: &HorizontalScaler| {
+        hpa.own_hpa.is_none() && scalers.iter().any(|other| other.own_hpa.as_ref() == Some(&hpa.object.name))
+    };
+    scalers.iter().copied().filter(|scaler| !is_kedas(scaler)).collect()
+}
+
 pub(super) fn horizontal(object: &Object) -> Option<(ObjectRef, HorizontalScaler)> {
     let spec = object.node.get("spec")?;
     let (target, span) = target(object, spec.get("scaleTargetRef")?)?;
+    let annotation = |key| object.node.at("metadata.annotations")?.get(key)?.text();
+    let own_hpa = match spec.text_at("advanced.horizontalPodAutoscalerConfig.name") {
+        Some(name)
+            if annotation(KEDA_TAKES_OVER) == Some("true") || object.node.at("metadata.uid").is_some() =>
+        {
+            name.into()
+        }
+        _ => format!("keda-hpa-{}", object.id.name).into(),
+    };
+    let own_hpa = (object.id.kind == "ScaledObject").then_some(own_hpa);
     let count = |key, default| spec.get(key).map_or(default, Node::as_count);
     let (min, max, targets) = if object.id.kind == "ScaledObject" {
         let targets = spec.items_at("triggers").filter_map(keda_trigger).collect();
@@ -60,7 +79,7 @@ pub(super) fn horizontal(object: &Object) -> Option<(ObjectRef, HorizontalScaler
     } else {
         (count("minReplicas", Some(1)), count("maxReplicas", None), hpa_targets(spec))
     };
-    Some((target, HorizontalScaler { object: object.id.clone(), span, min, max, targets }))
+    Some((target, HorizontalScaler { object: object.id.clone(), span, min, max, targets, own_hpa }))
 }
 
 fn utilisation(resource: &str, container: Option<&str>, percent: Node) -> Utilisation {
@@ -115,4 +134,22 @@ pub(super) fn vertical(object: &Object) -> Option<(ObjectRef, VerticalScaler)> {
         Some((policy.text_at("containerName")?.into(), resources))
     });
     Some((target, VerticalScaler { object: object.id.clone(), span, policies: policies.collect() }))
+}
+
+/// Its webhook refuses these in any update mode.
+pub(super) fn inverted_bounds(object: &Object) -> Vec<Finding> {
+    let inverted = |policy: Node, min: Entry| {
+        let max = policy.get("maxAllowed")?.get(&min.name())?;
+        let [least, most] = [min.value, max].map(|node| node.text()?.parse::<Quantity>().ok());
+        let (least, most) = least.zip(most).filter(|(least, most)| least > most)?;
+        let message = format!("minAllowed {} {least} is above maxAllowed {most}", min.name());
+        let finding = Finding::new(Code::MinAboveMax, min.span(), message).related(max.span(), "the maximum");
+        Some(finding.help("swap them, or change one"))
+    };
+    let policies = object.node.items_at("spec.resourcePolicy.containerPolicies");
+    policies
+        .flat_map(|policy| {
+            policy.entries_at("minAllowed").into_iter().filter_map(move |min| inverted(policy, min))
+        })
+        .collect()
 }

@@ -2,11 +2,16 @@
 
 use std::path::Path;
 
-use plimsoll_core::{Finding, Form, Role};
+use plimsoll_core::admission::Admission;
+use plimsoll_core::quota_use::claim_shares;
+use plimsoll_core::{Finding, Form, Role, Spanned};
 
 use super::{Context, crds};
 use crate::addon::{self, Addon};
 use crate::kinds::{WorkloadKind, report_unknown};
+use crate::read::placement::selector;
+use crate::read::sizes::{Dialect, SizeReader};
+use crate::read::volumes::claim;
 use crate::read::{Found, NotRead, Object, PodSite, Target, lifetime, search};
 use crate::stackgres;
 
@@ -25,6 +30,8 @@ impl Context {
         let mut found = Found::default();
         if let Some(addon) = file.addon.filter(|_| !object.is_kubernetes()) {
             addon.read(object.node, &object.path, &mut found);
+        } else if object.is("", "PersistentVolumeClaim") {
+            self.read_claim(object, file, &mut found);
         } else if object.is("eksctl.io", "ClusterConfig") {
             addon::read_cluster_config(object, &mut found);
         } else if stackgres::is_cluster(object) && !file.is_patch {
@@ -38,6 +45,12 @@ impl Context {
                 report_unknown(object, &mut found);
             }
         }
+        if let Some(site) = found.sites.first_mut().filter(|_| !self.horizontal.is_empty()) {
+            let written = object.node.get("spec").and_then(|spec| spec.entry("selector"));
+            site.workload.selector = written
+                .map(|entry| Box::new(Spanned { value: selector(entry.value), span: entry.key.span() }));
+        }
+        self.targets.see(object, !found.sites.is_empty());
         self.links.complete(object, file.folder, &mut found);
         for site in
             found.sites.iter_mut().filter(|site| !site.is_addon() && site.workload.form != Form::Patch)
@@ -59,6 +72,20 @@ impl Context {
     /// The objects whose pods were to come from another that is not there. Call it after the last `discover`.
     pub fn unread(&self) -> Vec<NotRead> {
         self.links.unread()
+    }
+
+    /// The autoscalers whose targets `discover` has not met. Unless the input `is_whole`, most may be elsewhere.
+    pub fn missing_targets(&self, is_whole: bool) -> Vec<Finding> {
+        self.targets.missing(is_whole)
+    }
+
+    fn read_claim(&self, object: &Object, file: FileInfo, found: &mut Found) {
+        let dialect = if file.is_patch { Dialect::Overlay } else { Dialect::Server };
+        let claim = claim(object.node, &mut SizeReader { dialect, findings: &mut found.findings });
+        let limit_ranges = self.limit_ranges.reaching(&object.id.namespace, file.folder);
+        found.findings.extend(Admission { limit_ranges, ..Admission::default() }.claim_faults(&claim));
+        let quotas = self.quotas.reaching(&object.id.namespace, file.folder);
+        found.quota_shares = claim_shares(&object.id, object.span, &claim, &quotas);
     }
 
     /// A pod that has a container of that name already was injected before, as a live one is.

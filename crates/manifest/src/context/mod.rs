@@ -1,6 +1,7 @@
 //! The objects that bear on other objects' sizes, gathered before any workload is read.
 
 mod autoscalers;
+mod budgets;
 mod cluster_api;
 mod crds;
 mod find;
@@ -14,6 +15,7 @@ mod provisioners;
 mod rule_index;
 mod rulebook;
 mod schema;
+mod targets;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -43,7 +45,8 @@ use crate::stackgres;
 
 /// Whether a document's text could hold context. Most documents cannot, and are then parsed only once.
 pub fn may_hold_context(text: &str) -> bool {
-    const KINDS: [&str; 15] = [
+    const KINDS: [&str; 16] = [
+        "PodDisruptionBudget",
         "SGCluster",
         "SGShardedCluster",
         "LimitRange",
@@ -91,6 +94,8 @@ pub struct Context {
     kinds: Vec<WorkloadKind>,
     crds: crds::Crds,
     links: links::Links,
+    budgets: budgets::Budgets,
+    targets: targets::Targets,
     pub capacities: Vec<Capacity>,
     cluster_api: cluster_api::ClusterApi,
     provisioners: provisioners::Provisioners,
@@ -139,14 +144,18 @@ impl Context {
             ("autoscaling", "HorizontalPodAutoscaler") | ("keda.sh", "ScaledObject") => {
                 if let Some((target, scaler)) = autoscalers::horizontal(object) {
                     findings.extend(scaler.fault());
+                    self.targets.add(object, &target, scaler.span);
                     self.horizontal.add(target, scaler, object, home);
                 }
             }
             ("autoscaling.k8s.io", "VerticalPodAutoscaler") => {
+                findings.extend(autoscalers::inverted_bounds(object));
                 if let Some((target, scaler)) = autoscalers::vertical(object) {
+                    self.targets.add(object, &target, scaler.span);
                     self.vertical.add(target, scaler, object, home);
                 }
             }
+            ("policy", "PodDisruptionBudget") => findings.extend(self.budgets.add(object, home)),
             ("apiextensions.k8s.io", "CustomResourceDefinition") => self.crds.add(object.node),
             (stackgres::API_GROUP, stackgres::PROFILE_KIND) => {
                 let instance = stackgres::read_profile(object, &mut findings);
@@ -174,6 +183,7 @@ impl Context {
         self.rules.finish(command_line);
         self.profiles.finish();
         self.links.finish();
+        self.budgets.finish();
         self.capacities.extend(std::mem::take(&mut self.provisioners).into_capacities(&self.capacities));
         self.capacities.extend(std::mem::take(&mut self.cluster_api).into_capacities());
         self.limit_ranges.finish();
@@ -216,7 +226,12 @@ impl Context {
                 quotas: self.quotas.reaching(namespace, folder),
                 runtime_class: self.runtime_classes.named(&workload.runtime_class, folder),
             },
-            horizontal: autoscalers::of(&self.horizontal, &workload.object, folder),
+            horizontal: autoscalers::without_kedas(&autoscalers::of(
+                &self.horizontal,
+                &workload.object,
+                folder,
+            )),
+            budgets: self.budgets.selecting(workload, folder),
             vertical: self.vertical_scalers(workload, folder),
         }
     }

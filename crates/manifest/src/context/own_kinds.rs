@@ -58,8 +58,20 @@ fn add_rule(context: &mut Context, object: &Object, home: Home) -> Added {
     };
     let rule = Rule { name: object.id.name.as_str().into(), scope, span: object.span, spec: spec(object)? };
     let mut faults = rule.faults();
+    faults.extend(empty_sets(object));
     faults.extend(context.rules.add(rule, object, home.folder()));
     Ok(faults)
+}
+
+/// People write an empty map to mean "remove these".
+fn empty_sets<'d>(rule: &Object<'d>) -> impl Iterator<Item = Finding> + use<'d> {
+    let sets = rule.node.items_at("spec.containers").filter_map(|entry| entry.entry("set"));
+    let maps = sets.flat_map(|set| set.value.entries().into_iter().chain([set]));
+    maps.filter(|entry| entry.value.entries().is_empty()).map(|entry| {
+        let message = format!("an empty `{}` changes nothing", entry.name());
+        Finding::new(Code::EmptySet, entry.span(), message)
+            .help("to remove a value, name it: `limits: {cpu: none}`")
+    })
 }
 
 fn add_profile(context: &mut Context, object: &Object, home: Home) -> Added {

@@ -1,8 +1,8 @@
 //! LimitRanges, ResourceQuotas and RuntimeClasses.
 
+use plimsoll_core::Finding;
 use plimsoll_core::admission::{LimitItem, LimitRange, LimitScope, Quota, QuotaScope, RuntimeClass};
 use plimsoll_core::selector::Operator;
-use plimsoll_core::{Code, Finding};
 use plimsoll_yaml::{Node, decode};
 
 use crate::read::Object;
@@ -17,6 +17,7 @@ pub(super) fn limit_range(object: &Object, findings: &mut Vec<Finding>) -> Limit
         let scope = match item.text_at("type")? {
             "Container" => LimitScope::Container,
             "Pod" => LimitScope::Pod,
+            "PersistentVolumeClaim" => LimitScope::Claim,
             _ => return None,
         };
         Some(LimitItem { scope, min, max, default_limit, default_request, max_ratio })
@@ -34,14 +35,15 @@ pub(super) fn quota(object: &Object, findings: &mut Vec<Finding>) -> Quota {
         .node
         .items_at("spec.scopeSelector.matchExpressions")
         .map(|item| scope(item.text_at("scopeName"), Some(item)));
-    let silenced = Code::ALL.iter().copied().filter(|code| object.allows(*code)).collect();
-    Quota {
+    let quota = Quota {
         object: object.id.clone(),
         span: object.span,
-        silenced,
+        silenced: object.silenced(),
         hard,
         scopes: plain.chain(selected).collect(),
-    }
+    };
+    findings.extend(quota.faults());
+    quota
 }
 
 fn scope(name: Option<&str>, expression: Option<Node>) -> QuotaScope {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use plimsoll_base::{Place, Unread};
+use plimsoll_core::quota_use::QuotaShare;
 use plimsoll_core::{Finding, Form, Resource, Side, Span, checks};
 use plimsoll_yaml::edit::{Path, Step};
 use plimsoll_yaml::{Entry, Node};
@@ -37,6 +38,8 @@ pub struct Found {
     /// The first of them that has a size, and is not among Helm values.
     pub(crate) pod_block: Option<Path>,
     pub unread: Vec<NotRead>,
+    /// A PersistentVolumeClaim's.
+    pub quota_shares: Vec<QuotaShare>,
 }
 
 /// An object whose pods are not all counted. It lacks only its file's name to be an [`Unread`].

@@ -12,6 +12,7 @@ pub(crate) mod pod;
 mod site;
 pub(crate) mod sizes;
 pub(crate) mod strategy;
+pub(crate) mod volumes;
 pub(crate) mod workloads;
 
 pub use discover::{Found, NotRead, discover};

@@ -49,6 +49,11 @@ impl Object<'_> {
         self.id.api_group.strip_suffix(group).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
     }
 
+    /// The codes that its annotation allows, for findings that are made once its text is gone.
+    pub(crate) fn silenced(&self) -> Vec<Code> {
+        Code::ALL.iter().copied().filter(|code| self.allows(*code)).collect()
+    }
+
     /// Whether its annotation allows findings with this code.
     pub fn allows(&self, code: Code) -> bool {
         self.allowed.is_some_and(|list| list.split(',').any(|allowed| allowed.trim() == code.name()))

@@ -132,9 +132,7 @@ fn host_ports(spec: Node) -> Vec<HostPort> {
     ports.filter_map(host_port).collect()
 }
 
-/// A term without a selector matches no pod.
-fn pod_term(term: Node, workload: &Workload) -> Option<PodTerm> {
-    let written = term.get("labelSelector")?;
+pub(crate) fn selector(written: Node) -> Selector {
     let requirement = |item: Node| {
         let values = texts(item, "values").into_iter().map(Into::into).collect();
         Some(Requirement {
@@ -143,6 +141,16 @@ fn pod_term(term: Node, workload: &Workload) -> Option<PodTerm> {
             values,
         })
     };
+    let labels = text_map(written.get("matchLabels")).into_iter();
+    Selector {
+        match_labels: labels.map(|(key, value)| (key.into(), value.into())).collect(),
+        match_expressions: written.items_at("matchExpressions").filter_map(requirement).collect(),
+    }
+}
+
+/// A term without a selector matches no pod.
+fn pod_term(term: Node, workload: &Workload) -> Option<PodTerm> {
+    let written = term.get("labelSelector")?;
     let own_label = |key: CompactString, operator| {
         Some(Requirement { values: vec![workload.labels.get(&key)?.to_string()], key: key.into(), operator })
     };
@@ -150,13 +158,8 @@ fn pod_term(term: Node, workload: &Workload) -> Option<PodTerm> {
     let own = own.into_iter().flat_map(|(list, operator)| {
         texts(term, list).into_iter().filter_map(move |key| own_label(key, operator))
     });
-    let selector = Selector {
-        match_labels: text_map(written.get("matchLabels"))
-            .into_iter()
-            .map(|(key, value)| (key.into(), value.into()))
-            .collect(),
-        match_expressions: written.items_at("matchExpressions").filter_map(requirement).chain(own).collect(),
-    };
+    let mut selector = selector(written);
+    selector.match_expressions.extend(own);
     let listed = Some(texts(term, "namespaces")).filter(|namespaces| !namespaces.is_empty());
     let namespaces = term
         .get("namespaceSelector")

@@ -1,13 +1,13 @@
 //! A pod's `spec`.
 
 use plimsoll_core::profile::{DEFAULT_CONTAINER_ANNOTATION, PROFILE_ANNOTATION};
-use plimsoll_core::{Code, Finding, Origin, Pod, Quantity, Role, Spanned, Workload};
+use plimsoll_core::{Code, Finding, Pod, Role, Spanned, Workload};
 use plimsoll_yaml::Node;
 use plimsoll_yaml::edit::{Path, Step};
 
 use super::mesh::Annotations;
 use super::sizes::{Dialect, SizeReader};
-use super::{Object, PodSite, container, labels};
+use super::{Object, PodSite, container, labels, volumes};
 
 /// The site of the pod whose `spec` is at `path`. The caller fills in what the surrounding object says.
 pub(crate) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeReader) -> PodSite {
@@ -25,7 +25,7 @@ pub(crate) fn read(object: &Object, spec: Node, path: &Path, reader: &mut SizeRe
         }
     }
     pod.overhead = reader.list_at(spec, "overhead");
-    size_limits(spec, reader);
+    volumes::read(spec, &mut site.workload, reader);
 
     let workload = &mut site.workload;
     workload.span = object.span;
@@ -73,22 +73,4 @@ fn pod_resources_fault(spec: Node, pod_resources: Node, key: Node) -> Option<Fin
         return None;
     };
     Some(Finding::new(Code::InvalidValue, key.span(), message).help("move them to the containers"))
-}
-
-/// An `emptyDir`'s size is no container's, but a bad one gets the pod refused all the same.
-fn size_limits(spec: Node, reader: &mut SizeReader) {
-    let entries = spec.items_at("volumes").filter_map(|volume| volume.get("emptyDir")?.entry("sizeLimit"));
-    for entry in entries.filter(|entry| !entry.value.is_null()) {
-        if let Some(value) = reader.value(entry)
-            && let Origin::Written(span) = value.origin
-            && value.known().is_some_and(Quantity::is_negative)
-        {
-            let finding = Finding::new(
-                Code::NegativeQuantity,
-                span,
-                format!("sizeLimit is negative: {}", value.amount),
-            );
-            reader.findings.push(finding.help("to have no limit, leave it out"));
-        }
-    }
 }

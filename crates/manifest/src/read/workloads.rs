@@ -7,6 +7,7 @@ use super::object::api_group;
 use super::placement::{VOLUMES, placement};
 use super::sizes::{Dialect, SizeReader};
 use super::strategy::strategy;
+use super::volumes::claim;
 use super::{Object, PodSite, pod};
 
 pub(super) struct BuiltIn {
@@ -66,6 +67,10 @@ impl BuiltIn {
         let dialect = if form == Form::Patch { Dialect::Overlay } else { Dialect::Server };
         let path = object.path.join(self.template);
         let mut site = pod::read(object, spec, &path.join("spec"), &mut SizeReader { dialect, findings });
+        let templates = object.node.items_at("spec.volumeClaimTemplates");
+        site.workload
+            .claims
+            .extend(templates.map(|template| claim(template, &mut SizeReader { dialect, findings })));
         findings.extend(self.misplaced_blocks(object.node));
 
         pod::add_metadata(&mut site, template.get("metadata"));

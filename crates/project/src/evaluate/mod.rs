@@ -11,7 +11,7 @@ mod workload;
 use plimsoll_base::{Error, Unread};
 use plimsoll_core::quota_use::{self, QuotaShare};
 use plimsoll_core::rules::API_GROUP;
-use plimsoll_core::{Code, Finding};
+use plimsoll_core::{Code, Finding, checks};
 use plimsoll_manifest::findings::invalid_yaml;
 use plimsoll_yaml::Chunk;
 use rayon::prelude::*;
@@ -69,6 +69,7 @@ fn environment(
     let inputs = members.par_iter().filter(|(source, _)| source.role == Role::Input);
     let visited: Vec<_> = inputs.map(|(source, chunks)| (*source, visitor.file(source, chunks))).collect();
     let (mut shares, mut layers) = (Shift::<Vec<QuotaShare>>::default(), Vec::new());
+    let mut together = Vec::new();
     for (source, mut file) in visited {
         if let Some(skipped) = skipped(sources, source, &file) {
             outcome.skipped.push(skipped);
@@ -77,6 +78,7 @@ fn environment(
         shares.before.append(&mut file.shares.before);
         shares.after.append(&mut file.shares.after);
         layers.append(&mut file.layers);
+        together.append(&mut file.members);
         outcome.add_file(sources, source, file);
     }
     outcome.add_quotas(&shares, options.report);
@@ -100,6 +102,14 @@ fn environment(
     }
 
     let is_input = |span| sources.of(span).is_some_and(|source| source.role == Role::Input);
+    if is_all_wanted {
+        let is_whole = input.is_project
+            && environment.unread.len() + environment.failures.len() == 0
+            && outcome.evaluation.unread.len() + outcome.failures.len() == 0;
+        let missing = context.missing_targets(is_whole).into_iter();
+        outcome.findings.extend(missing.filter(|finding| is_input(finding.place.span)));
+        outcome.findings.extend(checks::together::check(&together));
+    }
     let profiles = context.profiles.instances().filter(|profile| is_input(profile.span));
     outcome.evaluation = Evaluation {
         name: environment.name.clone(),

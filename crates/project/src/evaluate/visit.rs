@@ -1,6 +1,7 @@
 //! Reads, sizes and edits the documents of one file.
 
 use plimsoll_base::Unread;
+use plimsoll_core::checks::together::Member;
 use plimsoll_core::quota_use::QuotaShare;
 use plimsoll_core::{Code, Finding, Fix, Severity, Span};
 use plimsoll_manifest::addon::shared_block_conflict;
@@ -30,6 +31,7 @@ pub(super) struct Visited {
     /// Without the rules, and with them.
     pub shares: Shift<Vec<QuotaShare>>,
     pub layers: Vec<Layer>,
+    pub members: Vec<Member>,
     pub findings: Vec<Finding>,
     pub unread: Vec<Unread>,
     pub edits: Vec<Edit>,
@@ -46,6 +48,7 @@ impl Visited {
         self.shares.before.append(&mut later.shares.before);
         self.shares.after.append(&mut later.shares.after);
         self.layers.append(&mut later.layers);
+        self.members.append(&mut later.members);
         self.findings.append(&mut later.findings);
         self.unread.append(&mut later.unread);
         self.edits.append(&mut later.edits);
@@ -132,6 +135,8 @@ impl Visitor<'_> {
             .context
             .discover(object, FileInfo { folder, is_patch: source.is_patch, addon: options.addon });
         let mut findings = found.findings;
+        visited.shares.before.extend(found.quota_shares.iter().cloned());
+        visited.shares.after.extend(found.quota_shares);
         let place = || self.input.sources.place_of(object.span);
         visited.unread.extend(found.unread.into_iter().map(|unread| unread.at(place())));
         let has_invalid_size = findings.iter().any(|finding| finding.severity() == Severity::Error);
@@ -148,6 +153,9 @@ impl Visitor<'_> {
             let subject = Subject::new(site, context, options.edits, has_invalid_size);
             findings.extend(subject.findings_and_edits(options, is_reported, patch));
             subject.add_quota_shares(options.report, &mut visited.shares);
+            if options.report == Report::Everything {
+                visited.members.extend(Member::new(&site.workload, context, is_reported));
+            }
             if self.has_patches && options.edits == Edits::Rules {
                 visited.layers.push(Layer::new(&subject));
             }

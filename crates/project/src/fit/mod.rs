@@ -1,5 +1,6 @@
 //! Packs a cluster's pods onto its pools.
 
+mod findings;
 mod report;
 
 use std::collections::BTreeSet;
@@ -17,6 +18,8 @@ pub struct Fit {
     pub demands: Vec<Demand>,
     pub supply: Supply,
     pub packing: Packing,
+    /// Those that take the nodes to know.
+    pub findings: Vec<Finding>,
 }
 
 /// Why the nodes cannot be worked out.
@@ -87,15 +90,28 @@ impl Cluster<'_> {
                 pods: if is_known && !is_refused { replicas.count() } else { Some(0) },
             });
         }
+        for (index, each) in self.workloads.iter().enumerate().filter(|_| scenario == Scenario::Rollout) {
+            if let Some((all, old)) =
+                demands[index].pods.zip(each.pods(Scenario::Steady).count()).filter(|(all, old)| all > old)
+            {
+                demands[index].pods = Some(old);
+                add_surge(&mut demands, index, all - old);
+            }
+        }
         let supply =
             Supply::new(&self.capacities, self.nodes, &fit::label_keys(&demands)).map_err(Unknown::Pool)?;
         if supply.pools.is_empty() {
             return Err(Unknown::NoPools);
         }
         let packing = fit::fit(&demands, &supply).map_err(Unknown::TooLarge)?;
-        let mut report = Report::new(scenario, &demands, &supply, &packing, self.quotas.clone(), refused);
+        let mut quotas = self.quotas.clone();
+        let mut findings = findings::count_daemons(&mut quotas, &demands, &packing, scenario);
+        if scenario == Scenario::Steady {
+            findings.extend(findings::stuck_rollouts(&self.workloads, &demands, &supply, &packing));
+        }
+        let mut report = Report::new(scenario, &demands, &supply, &packing, quotas, refused);
         report.not_modelled.extend(not_modelled);
-        Ok(Fit { report, demands, supply, packing })
+        Ok(Fit { report, demands, supply, packing, findings })
     }
 
     /// Adds to `fit` the same pods on the pools' own machines, and on each of these, with no bounds.
@@ -109,4 +125,19 @@ impl Cluster<'_> {
         }
         Ok(())
     }
+}
+
+/// Adds pods of a new revision. They are a demand of their own only where a term tells revisions apart.
+fn add_surge(demands: &mut Vec<Demand>, index: usize, pods: u64) {
+    let old = &mut demands[index];
+    if old.placement.terms().all(|term| term.controller.is_none()) {
+        old.pods = old.pods.map(|old| old.saturating_add(pods));
+        return;
+    }
+    let mut new = Demand { pods: Some(pods), ..old.clone() };
+    new.object.name.push_str(" (new)");
+    for (controller, _) in new.placement.terms().filter_map(|term| term.controller.as_mut()) {
+        controller.clone_from(&new.object);
+    }
+    demands.push(new);
 }

@@ -57,7 +57,7 @@ pub(super) fn page(answers: &[Answer], unread: Option<&str>) -> String {
     html::page(&title, &body)
 }
 
-fn cluster(Fit { report, demands, supply, packing }: &Fit) -> String {
+fn cluster(Fit { report, demands, supply, packing, .. }: &Fit) -> String {
     let (picture, mut page) = (Picture { demands, supply, packing }, String::new());
     let unplaced = report.unplaced.iter().map(|left| {
         format!(

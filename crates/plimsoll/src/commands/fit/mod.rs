@@ -63,7 +63,7 @@ struct Answer<'a> {
 pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     let options = Options { report: plimsoll_project::Report::CausedByRulesAndQuotas, ..shared.options() };
-    let run = shared.evaluate_with_nodes(&options)?;
+    let mut run = shared.evaluate_with_nodes(&options)?;
     Terminal.stage("Packing pods onto nodes", 0);
     let fit = |cluster: Cluster| {
         let mut fit = cluster.fit(Scenario::ALL[args.scenario as usize])?;
@@ -83,6 +83,11 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
             _ => Unknown::NoPools.error().into(),
         });
     }
+    // Builds that share their pools have one packing.
+    let found = deciding
+        .iter_mut()
+        .map(|fit| fit.as_mut().map(|fit| std::mem::take(&mut fit.findings)).unwrap_or_default());
+    run.add_findings(found.collect(), &options.allow);
     let has_names = run.input.is_project || each.len() > 1;
     let named = run.environments.iter().zip(&each);
     let named: Vec<_> = named.map(|(of, fit)| Answer { name: has_names.then_some(&of.name), fit }).collect();

@@ -1,0 +1,71 @@
+//! What is known only once the nodes are: quotas on DaemonSets, and rollouts that cannot finish.
+
+use std::collections::HashMap;
+
+use plimsoll_capacity::fit::{self, Demand, Packing, Supply};
+use plimsoll_core::placement::HOSTNAME_LABEL;
+use plimsoll_core::quota_use::QuotaUse;
+use plimsoll_core::scenario::Scenario;
+use plimsoll_core::strategy::UpdateStrategy;
+use plimsoll_core::{Code, Finding, ObjectRef};
+
+use crate::evaluation::Evaluated;
+
+/// Adds to each quota its DaemonSets' pods.
+pub(super) fn count_daemons(
+    quotas: &mut [QuotaUse],
+    demands: &[Demand],
+    packing: &Packing,
+    scenario: Scenario,
+) -> Vec<Finding> {
+    let mut pods: HashMap<&ObjectRef, u64> = HashMap::new();
+    for node in packing.nodes.iter().filter(|_| quotas.iter().any(QuotaUse::has_daemons)) {
+        for (demand, count) in node.pods.iter().filter(|(demand, _)| demands[*demand].pods.is_none()) {
+            *pods.entry(&demands[*demand].object).or_default() += count;
+        }
+    }
+    let count = |object: &ObjectRef| pods.get(object).copied().unwrap_or(0);
+    quotas.iter_mut().filter_map(|quota| quota.add_daemons(&count, scenario)).collect()
+}
+
+/// The workloads that need room for one more pod to roll out, and lack it even with the pools to themselves.
+/// `demands` are theirs at steady state.
+pub(super) fn stuck_rollouts(
+    workloads: &[&Evaluated],
+    demands: &[Demand],
+    supply: &Supply,
+    packing: &Packing,
+) -> Vec<Finding> {
+    let (mut nodes, mut holding) = (HashMap::new(), HashMap::new());
+    for node in &packing.nodes {
+        *nodes.entry((node.pool, node.kind)).or_insert(0) += 1;
+        for (demand, _) in &node.pods {
+            *holding.entry((*demand, (node.pool, node.kind))).or_insert(0) += 1;
+        }
+    }
+    // Packing is costly. Pods that leave a node of their own kind without one of them have room for another.
+    let mut has_spare_node = vec![false; demands.len()];
+    holding.into_iter().for_each(|((demand, kind), count)| has_spare_node[demand] |= count < nodes[&kind]);
+    packing.unplaced.iter().for_each(|left| has_spare_node[left.demand] = true);
+    let daemons: Vec<Demand> = demands.iter().filter(|demand| demand.pods.is_none()).cloned().collect();
+
+    let stuck = |(index, (each, demand)): (usize, (&&Evaluated, &Demand))| {
+        let (workload, pods, terms) = (&each.workload, demand.pods?, &demand.placement.anti_affinity);
+        let UpdateStrategy::RollingUpdate { unavailable, .. } = workload.strategy else { return None };
+        let is_by_zone = terms.iter().any(|term| term.topology_key != HOSTNAME_LABEL);
+        let is_placed = packing.unplaced.iter().all(|left| left.demand != index);
+        if !workload.strategy.needs_extra_pod(pods) || has_spare_node[index] && !is_by_zone || !is_placed {
+            return None;
+        }
+        let mut alone = vec![demand.clone()];
+        super::add_surge(&mut alone, 0, 1);
+        let own = alone.len();
+        alone.extend(daemons.iter().cloned());
+        let left = fit::fit(&alone, supply).ok()?.unplaced.into_iter().find(|left| left.demand < own)?;
+        let message = "a rollout needs one more pod before an old one goes, and no node can take it";
+        let finding = Finding::new(Code::RolloutStuck, unavailable.span.or(workload.span), message)
+            .about(&workload.object);
+        Some(finding.note(left.reason).help("set `maxUnavailable: 1`, or allow one more node"))
+    };
+    workloads.iter().zip(demands).enumerate().filter_map(stuck).collect()
+}
