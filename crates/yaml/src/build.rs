@@ -74,6 +74,14 @@ impl<'t> Builder<'t> {
         SyntaxError { span: self.chunk.span(range), message, help }
     }
 
+    /// Room for one more node. Without this, a lack of memory aborts.
+    pub(crate) fn reserve(&mut self, at: usize) -> Result<(), SyntaxError> {
+        self.slots.try_reserve(1).map_err(|_| {
+            let message = format!("its first {} values take all the memory there is", self.slots.len());
+            self.error(at..at, message, "split it into several documents, or allow more memory")
+        })
+    }
+
     fn expects_key(&self) -> bool {
         self.open.last().is_some_and(|open| {
             open.children % 2 == 0 && matches!(self.slots[open.index].kind, Kind::Map { .. })

@@ -81,6 +81,7 @@ fn build<'t, 'p>(
             }
         })?;
         let range = span.byte_range().unwrap_or_default();
+        builder.reserve(range.start)?;
         match event {
             Event::DocumentEnd { .. } => documents.push(builder.document(documents.len())),
             Event::Scalar { value, style, anchor_id, tag, .. } => {

@@ -25,6 +25,8 @@ const GROUPS_WITHOUT_PODS: [&str; 8] = [
     "kyverno.io",
     "gatekeeper.sh",
 ];
+/// In one object.
+const MAX_TEMPLATES: usize = 1000;
 /// Keys under which a custom resource holds Helm values, whose meaning is the chart's.
 pub(crate) const HELM_VALUES: [&str; 2] = ["values", "valuesObject"];
 
@@ -162,6 +164,17 @@ impl<'d> Search<'_, 'd> {
 
     fn pod(&mut self, spec: Node<'d>) {
         let object = self.object;
+        if self.found.sites.len() >= MAX_TEMPLATES {
+            if self.found.unread.is_empty() {
+                self.found.unread.push(NotRead {
+                    span: spec.span(),
+                    what: format!("the rest of {}", object.id),
+                    reason: format!("it has over {MAX_TEMPLATES} pod templates"),
+                    help: "split it into several objects".into(),
+                });
+            }
+            return;
+        }
         let is_patch = self.is_patch || has_patch_directive(object.node, spec);
         let dialect = if is_patch { Dialect::Overlay } else { Dialect::Operator };
         let mut site = pod::read(

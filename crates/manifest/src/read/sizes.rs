@@ -6,6 +6,9 @@ use plimsoll_core::{
 };
 use plimsoll_yaml::{Entry, Node, Scalar};
 
+/// In one list. A quota has some dozens.
+const MAX_RESOURCES: usize = 1000;
+
 const BLOCK_KEYS: [&str; 3] = ["requests", "limits", "claims"];
 
 /// Who reads the block next, which decides what is a fault in it.
@@ -62,6 +65,12 @@ impl SizeReader<'_> {
     /// A map of resource names to quantities.
     pub(crate) fn list(&mut self, entry: Entry) -> ResourceList {
         if !self.expect_map(entry, "resource names and quantities, such as `cpu: 100m`") {
+            return unknown_list(entry);
+        }
+        if entry.value.written_entries().nth(MAX_RESOURCES).is_some() {
+            let message = format!("`{}` names over {MAX_RESOURCES} resources", entry.name());
+            let finding = Finding::new(Code::InvalidValue, entry.key.span(), message);
+            self.findings.push(finding.help("check the indentation of what follows it"));
             return unknown_list(entry);
         }
         self.duplicates(entry.value);

@@ -10,6 +10,7 @@ mod cluster;
 mod codes;
 mod compatibility;
 mod corpus;
+mod diff;
 mod docs;
 mod findings;
 mod fit;

@@ -139,8 +139,14 @@ impl<'t> Reader<'t> {
         self.last_end = end;
     }
 
+    /// Room for a node, and for a value that may be omitted after it. Without this, a lack of memory aborts.
+    fn reserve(&mut self) -> Option<()> {
+        self.slots.try_reserve(2).ok()
+    }
+
     /// Starts a collection here, and gives its index.
     fn open(&mut self, kind: Kind<'t>) -> Option<usize> {
+        self.reserve()?;
         self.depth += 1;
         self.slots.push(Slot { kind, start: self.at, end: 0, next: 0 });
         (self.depth <= MAX_DEPTH).then_some(self.slots.len() - 1)

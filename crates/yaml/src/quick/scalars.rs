@@ -26,6 +26,7 @@ fn length_before<const N: usize>(wanted: [u8; N], bytes: &[u8]) -> usize {
 impl Reader<'_> {
     /// A scalar on one line.
     pub(super) fn scalar<const IN_FLOW: bool>(&mut self) -> Option<()> {
+        self.reserve()?;
         let start = self.at;
         match self.peek() {
             b'"' => return self.quoted(b'"', Style::DoubleQuoted),
@@ -81,6 +82,7 @@ impl Reader<'_> {
 
     /// `|` or `|-`, in a collection at this column.
     pub(super) fn literal(&mut self, column: usize) -> Option<()> {
+        self.reserve()?;
         let is_stripped = self.byte(self.at + 1) == b'-';
         self.at += 1 + usize::from(is_stripped);
         (self.peek() == b'\n').then_some(())?;

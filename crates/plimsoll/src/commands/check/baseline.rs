@@ -42,7 +42,7 @@ impl Tally {
         let accepted = format!(" The baseline accepts {}.", text::count(self.accepted, "finding"));
         match self.mended {
             0 => accepted,
-            mended => format!("{accepted} It holds {mended} more, now mended, which --write-baseline drops."),
+            mended => format!("{accepted} It holds {mended} more, now fixed, which --write-baseline drops."),
         }
     }
 }
