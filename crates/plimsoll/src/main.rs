@@ -10,6 +10,7 @@ mod write;
 
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use plimsoll_infra::wrapper::Tool;
 
 use crate::cli::{Cli, Command};
@@ -39,8 +40,8 @@ fn main() -> ExitCode {
         Command::Crds => commands::reference::crds(),
         Command::Explain { code } => commands::reference::explain(code),
         Command::Schema => commands::reference::schema(),
-        Command::Completions { shell } => commands::reference::completions(shell),
-        Command::Man => commands::reference::man(),
+        Command::Completions { shell } => commands::reference::completions(Cli::command(), shell),
+        Command::Man => commands::reference::man(Cli::command()),
     };
     output::progress::end();
     ExitCode::from(result.unwrap_or_else(output::failure) as u8)

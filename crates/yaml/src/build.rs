@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use plimsoll_base::Span;
+
+use super::Chunk;
 use super::tree::{Document, Kind, Slot, Style};
-use super::{Chunk, SyntaxError};
 
 /// Counted through aliases. It also bounds the recursion of everything that walks a tree.
 pub const MAX_DEPTH: usize = 200;
@@ -13,6 +15,13 @@ const MAX_EXPANSION_RATIO: usize = 100;
 const MAX_EXPANSION: usize = 2_000_000;
 /// Readers copy text, so one long scalar with many aliases is a bomb too.
 const MAX_ALIASED_TEXT: usize = 32 << 20;
+
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    pub span: Span,
+    pub message: String,
+    pub help: &'static str,
+}
 
 /// A collection whose end is still to come.
 struct Open {

@@ -16,9 +16,9 @@ mod scalar;
 mod split;
 mod tree;
 
-pub use build::MAX_DEPTH;
+pub use build::{MAX_DEPTH, SyntaxError};
 pub use decode::{DecodeError, decode, table};
-pub use parse::{SyntaxError, first_map, parse};
+pub use parse::{first_map, parse};
 pub use scalar::Scalar;
 pub use split::{Chunk, split};
 pub use tree::{Document, Entry, Node, Style};

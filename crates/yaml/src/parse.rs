@@ -4,20 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StructureStyle};
-use plimsoll_base::Span;
 
 use super::build::Builder;
 use super::tree::{Document, Kind, Style};
-use super::{Chunk, MAX_DEPTH, quick};
+use super::{Chunk, MAX_DEPTH, SyntaxError, quick};
 use crate::hints;
 use crate::lenient::Repairs;
-
-#[derive(Clone, Debug)]
-pub struct SyntaxError {
-    pub span: Span,
-    pub message: String,
-    pub help: &'static str,
-}
 
 /// The documents in a chunk: one, or none if it holds only comments.
 pub fn parse(chunk: Chunk<'_>) -> Result<Vec<Document<'_>>, SyntaxError> {

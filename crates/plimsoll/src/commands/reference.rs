@@ -2,12 +2,10 @@
 
 use std::io::{self, Write};
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
 use plimsoll_core::Code;
 
-use crate::cli::Cli;
 use crate::failure::{Failure, Status};
 use crate::output::table::Table;
 use crate::output::{self, style};
@@ -38,18 +36,18 @@ pub(crate) fn crds() -> Result<Status, Failure> {
     Ok(Status::Fine)
 }
 
-pub(crate) fn completions(shell: Shell) -> Result<Status, Failure> {
+pub(crate) fn completions(mut root: clap::Command, shell: Shell) -> Result<Status, Failure> {
     // The generator would panic on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "plimsoll", &mut script);
+    clap_complete::generate(shell, &mut root, "plimsoll", &mut script);
     output::raw_to_stdout(|out| out.write_all(&script))?;
     Ok(Status::Fine)
 }
 
 /// One page, with a section for each command.
-pub(crate) fn man() -> Result<Status, Failure> {
+pub(crate) fn man(root: clap::Command) -> Result<Status, Failure> {
     let print = |out: &mut dyn Write| -> io::Result<()> {
-        let mut root = Cli::command().disable_help_subcommand(true);
+        let mut root = root.disable_help_subcommand(true);
         root.build();
         let man = Man::new(root.clone());
         man.render_title(out)?;

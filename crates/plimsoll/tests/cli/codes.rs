@@ -1,7 +1,8 @@
 //! An example of every finding code, in `tests/findings/CODE.txt`.
 //!
-//! Its first line is the command, and each `==> NAME <==` starts an input file. What follows `==> output <==` is
-//! written by `PLIMSOLL_UPDATE=1 cargo test`: the text, the exit status, and each finding as JSON.
+//! Its first line is the command, and each `==> NAME <==` starts an input file. `==> corrected <==` starts a diff of
+//! those lines after which the finding is gone. What follows `==> output <==` is written by
+//! `PLIMSOLL_UPDATE=1 cargo test`: the text, the exit status, and each finding as JSON.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -13,6 +14,7 @@ use crate::docs::assert_fresh;
 use crate::support::{Folder, files_in, repository};
 
 const EXAMPLES: &str = "crates/plimsoll/tests/findings";
+const CORRECTED: &str = "==> corrected <==\n";
 const OUTPUT: &str = "==> output <==\n";
 
 #[test]
@@ -24,16 +26,64 @@ fn every_code_has_an_example() {
     assert!(unpaired.is_empty(), "{EXAMPLES} needs one file for each code, and no other: {unpaired:?}");
 }
 
+pub(crate) struct Example {
+    path: String,
+    input: String,
+    correction: String,
+}
+
+impl Example {
+    pub(crate) fn of(code: Code) -> Self {
+        let path = format!("{EXAMPLES}/{code}.txt");
+        let stored =
+            fs::read_to_string(repository().join(&path)).unwrap_or_else(|_| panic!("{path} is missing"));
+        let written = stored.split_once(OUTPUT).map_or(&*stored, |(written, _)| written);
+        let (input, correction) =
+            written.split_once(CORRECTED).unwrap_or_else(|| panic!("{path} needs {CORRECTED}"));
+        Self { input: input.into(), correction: correction.into(), path }
+    }
+
+    fn corrected(&self) -> String {
+        let without = |sign| -> String {
+            self.correction
+                .split_inclusive('\n')
+                .filter(|line| !line.starts_with(sign))
+                .map(|line| &line[1..])
+                .collect()
+        };
+        let (before, after) =
+            self.input.rsplit_once(&without('+')).unwrap_or_else(|| panic!("{}: stale diff", self.path));
+        [before, &without('-'), after].concat()
+    }
+
+    /// For the manual.
+    pub(crate) fn markdown(&self) -> String {
+        let Self { input, correction, .. } = self;
+        format!(
+            "<details><summary>Example</summary>\n\n```text\n{input}```\n\nThis corrects it:\n\n```diff\n{correction}```\n\n</details>\n"
+        )
+    }
+}
+
 #[test]
 fn every_example_gives_its_stored_output() {
     for code in Code::ALL {
-        let path = format!("{EXAMPLES}/{code}.txt");
-        let Ok(stored) = fs::read_to_string(repository().join(&path)) else { continue };
-        let input = stored.split_once(OUTPUT).map_or(&*stored, |(input, _)| input);
-        let output = run(input);
+        let Example { path, input, correction } = Example::of(*code);
+        let output = run(&input);
         assert!(output.contains(&format!("[{code}]")), "{path} does not raise its code:\n{output}");
-        assert_fresh(&path, &format!("{input}{OUTPUT}{output}"));
+        assert_fresh(&path, &format!("{input}{CORRECTED}{correction}{OUTPUT}{output}"));
     }
+}
+
+#[test]
+fn every_correction_removes_its_finding_and_brings_no_error() {
+    let fault = |code: &Code| {
+        let output = run(&Example::of(*code).corrected());
+        (output.contains(&format!("[{code}]")) || !output.contains("==> status 0"))
+            .then(|| format!("{code}:\n{output}"))
+    };
+    let faults: String = Code::ALL.iter().filter_map(fault).collect();
+    assert!(faults.is_empty(), "{faults}");
 }
 
 fn run(input: &str) -> String {

@@ -23,7 +23,9 @@ pub(crate) fn assert_fresh(path: &str, text: &str) {
 
 #[test]
 fn findings_page() {
-    let mut page = format!("{GENERATED}\n# Findings\n\n`plimsoll explain CODE` prints the same pages.\n");
+    let mut page = format!(
+        "{GENERATED}\n# Findings\n\n`plimsoll explain CODE` prints the same pages, without the examples.\n"
+    );
     for (severity, heading) in [
         (Severity::Error, "Errors\n\nThese will be refused, or will lose capacity."),
         (Severity::Warning, "Warnings\n\nThese are legal, and probably unmeant."),
@@ -36,6 +38,7 @@ fn findings_page() {
                 "{code} needs a summary and a body"
             );
             page += &format!("\n### {code}\n\n{}", code.page());
+            page += &format!("\n{}", crate::codes::Example::of(*code).markdown());
         }
     }
     assert_fresh("docs/findings.md", &page);
