@@ -165,8 +165,9 @@ fn will_be_positive(request: &Slot, directives: &[Directive]) -> bool {
 /// The first of: a `set`, the written value, a `default`.
 fn choose(side: Side, written: Option<Value>, directives: &[Directive]) -> Slot {
     let on_side = |verb| directives.iter().filter(move |d| d.verb == verb && d.side == side);
+    let highest_max = on_side(Verb::Max).map(|max| max.rank).min();
     let is_heeded =
-        |d: &&Directive| d.setting != RuleValue::NONE || !on_side(Verb::Max).any(|max| max.rank < d.rank);
+        |d: &&Directive| d.setting != RuleValue::NONE || highest_max.is_none_or(|max| max >= d.rank);
     let from = |directive: &Directive, claim| Slot {
         value: directive.setting.size().map(|size| Value::new(size, Origin::Rule(directive.cause.clone()))),
         claim,
