@@ -15,10 +15,18 @@ excludedNamespaces: [kube-system]
 resizesPerMinute: 120
 # The serving certificate is renewed with a third of this left.
 certificateLifetime: 90d
+# A Secret of yours to serve instead, as from cert-manager: tls.crt, tls.key and, if the issuer gives one, ca.crt.
+# It must be in the release's namespace, and name the Service, such as plimsoll.plimsoll.svc.
+certificateSecret: ""
 # How long a replica keeps answering after SIGTERM.
 drainSeconds: 5
 # error, warn, info or debug.
 logLevel: info
+
+alerts:
+  # Installs files/alerts.yaml as a PrometheusRule, which needs the Prometheus operator.
+  enabled: false
+  labels: {}
 
 crds:
   # `helm upgrade` updates them, and `helm uninstall` keeps them, with every rule.

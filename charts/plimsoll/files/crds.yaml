@@ -365,7 +365,9 @@ spec:
                     lastTransitionTime:
                       type: string
                       description: When `status` last changed.
-                description: "`Ready`; `Stalled` while the object is invalid; `NamespaceExcluded` if it names a namespace that the operator leaves alone."
+                description: |-
+                  `Ready`; `Stalled` while the object is invalid; `NamespaceExcluded` if it names a namespace that the operator leaves alone;
+                  `Degraded` while some pods wait for a kind that cannot be listed.
               pods:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
@@ -759,7 +761,9 @@ spec:
                     lastTransitionTime:
                       type: string
                       description: When `status` last changed.
-                description: "`Ready`; `Stalled` while the object is invalid; `NamespaceExcluded` if it names a namespace that the operator leaves alone."
+                description: |-
+                  `Ready`; `Stalled` while the object is invalid; `NamespaceExcluded` if it names a namespace that the operator leaves alone;
+                  `Degraded` while some pods wait for a kind that cannot be listed.
               pods:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
@@ -931,7 +935,9 @@ spec:
                     lastTransitionTime:
                       type: string
                       description: When `status` last changed.
-                description: "`Ready`; `Stalled` while the object is invalid; `NamespaceExcluded` if it names a namespace that the operator leaves alone."
+                description: |-
+                  `Ready`; `Stalled` while the object is invalid; `NamespaceExcluded` if it names a namespace that the operator leaves alone;
+                  `Degraded` while some pods wait for a kind that cannot be listed.
               pods:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true

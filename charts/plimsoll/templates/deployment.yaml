@@ -49,6 +49,9 @@ spec:
             - --exclude-namespaces={{ join "," .Values.excludedNamespaces }}
             - --resizes-per-minute={{ int .Values.resizesPerMinute }}
             - --certificate-lifetime={{ .Values.certificateLifetime }}
+            {{- with .Values.certificateSecret }}
+            - --certificate-secret={{ . }}
+            {{- end }}
             - --drain={{ .Values.drainSeconds }}s
             - --log-level={{ .Values.logLevel }}
           env:

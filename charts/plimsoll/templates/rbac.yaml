@@ -35,20 +35,25 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+  # A server-side apply names what it creates, so `create` can be held to one name too.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [{{ $name }}]
-    verbs: [get, patch]
+    verbs: [get, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {{- include "plimsoll.metadata" . | nindent 2 }}
 rules:
-  # A server-side apply names what it creates, so `create` can be held to one name too.
   - apiGroups: [""]
     resources: [secrets]
+    {{- with .Values.certificateSecret }}
+    resourceNames: [{{ quote . }}]
+    verbs: [get]
+    {{- else }}
     resourceNames: [{{ $name }}-tls]
     verbs: [get, create, patch]
+    {{- end }}
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]

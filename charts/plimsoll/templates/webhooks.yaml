@@ -1,5 +1,4 @@
-# The operator fills these in. The chart makes them so that `helm uninstall` removes them,
-# and so that the operator needs no right to create webhook configurations.
+# The operator fills these in. The chart makes them so that `helm uninstall` removes them.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata: {{- include "plimsoll.clusterMetadata" . | nindent 2 }}
@@ -7,6 +6,7 @@ metadata: {{- include "plimsoll.clusterMetadata" . | nindent 2 }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata: {{- include "plimsoll.clusterMetadata" . | nindent 2 }}
+{{- if not .Values.certificateSecret }}
 ---
 apiVersion: v1
 kind: Secret
@@ -14,3 +14,4 @@ metadata:
   name: {{ include "plimsoll.name" . }}-tls
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "plimsoll.labels" . | nindent 4 }}
+{{- end }}

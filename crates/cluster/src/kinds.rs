@@ -31,26 +31,34 @@ pub(crate) const NAMESPACE: Kind = cluster_wide("", "Namespace", "namespaces");
 pub(crate) const CRD: Kind =
     cluster_wide("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions");
 
+pub(crate) const SG_INSTANCE_PROFILE: Kind =
+    namespaced("stackgres.io", "SGInstanceProfile", "sginstanceprofiles");
+pub(crate) const VERTICAL_POD_AUTOSCALER: Kind =
+    namespaced("autoscaling.k8s.io", "VerticalPodAutoscaler", "verticalpodautoscalers");
+/// Other projects' kinds. Only some pods depend on them, and the others are sized while they cannot be listed.
+pub(crate) const OPTIONAL: [Kind; 2] = [SG_INSTANCE_PROFILE, VERTICAL_POD_AUTOSCALER];
+
 /// Everything that bears on a pod's sizes.
 pub(crate) const SIZING: [Kind; 8] = [
     CLUSTER_SIZE_RULE,
     SIZE_RULE,
     SIZE_PROFILE,
-    namespaced("stackgres.io", "SGInstanceProfile", "sginstanceprofiles"),
+    SG_INSTANCE_PROFILE,
     NAMESPACE,
     namespaced("", "LimitRange", "limitranges"),
     namespaced("", "ResourceQuota", "resourcequotas"),
-    namespaced("autoscaling.k8s.io", "VerticalPodAutoscaler", "verticalpodautoscalers"),
+    VERTICAL_POD_AUTOSCALER,
 ];
 
 /// What bears only on findings and totals, so that the operator does without it.
-pub(crate) const REPORTING: [Kind; 3] = [
+pub(crate) const REPORTING: [Kind; 4] = [
     Kind {
         version: "v2",
         ..namespaced("autoscaling", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
     },
     Kind { version: "v1alpha1", ..namespaced("keda.sh", "ScaledObject", "scaledobjects") },
     cluster_wide("node.k8s.io", "RuntimeClass", "runtimeclasses"),
+    cluster_wide("scheduling.k8s.io", "PriorityClass", "priorityclasses"),
 ];
 
 pub(crate) const NODE: Kind = cluster_wide("", "Node", "nodes");

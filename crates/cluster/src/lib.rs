@@ -8,6 +8,7 @@
 mod connect;
 pub mod crds;
 mod kinds;
+mod limits;
 pub mod live;
 pub mod operator;
 mod pod;

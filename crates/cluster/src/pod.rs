@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use compact_str::CompactString;
 use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::jiff::Timestamp;
 use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,6 +16,8 @@ use crate::text;
 /// Names the rules that sized a pod, and the values that it had before.
 pub(crate) const SIZED_ANNOTATION: &str = "plimsoll.dev/sized";
 pub(crate) const MIRROR_ANNOTATION: &str = "kubernetes.io/config.mirror";
+/// The vertical autoscaler's webhook puts it on each pod that it sizes.
+const AUTOSCALED_ANNOTATION: &str = "vpaObservedContainers";
 
 type Strings = BTreeMap<CompactString, CompactString>;
 
@@ -34,6 +37,7 @@ pub(crate) struct Metadata {
     pub namespace: String,
     pub uid: String,
     resource_version: Option<String>,
+    creation_timestamp: Option<CompactString>,
     pub deletion_timestamp: Option<CompactString>,
     pub labels: Option<Strings>,
     pub annotations: Option<Strings>,
@@ -162,6 +166,15 @@ impl SlimPod {
     /// It only reflects a static pod, whose sizes are in a file on its node.
     pub(crate) fn is_mirror(&self) -> bool {
         self.annotation(MIRROR_ANNOTATION).is_some()
+    }
+
+    pub(crate) fn is_autoscaled(&self) -> bool {
+        self.annotation(AUTOSCALED_ANNOTATION).is_some()
+    }
+
+    /// In seconds since 1970.
+    pub(crate) fn created(&self) -> Option<i64> {
+        self.metadata.creation_timestamp.as_ref()?.parse().ok().map(Timestamp::as_second)
     }
 
     /// It runs or will run, and rules can reach it.

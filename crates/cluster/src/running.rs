@@ -41,7 +41,7 @@ mod tests {
     fn drift(spec: &Value, set: &Value, more: &[Value]) -> Vec<(String, bool)> {
         let snapshot = snapshot(&[&[rule("r", &json!({"containers": [{"set": set}]}))], more].concat());
         let running = read(&pod(spec).to_string(), None).unwrap();
-        let workload_context = snapshot.for_workload(&running.workload);
+        let workload_context = snapshot.for_workload(&running.workload, "").unwrap();
         let steps = running.drift(&workload_context, &workload_context.size(&running.workload));
         steps.iter().map(|step| (step.field.to_string(), step.is_in_place)).collect()
     }
@@ -103,7 +103,7 @@ mod tests {
             let snapshot = snapshot(&[rule("r", &set)]);
             let spec = app(&json!({"requests": {"memory": "64Mi"}, "limits": limits}));
             let running = read(&pod(&spec).to_string(), minor_version(minor)).unwrap();
-            let context = snapshot.for_workload(&running.workload);
+            let context = snapshot.for_workload(&running.workload, "").unwrap();
             running.drift(&context, &context.size(&running.workload))[0].is_in_place
         };
         assert!(!in_place("33+", json!({"memory": "1Gi"}), "512Mi") && !in_place("33", json!({}), "512Mi"));

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Status {
     /// The `metadata.generation` that this status describes.
     pub observed_generation: i64,
-    /// `Ready`; `Stalled` while the object is invalid; `NamespaceExcluded` if it names a namespace that the operator leaves alone.
+    /// `Ready`; `Stalled` while the object is invalid; `NamespaceExcluded` if it names a namespace that the operator leaves alone;
+    /// `Degraded` while some pods wait for a kind that cannot be listed.
     pub conditions: Vec<Condition>,
     /// The pods that the rule matches and that have not ended.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,20 +32,6 @@ pub(crate) struct PodCounts {
     pub put_back: u32,
     /// In Audit or Require mode, those that the rule would change.
     pub would_change: u32,
-}
-
-impl PodCounts {
-    /// By the name that metrics give them.
-    pub(crate) fn states(self) -> [(&'static str, u32); 6] {
-        [
-            ("matched", self.matched),
-            ("outdated", self.outdated),
-            ("need_restart", self.need_restart),
-            ("resize_pending", self.resize_pending),
-            ("put_back", self.put_back),
-            ("would_change", self.would_change),
-        ]
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]

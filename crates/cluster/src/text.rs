@@ -1,6 +1,7 @@
 //! The bridge to the engine, which reads objects as text.
 
 use kube::api::DynamicObject;
+use plimsoll_core::rules::Rule;
 use plimsoll_core::{Code, Finding};
 use plimsoll_manifest::context::{Context, Home};
 use plimsoll_manifest::read::{Object, PodSite, discover, objects};
@@ -87,21 +88,24 @@ pub(crate) struct Verdict {
     /// With any of these, it must not be used.
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
+    pub rule: Option<Rule>,
 }
 
-pub(crate) fn vet(text: &str) -> Verdict {
+/// The rule's spans carry `source`.
+pub(crate) fn vet(text: &str, source: u32) -> Verdict {
     let judge = |object: &Object| {
-        let mut verdict = Verdict::default();
-        for finding in Context::default().add(object, Home::Everywhere) {
+        let (mut verdict, mut context) = (Verdict::default(), Context::default());
+        for finding in context.add(object, Home::Everywhere) {
             if finding.code == Code::InvalidRule {
                 verdict.errors.push(sentence(&finding));
             } else if !object.allows(finding.code) {
                 verdict.warnings.push(sentence(&finding));
             }
         }
+        verdict.rule = context.rules.iter().next().cloned();
         verdict
     };
-    read(text, PASSING, judge).unwrap_or_else(|error| Verdict { errors: vec![error], warnings: Vec::new() })
+    read(text, source, judge).unwrap_or_else(|error| Verdict { errors: vec![error], ..Verdict::default() })
 }
 
 /// At most `bytes` of a message, as the API server takes only so much.

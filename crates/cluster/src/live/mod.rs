@@ -6,6 +6,8 @@ mod workloads;
 use std::collections::{BTreeSet, HashMap};
 
 use futures::future::try_join_all;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::ResourceExt;
 use plimsoll_base::Error;
 use plimsoll_core::ObjectRef;
 use plimsoll_core::drift::RunningPod;
@@ -13,7 +15,8 @@ use reader::{Denied, Reader};
 use serde_json::Value;
 
 use crate::connect::{self, Target};
-use crate::kinds::{CONTROLLERS, Kind, NODE, POD, REPORTING, SIZING};
+use crate::kinds::{CONTROLLERS, Kind, NODE, POD, REPORTING, SIZE_RULE, SIZING};
+use crate::limits::Size;
 use crate::text;
 
 #[derive(Debug, Default)]
@@ -74,12 +77,13 @@ async fn read_all(reader: &Reader, query: &Query) -> Result<Reading, Error> {
     let mut reading = Reading::default();
     let namespaces = query.namespaces.as_ref();
     let kinds = SIZING.into_iter().chain(REPORTING);
-    let lists =
-        kinds.clone().map(|kind| reader.list(kind, namespaces, move |object| manifest(kind, &object)));
+    let lists = kinds.clone().map(|kind| {
+        reader.list(kind, namespaces, move |object| (object.creation_timestamp(), manifest(kind, &object)))
+    });
     let mut denied = Vec::new();
     for (kind, list) in kinds.zip(try_join_all(lists).await?) {
         match list {
-            Ok(manifests) => reading.add_context(manifests),
+            Ok(manifests) => reading.add_context(kind, manifests),
             Err(Denied(_)) => denied.push(kind.plural),
         }
     }
@@ -122,10 +126,24 @@ async fn read_all(reader: &Reader, query: &Query) -> Result<Reading, Error> {
 }
 
 impl Reading {
-    /// Leaves out what is invalid, as the operator does.
-    fn add_context(&mut self, manifests: Vec<Manifest>) {
-        for manifest in manifests {
-            match text::vet(&text::of(&manifest.value)).errors.first() {
+    /// Leaves out what is invalid, as the operator does. Each manifest comes with the time of its creation.
+    fn add_context(&mut self, kind: Kind, mut manifests: Vec<(Option<Time>, Manifest)>) {
+        if kind == SIZE_RULE {
+            manifests.sort_by(|a, b| (&a.0, &a.1.id.name).cmp(&(&b.0, &b.1.id.name)));
+        }
+        let mut totals: HashMap<_, Size> = HashMap::new();
+        for (_, manifest) in manifests {
+            let size = Size::of(&text::json(&manifest.value["spec"]));
+            let fault = size
+                .object_fault()
+                .filter(|_| kind.is_own())
+                .or_else(|| text::vet(&text::of(&manifest.value), text::PASSING).errors.into_iter().next())
+                .or_else(|| {
+                    let total = totals.entry(manifest.id.namespace.clone()).or_default();
+                    *total = *total + size;
+                    total.namespace_fault().filter(|_| kind == SIZE_RULE)
+                });
+            match fault {
                 Some(error) => self
                     .notes
                     .push(format!("the cluster's {} is invalid and has no effect: {error}", manifest.id)),

@@ -1,17 +1,17 @@
 //! The serving certificate, and how its Secret holds it.
 //!
-//! Each certificate has a CA of its own, whose key is dropped once it has signed. So there is one kind of renewal,
-//! and no key that could sign anything else.
+//! The operator's own CA lasts, so that a copy of it stays good through every renewal. Deleting the Secret replaces it.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::ObjectMeta;
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose,
 };
 use rustls::pki_types::pem::PemObject;
@@ -21,71 +21,157 @@ use time::OffsetDateTime;
 
 const EXPIRY_ANNOTATION: &str = "plimsoll.dev/expires";
 const HOST_ANNOTATION: &str = "plimsoll.dev/host";
-const PEM_END: &str = "-----END CERTIFICATE-----\n";
+pub(super) const PEM_END: &str = "-----END CERTIFICATE-----\n";
 /// For an API server whose clock is behind.
 const BACKDATE: Duration = Duration::from_hours(1);
-/// A replica may still serve the last certificate, or after two quick renewals the one before it.
-const EARLIER_CAS: usize = 2;
+const AUTHORITY_LIFETIME: Duration = Duration::from_hours(100 * 365 * 24);
+/// A replica may still serve a certificate from the last CA, or after two quick changes from the one before it.
+const EARLIER_CAS: usize = 3;
 
 #[expect(deprecated, reason = "the API client uses ring, and one crypto library is enough")]
 pub(super) fn provider() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
+pub(super) fn field(secret: &Secret, key: &str) -> Option<String> {
+    String::from_utf8(secret.data.as_ref()?.get(key)?.0.clone()).ok()
+}
+
+/// `None` unless the key is the first certificate's.
+pub(super) fn pair(chain: &str, key: &str) -> Option<Arc<CertifiedKey>> {
+    let chain = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<_, _>>().ok()?;
+    let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).ok()?;
+    CertifiedKey::from_der(chain, key, &provider()).ok().map(Arc::new)
+}
+
+/// Each certificate of a bundle.
+pub(super) fn members(bundle: &str) -> impl Iterator<Item = &str> {
+    bundle.split_inclusive(PEM_END).filter(|pem| pem.ends_with(PEM_END))
+}
+
+/// `bundle`, and then the latest CAs of `trusted` that it lacks.
+pub(super) fn with_earlier(bundle: &str, trusted: &str) -> String {
+    let earlier = members(trusted).filter(|pem| !bundle.contains(pem)).take(EARLIER_CAS);
+    [bundle].into_iter().chain(earlier).collect()
+}
+
+/// What a replica serves, whoever issued it.
+#[derive(Clone)]
 pub(super) struct Certificate {
-    /// Its own CA, and then the earlier ones.
+    pub pair: Arc<CertifiedKey>,
+    /// The CAs that the API server must trust before it is served.
+    pub authorities: String,
+    /// Those, and any others that the API server is to trust.
     pub bundle: String,
+    pub expires: Timestamp,
+}
+
+#[derive(Clone)]
+struct Authority {
+    certificate: String,
+    key: String,
+}
+
+impl Authority {
+    fn new() -> Result<Self, rcgen::Error> {
+        let key = new_key()?;
+        Ok(Self { certificate: Self::params(&key).self_signed(&key)?.pem(), key: key.serialize_pem() })
+    }
+
+    /// Its name follows from its key, so that signing needs nothing else.
+    fn params(key: &KeyPair) -> CertificateParams {
+        let mut params = lasting(CertificateParams::default(), AUTHORITY_LIFETIME);
+        let mark: String = BASE64_STANDARD.encode(key.public_key_raw()).chars().take(24).collect();
+        params.distinguished_name.push(DnType::CommonName, format!("plimsoll-ca {mark}"));
+        params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+        params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+        params
+    }
+}
+
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
+}
+
+fn lasting(mut params: CertificateParams, lifetime: Duration) -> CertificateParams {
+    let now = OffsetDateTime::now_utc();
+    (params.not_before, params.not_after) = (now - BACKDATE, now + lifetime);
+    params
+}
+
+/// What the operator's own Secret holds.
+#[derive(Clone)]
+pub(super) struct Issued {
+    /// The CA that signed it, and then the others to trust.
+    bundle: String,
     chain: String,
     key: String,
     host: String,
     pub expires: Timestamp,
+    /// Signs the next certificate. Version 0.1.0 kept none.
+    authority: Option<Authority>,
 }
 
-impl Certificate {
-    /// `trusted` is the bundle that the API server has now.
-    pub(super) fn issue(host: &str, lifetime: Duration, trusted: &str) -> Result<Self, rcgen::Error> {
-        let now = OffsetDateTime::now_utc();
-        let params = |names: Vec<String>, common_name: String| {
-            let mut params = CertificateParams::new(names)?;
-            params.distinguished_name.push(DnType::CommonName, common_name);
-            (params.not_before, params.not_after) = (now - BACKDATE, now + lifetime);
-            Ok::<_, rcgen::Error>(params)
-        };
-        let new_key = || KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256);
-        let mut authority = params(Vec::new(), format!("plimsoll-ca@{}", now.unix_timestamp_nanos()))?;
-        authority.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
-        authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        let authority = CertifiedIssuer::self_signed(authority, new_key()?)?;
+impl Issued {
+    /// What the Secret should hold instead of `old`, if anything. `trusted` is the API server's bundle.
+    pub(super) fn successor(
+        old: Option<&Self>,
+        host: &str,
+        lifetime: Duration,
+        trusted: &str,
+        now: Timestamp,
+    ) -> Result<Option<Self>, rcgen::Error> {
+        let kept = old.and_then(|old| old.authority.clone());
+        let fresh = old.filter(|old| !old.is_due(host, lifetime, now));
+        if fresh.is_some() && kept.is_some() {
+            return Ok(None);
+        }
+        let authority = kept.map_or_else(Authority::new, Ok)?;
+        // Copies of its CA stay good until it is due, and a new copy holds the lasting CA too.
+        if let Some(old) = fresh {
+            let bundle = with_earlier(&[old.signer(), &authority.certificate].concat(), &old.bundle);
+            return Ok(Some(Self { bundle, authority: Some(authority), ..old.clone() }));
+        }
 
-        let (mut server, key) = (params(vec![host.into()], "plimsoll".into())?, new_key()?);
+        let (mut server, key) = (lasting(CertificateParams::new([host.into()])?, lifetime), new_key()?);
+        server.distinguished_name.push(DnType::CommonName, "plimsoll");
         server.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         server.use_authority_key_identifier_extension = true;
-        let earlier = trusted.split_inclusive(PEM_END).filter(|pem| pem.ends_with(PEM_END)).take(EARLIER_CAS);
-        Ok(Self {
-            bundle: earlier.fold(authority.pem(), |bundle, pem| bundle + pem),
-            chain: server.signed_by(&key, &authority)?.pem(),
+        let signing_key = KeyPair::from_pem(&authority.key)?;
+        let issuer = Issuer::new(Authority::params(&signing_key), signing_key);
+        let has_same_signer = old.is_some_and(|old| old.signer() == authority.certificate);
+        Ok(Some(Self {
+            bundle: with_earlier(&authority.certificate, if has_same_signer { "" } else { trusted }),
+            chain: server.signed_by(&key, &issuer)?.pem(),
             key: key.serialize_pem(),
             host: host.into(),
             expires: Timestamp::from_second(server.not_after.unix_timestamp()).unwrap_or_default(),
-        })
+            authority: Some(authority),
+        }))
     }
 
     /// `None` if the Secret is empty or damaged.
     pub(super) fn from_secret(secret: &Secret) -> Option<Self> {
-        let data = |key: &str| String::from_utf8(secret.data.as_ref()?.get(key)?.0.clone()).ok();
         let annotation = |key: &str| secret.metadata.annotations.as_ref()?.get(key);
-        let certificate = Self {
-            bundle: data("ca.crt").filter(|bundle| bundle.ends_with(PEM_END))?,
-            chain: data("tls.crt")?,
-            key: data("tls.key")?,
+        let authority = field(secret, "signer.crt").zip(field(secret, "signer.key"));
+        let authority = authority.filter(|(certificate, key)| pair(certificate, key).is_some());
+        let issued = Self {
+            bundle: field(secret, "ca.crt").filter(|bundle| bundle.ends_with(PEM_END))?,
+            chain: field(secret, "tls.crt")?,
+            key: field(secret, "tls.key")?,
             host: annotation(HOST_ANNOTATION)?.clone(),
             expires: annotation(EXPIRY_ANNOTATION)?.parse().ok()?,
+            authority: authority.map(|(certificate, key)| Authority { certificate, key }),
         };
-        certificate.for_serving().map(|_| certificate)
+        issued.certificate().map(|_| issued)
     }
 
     pub(super) fn to_secret(&self, name: &str) -> Secret {
         let data = [("ca.crt", &self.bundle), ("tls.crt", &self.chain), ("tls.key", &self.key)];
+        let signer =
+            self.authority.iter().flat_map(|ca| [("signer.crt", &ca.certificate), ("signer.key", &ca.key)]);
+        let data =
+            data.into_iter().chain(signer).map(|(key, pem)| (key.into(), ByteString(pem.clone().into())));
         let annotations = [
             (HOST_ANNOTATION.into(), self.host.clone()),
             (EXPIRY_ANNOTATION.into(), self.expires.to_string()),
@@ -96,24 +182,26 @@ impl Certificate {
                 annotations: Some(annotations.into()),
                 ..ObjectMeta::default()
             },
-            data: Some(data.map(|(key, pem)| (key.into(), ByteString(pem.clone().into()))).into()),
+            data: Some(data.collect()),
             ..Secret::default()
         }
     }
 
-    pub(super) fn for_serving(&self) -> Option<Arc<CertifiedKey>> {
-        let chain = CertificateDer::from_pem_slice(self.chain.as_bytes()).ok()?;
-        let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).ok()?;
-        CertifiedKey::from_der(vec![chain], key, &provider()).ok().map(Arc::new)
+    pub(super) fn certificate(&self) -> Option<Certificate> {
+        Some(Certificate {
+            pair: pair(&self.chain, &self.key)?,
+            authorities: self.signer().into(),
+            bundle: self.bundle.clone(),
+            expires: self.expires,
+        })
     }
 
-    /// The CA that signed it.
-    pub(super) fn authority(&self) -> &str {
-        self.bundle.split_inclusive(PEM_END).next().unwrap_or_default()
+    fn signer(&self) -> &str {
+        members(&self.bundle).next().unwrap_or_default()
     }
 
     /// It is renewed with a third of its life left.
-    pub(super) fn is_due(&self, host: &str, lifetime: Duration, now: Timestamp) -> bool {
+    fn is_due(&self, host: &str, lifetime: Duration, now: Timestamp) -> bool {
         self.host != host || self.expires.duration_since(now).as_secs_f64() < lifetime.as_secs_f64() / 3.0
     }
 }
@@ -124,31 +212,44 @@ mod tests {
 
     const LIFETIME: Duration = Duration::from_hours(3);
 
-    #[test]
-    fn a_renewal_keeps_the_last_two_authorities() {
-        let mut all = vec![Certificate::issue("a.b.svc", LIFETIME, "").unwrap()];
-        for last in 0..3 {
-            all.push(Certificate::issue("a.b.svc", LIFETIME, &all[last].bundle).unwrap());
-        }
-        let kept: Vec<bool> =
-            all.iter().map(|certificate| all[3].bundle.contains(certificate.authority())).collect();
-        assert_eq!(kept, [false, true, true, true]);
+    /// After `minutes`, and through the Secret.
+    fn next(old: Option<&Issued>, host: &str, minutes: u64, trusted: &str) -> Option<Issued> {
+        let now = Timestamp::now() + Duration::from_mins(minutes);
+        let new = Issued::successor(old, host, LIFETIME, trusted, now).unwrap()?;
+        Some(Issued::from_secret(&new.to_secret("tls")).unwrap())
     }
 
     #[test]
-    fn it_is_due_when_old_or_for_another_host() {
-        let issued = Certificate::issue("127.0.0.1", LIFETIME, "").unwrap();
-        let certificate = Certificate::from_secret(&issued.to_secret("tls")).unwrap();
-        let after = |minutes| Timestamp::now() + Duration::from_mins(minutes);
-        assert!(!certificate.is_due("127.0.0.1", LIFETIME, after(119)));
-        assert!(certificate.is_due("127.0.0.1", LIFETIME, after(121)));
-        assert!(certificate.is_due("a.b.svc", LIFETIME, after(0)));
+    fn it_is_renewed_under_the_same_ca_when_old_or_for_another_host() {
+        let first = next(None, "127.0.0.1", 0, "").unwrap();
+        assert!(next(Some(&first), "127.0.0.1", 119, &first.bundle).is_none());
+        for (host, minutes) in [("127.0.0.1", 121), ("a.b.svc", 0)] {
+            let second = next(Some(&first), host, minutes, &first.bundle).unwrap();
+            assert!(second.chain != first.chain && second.bundle == first.bundle);
+        }
+    }
+
+    #[test]
+    fn a_replaced_ca_is_trusted_until_the_next_renewal() {
+        let first = next(None, "a", 0, "").unwrap();
+        let second = next(None, "a", 0, &first.bundle).unwrap();
+        assert_eq!(second.bundle, [second.signer(), first.signer()].concat());
+        assert_eq!(next(Some(&second), "a", 121, &second.bundle).unwrap().bundle, second.signer());
+    }
+
+    #[test]
+    fn a_secret_without_a_signer_keeps_its_certificate_and_gains_the_next_ca() {
+        let released = Issued { authority: None, ..next(None, "a", 0, "").unwrap() };
+        let upgraded = next(Some(&released), "a", 0, &released.bundle).unwrap();
+        assert!(upgraded.chain == released.chain && upgraded.signer() == released.signer());
+        let renewed = next(Some(&upgraded), "a", 121, &upgraded.bundle).unwrap();
+        assert!(renewed.signer() != released.signer() && upgraded.bundle.contains(renewed.signer()));
     }
 
     #[test]
     fn a_key_that_is_not_the_certificates_is_damage() {
-        let [mut one, other] = ["a", "b"].map(|host| Certificate::issue(host, LIFETIME, "").unwrap());
+        let [mut one, other] = ["a", "b"].map(|host| next(None, host, 0, "").unwrap());
         one.key = other.key;
-        assert!(Certificate::from_secret(&one.to_secret("tls")).is_none());
+        assert!(Issued::from_secret(&one.to_secret("tls")).is_none());
     }
 }

@@ -8,9 +8,9 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
-use super::snapshot::{Snapshot, Stored};
-use crate::kinds::{Kind, OWN};
-use crate::status::PodCounts;
+use super::store::Store;
+use super::stored::Stored;
+use crate::kinds::{Kind, OWN, SIZING};
 
 type Labels<const N: usize, V = &'static str> = [(&'static str, V); N];
 
@@ -22,6 +22,9 @@ pub(super) struct Metrics {
     rule_pods: Family<Labels<4, String>, Gauge>,
     resizes: Family<Labels<1>, Counter>,
     watch_errors: Family<Labels<1>, Counter>,
+    listed: Family<Labels<1>, Gauge>,
+    registered: Family<Labels<1>, Gauge>,
+    restorations: Family<Labels<1>, Counter>,
     pub leader: Gauge,
     pub certificate_expiry: Gauge,
 }
@@ -52,11 +55,29 @@ impl Metrics {
             rule_pods: add(
                 r,
                 "rule_pods",
-                "The counts in each rule's status that are not 0; on the leader",
+                "The counts in each rule's status, and of the pods that missed it, that are not 0; on the leader",
                 Family::default(),
             ),
             resizes: add(r, "resizes", "In-place resizes, by outcome", Family::default()),
             watch_errors: add(r, "watch_errors", "Failed lists and watches, by kind", Family::default()),
+            listed: add(
+                r,
+                "kind_listed",
+                "1 once a kind that bears on sizes has been listed",
+                Family::default(),
+            ),
+            registered: add(
+                r,
+                "webhook_configuration_present",
+                "1 while the configuration exists and holds the webhooks, by kind",
+                Family::default(),
+            ),
+            restorations: add(
+                r,
+                "webhook_configuration_restorations",
+                "Deleted configurations that were made again, by kind",
+                Family::default(),
+            ),
             leader: add(r, "leader", "1 on the replica that holds the Lease", Gauge::default()),
             certificate_expiry: add(
                 r,
@@ -86,11 +107,24 @@ impl Metrics {
         self.watch_errors.get_or_create(&[("kind", kind.name)]).inc();
     }
 
-    pub(super) fn count_objects(&self, snapshot: &Snapshot) {
+    pub(super) fn saw_configuration(&self, kind: Kind, is_present: bool) {
+        self.registered.get_or_create(&[("kind", kind.name)]).set(is_present.into());
+        // A counter that starts at 1 shows no increase.
+        drop(self.restorations.get_or_create(&[("kind", kind.name)]));
+    }
+
+    pub(super) fn restored(&self, kind: Kind) {
+        self.restorations.get_or_create(&[("kind", kind.name)]).inc();
+    }
+
+    pub(super) fn count_objects(&self, store: &Store) {
+        for kind in SIZING {
+            self.listed.get_or_create(&[("kind", kind.name)]).set((!store.unlisted().contains(&kind)).into());
+        }
+        let own = store.own();
         for kind in OWN {
             for (state, is_valid) in [("valid", true), ("invalid", false)] {
-                let objects =
-                    snapshot.own.iter().filter(|own| own.kind == kind && own.fault().is_none() == is_valid);
+                let objects = own.iter().filter(|own| own.kind == kind && own.fault().is_none() == is_valid);
                 let count = objects.count().try_into().unwrap_or(i64::MAX);
                 self.objects.get_or_create(&[("kind", kind.name), ("state", state)]).set(count);
             }
@@ -98,10 +132,13 @@ impl Metrics {
     }
 
     /// Replaces every rule's series.
-    pub(super) fn count_pods<'a>(&self, rules: impl IntoIterator<Item = (&'a Stored, PodCounts)>) {
+    pub(super) fn count_pods<'a>(
+        &self,
+        rules: impl IntoIterator<Item = (&'a Stored, [(&'static str, u32); 7])>,
+    ) {
         self.rule_pods.clear();
         for (rule, counts) in rules {
-            for (state, count) in counts.states().into_iter().filter(|(_, count)| *count > 0) {
+            for (state, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
                 let labels = [
                     ("kind", rule.kind.name),
                     ("rule_namespace", &rule.key.0),

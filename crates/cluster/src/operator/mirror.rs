@@ -13,10 +13,12 @@ use tracing::{info, warn};
 
 use super::OperatorState;
 use crate::connect::{reason, refusal_code};
-use crate::kinds::Kind;
+use crate::kinds::{Kind, SIZE_RULE};
 
 /// Only one page is in memory in full.
 const PAGE_SIZE: u32 = 200;
+/// Any team can store SizeRules, and the API server takes 1.5 MiB for each.
+const SIZE_RULE_PAGE_SIZE: u32 = 10;
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const LAST_RETRY: Duration = Duration::from_secs(5);
 
@@ -43,29 +45,31 @@ impl<V> Default for Mirror<V> {
 
 impl<V> Mirror<V> {
     /// `project` is given the object's value so far, and returns the one to keep, if any.
-    /// Returns whether a value went because its object did, or the first listing ended.
+    /// Returns the keys of the values that went because their objects did.
     pub(super) fn take<K: Resource>(
         &mut self,
         event: &Event<K>,
         project: impl FnOnce(&K, Option<V>) -> Option<V>,
-    ) -> bool {
+    ) -> Vec<Key> {
         match event {
             Event::Apply(object) | Event::InitApply(object) => {
                 let key = key(object);
                 let old = self.values.remove(&key).map(|(_, value)| value);
                 self.values.extend(project(object, old).map(|value| (key, (self.listing, value))));
-                false
+                Vec::new()
             }
-            Event::Delete(object) => self.values.remove(&key(object)).is_some(),
+            Event::Delete(object) => {
+                self.values.remove_entry(&key(object)).map(|(key, _)| key).into_iter().collect()
+            }
             // The old values stay in use while the kind is listed again.
             Event::Init => {
                 self.listing = self.listing.wrapping_add(1);
-                false
+                Vec::new()
             }
             Event::InitDone => {
-                let before = self.values.len();
-                self.values.retain(|_, (listing, _)| *listing == self.listing);
-                !std::mem::replace(&mut self.is_synced, true) || self.values.len() < before
+                self.is_synced = true;
+                let unseen = self.values.extract_if(.., |_, (listing, _)| *listing != self.listing);
+                unseen.map(|(key, _)| key).collect()
             }
         }
     }
@@ -86,6 +90,11 @@ impl<V> Mirror<V> {
         self.values.iter().map(|(key, (_, value))| (key, value))
     }
 
+    pub(super) fn in_namespace(&mut self, namespace: &str) -> impl Iterator<Item = (&Key, &mut V)> {
+        let later = self.values.range_mut((namespace.into(), CompactString::default())..);
+        later.take_while(move |(key, _)| key.0 == namespace).map(|(key, (_, value))| (key, value))
+    }
+
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (&Key, &mut V)> {
         self.values.iter_mut().map(|(key, (_, value))| (key, value))
     }
@@ -96,7 +105,8 @@ pub(super) async fn follow<K>(shared: &OperatorState, kind: Kind, api: Api<K>, m
 where
     K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
 {
-    let start = || Box::pin(watcher::watcher(api.clone(), watcher::Config::default().page_size(PAGE_SIZE)));
+    let page_size = if kind == SIZE_RULE { SIZE_RULE_PAGE_SIZE } else { PAGE_SIZE };
+    let start = || Box::pin(watcher::watcher(api.clone(), watcher::Config::default().page_size(page_size)));
     let (mut events, mut retry, mut was_missing) = (start(), FIRST_RETRY, false);
     while let Some(event) = events.next().await {
         let error = match event {
@@ -146,14 +156,14 @@ mod tests {
     fn a_new_listing_drops_what_went_unseen_but_only_at_its_end() {
         let object = |name| DynamicObject::new(name, &NAMESPACE.resource());
         let mut mirror = Mirror::default();
-        let mut take = |event| (mirror.take(&event, |_, _| Some(())), mirror.iter().count());
+        let mut take = |event| (mirror.take(&event, |_, _| Some(())).len(), mirror.iter().count());
         take(Event::Init);
         take(Event::InitApply(object("a")));
         take(Event::InitApply(object("b")));
-        assert_eq!(take(Event::InitDone), (true, 2));
+        assert_eq!(take(Event::InitDone), (0, 2));
         take(Event::Init);
-        assert_eq!(take(Event::InitApply(object("b"))), (false, 2));
-        assert_eq!(take(Event::InitDone), (true, 1));
-        assert_eq!(take(Event::Delete(object("b"))), (true, 0));
+        assert_eq!(take(Event::InitApply(object("b"))), (0, 2));
+        assert_eq!(take(Event::InitDone), (1, 1));
+        assert_eq!(take(Event::Delete(object("b"))), (1, 0));
     }
 }

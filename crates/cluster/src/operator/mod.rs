@@ -1,11 +1,12 @@
 //! `plimsoll operator`
 //!
-//! Every replica watches what bears on sizes (`cache`), keeps it as a `Snapshot`, and answers the API server from
+//! Every replica watches what bears on sizes (`cache`), keeps it by namespace (`store`), and answers the API server from
 //! that alone (`webhooks`). The one that holds the Lease also writes: the certificate and the webhook
 //! configurations (`trust`), and statuses, Events and resizes (`leader`).
 
 mod cache;
 mod certificate;
+mod events;
 mod leader;
 mod lease;
 mod metrics;
@@ -14,16 +15,20 @@ mod owners;
 mod registration;
 mod server;
 mod snapshot;
+mod store;
+mod stored;
+mod supplied;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod testing;
 mod tofu;
 mod trust;
+mod watched;
 mod webhooks;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use plimsoll_base::Error;
 
@@ -45,6 +50,8 @@ use crate::connect::{self, Target};
 const MANAGER: &str = "plimsoll";
 /// A review takes microseconds. More threads would only cost memory on a large node.
 const MAX_THREADS: usize = 4;
+/// How long a new replica waits for the kinds that only some pods depend on.
+const OPTIONAL_KINDS_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -62,6 +69,8 @@ pub struct Options {
     pub excluded_namespaces: Vec<String>,
     pub resizes_per_minute: u32,
     pub certificate_lifetime: Duration,
+    /// Holds a certificate that someone else issues and renews.
+    pub certificate_secret: Option<String>,
     pub drain: Duration,
     pub log_level: Level,
 }
@@ -82,11 +91,13 @@ struct OperatorState {
     metrics: metrics::Metrics,
     cache: cache::Cache,
     owners: owners::Owners,
-    /// `None` until every watch has listed its kind.
-    snapshot: watch::Sender<Option<Arc<snapshot::Snapshot>>>,
+    lanes: webhooks::Lanes,
+    started: Instant,
     is_leader: watch::Sender<bool>,
     /// The API server has been told to trust the certificate that this replica serves.
     is_trusted: AtomicBool,
+    /// The MutatingWebhookConfiguration is gone, and this replica has failed to restore it.
+    is_unregistered: AtomicBool,
     is_draining: watch::Sender<bool>,
     /// The API server's minor version, as it was when this replica last became the leader.
     kubernetes: parking_lot::Mutex<Option<u32>>,
@@ -99,22 +110,31 @@ impl OperatorState {
             metrics: metrics::Metrics::new(),
             cache: cache::Cache::default(),
             owners: owners::Owners::default(),
-            snapshot: watch::Sender::new(None),
+            lanes: webhooks::Lanes::default(),
+            started: Instant::now(),
             is_leader: watch::Sender::new(false),
             is_trusted: AtomicBool::new(false),
+            is_unregistered: AtomicBool::new(false),
             is_draining: watch::Sender::new(false),
             kubernetes: parking_lot::Mutex::default(),
         }
     }
 
-    fn snapshot(&self) -> Option<Arc<snapshot::Snapshot>> {
-        self.snapshot.borrow().clone()
+    /// `None` until the kinds that every pod depends on have been listed.
+    fn snapshot(&self, namespace: &str) -> Option<snapshot::Snapshot> {
+        self.owners.is_synced().then(|| self.cache.store.lock().snapshot(namespace))?
+    }
+
+    /// Whether every kind has been listed, but for optional ones that have had their time.
+    fn has_caches(&self) -> bool {
+        let is_late = self.started.elapsed() >= OPTIONAL_KINDS_WAIT;
+        self.snapshot("").is_some_and(|snapshot| is_late || snapshot.unlisted.is_empty())
     }
 
     fn readiness(&self) -> Result<(), &'static str> {
         if *self.is_draining.borrow() {
             Err("draining")
-        } else if self.snapshot().is_none() {
+        } else if !self.has_caches() {
             Err("waiting for the caches")
         } else if !self.is_trusted.load(Ordering::Relaxed) {
             Err("waiting for the certificate and the webhook configurations")

@@ -1,6 +1,7 @@
 //! Who owns the controllers of pods, so that a rule can name a resource several steps above a pod.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use kube::api::{DynamicObject, PartialObjectMeta};
@@ -10,7 +11,7 @@ use plimsoll_core::{Ancestor, Workload};
 use tokio::task::JoinSet;
 
 use super::OperatorState;
-use super::mirror::{self, Mirror};
+use super::mirror::{self, Key, Mirror};
 use crate::kinds::{CONTROLLERS, Kind};
 
 /// Owner references can form a circle.
@@ -18,13 +19,39 @@ const MAX_LINEAGE: usize = 32;
 
 type Metadata = PartialObjectMeta<DynamicObject>;
 
-/// An object without owners is not kept.
+struct Controller {
+    /// Tells it from an earlier one of its name.
+    uid_hash: u64,
+    owners: Box<[Ancestor]>,
+}
+
+fn hash(uid: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    uid.hash(&mut hasher);
+    hasher.finish()
+}
+
 #[derive(Default)]
-pub(super) struct Owners(RwLock<BTreeMap<Kind, Mirror<Box<[Ancestor]>>>>);
+pub(super) struct Owners(RwLock<BTreeMap<Kind, Mirror<Controller>>>);
 
 impl Owners {
     pub(super) fn is_synced(&self) -> bool {
         self.0.read().values().filter(|mirror| mirror.is_synced()).count() == CONTROLLERS.len()
+    }
+
+    #[cfg(any(test, fuzzing))]
+    pub(super) fn none() -> Self {
+        let listed = |kind| {
+            let mut mirror = Mirror::default();
+            mirror.take::<Metadata>(&kube::runtime::watcher::Event::InitDone, |_, _| None);
+            (kind, mirror)
+        };
+        Self(RwLock::new(CONTROLLERS.map(listed).into()))
+    }
+
+    pub(super) fn knows(&self, kind: Kind, key: &Key, uid: &str) -> bool {
+        let kinds = self.0.read();
+        kinds.get(&kind).and_then(|mirror| mirror.get(key)).is_some_and(|known| known.uid_hash == hash(uid))
     }
 
     /// Adds the owners of the workload's owners.
@@ -35,7 +62,9 @@ impl Owners {
             let key = (workload.object.namespace.clone(), ancestor.name.clone());
             let mirror =
                 kinds.iter().find(|(kind, _)| ancestor.api_group == kind.group && ancestor.kind == kind.name);
-            for owner in mirror.and_then(|(_, mirror)| mirror.get(&key)).into_iter().flatten() {
+            for owner in
+                mirror.and_then(|(_, mirror)| mirror.get(&key)).into_iter().flat_map(|known| &known.owners)
+            {
                 if !workload.lineage.contains(owner) {
                     workload.lineage.push(owner.clone());
                 }
@@ -44,14 +73,17 @@ impl Owners {
     }
 }
 
-fn owners_of(object: &Metadata) -> Option<Box<[Ancestor]>> {
-    let owners = object.metadata.owner_references.as_ref()?.iter().map(|owner| Ancestor {
+fn controller(object: &Metadata) -> Controller {
+    let owners = object.metadata.owner_references.iter().flatten().map(|owner| Ancestor {
         api_group: owner.api_version.split_once('/').map_or("", |(group, _)| group).into(),
         kind: owner.kind.as_str().into(),
         name: owner.name.as_str().into(),
         is_generated: false,
     });
-    Some(owners.collect())
+    Controller {
+        uid_hash: hash(object.metadata.uid.as_deref().unwrap_or_default()),
+        owners: owners.collect(),
+    }
 }
 
 pub(super) fn start(shared: &Arc<OperatorState>, client: &Client, tasks: &mut JoinSet<()>) {
@@ -59,13 +91,13 @@ pub(super) fn start(shared: &Arc<OperatorState>, client: &Client, tasks: &mut Jo
         let (shared, api) = (shared.clone(), Api::<Metadata>::all_with(client.clone(), &kind.resource()));
         tasks.spawn(async move {
             let take = |event| {
-                let mut kinds = shared.owners.0.write();
-                let mirror = kinds.entry(kind).or_default();
-                let was_synced = mirror.is_synced();
-                mirror.take(&event, |object, _| owners_of(object));
-                if mirror.is_synced() && !was_synced {
-                    shared.cache.changed.notify_one();
-                }
+                shared
+                    .owners
+                    .0
+                    .write()
+                    .entry(kind)
+                    .or_default()
+                    .take(&event, |object, _| Some(controller(object)));
             };
             mirror::follow(&shared, kind, api, take).await;
         });

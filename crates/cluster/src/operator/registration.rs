@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use axum::http::Uri;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use kube::api::ObjectMeta;
 use serde_json::{Value, json};
 
 use super::Options;
@@ -55,8 +56,17 @@ pub(super) fn host(options: &Options) -> String {
         .map_or_else(|| format!("{}.{}.svc", options.name, options.namespace), |url| url.host.clone())
 }
 
+/// The marks by which Helm knows an object of its release. They never change, so it shares them with no conflict.
+pub(super) fn helm_marks(metadata: &ObjectMeta) -> Option<Value> {
+    let annotation = |key| Some((key, metadata.annotations.as_ref()?.get(key)?.as_str()));
+    let release = [annotation("meta.helm.sh/release-name")?, annotation("meta.helm.sh/release-namespace")?];
+    Some(
+        json!({"labels": {"app.kubernetes.io/managed-by": "Helm"}, "annotations": Value::from_iter(release)}),
+    )
+}
+
 /// The configuration of this kind, trusting the CAs in `bundle`.
-pub(super) fn desired(kind: Kind, options: &Options, bundle: &str) -> Value {
+pub(super) fn desired(kind: Kind, options: &Options, bundle: &str, helm_marks: Option<&Value>) -> Value {
     let entry = |webhook: &Webhook, operations: &[&str], kinds: &[Kind]| {
         let mut client = match &options.webhook_url {
             Some(url) => json!({"url": format!("{}{}", url.base, webhook.path)}),
@@ -98,13 +108,11 @@ pub(super) fn desired(kind: Kind, options: &Options, bundle: &str) -> Value {
     } else {
         vec![entry(&RULES, &["CREATE", "UPDATE"], &OWN)]
     };
-    json!({
-        "apiVersion": kind.api_version(),
-        "kind": kind.name,
-        // Without the annotation, AKS adds exclusions of its own to every webhook.
-        "metadata": {"name": options.name, "annotations": {"admissions.enforcer/disabled": "true"}},
-        "webhooks": webhooks,
-    })
+    let mut metadata = helm_marks.cloned().unwrap_or_default();
+    metadata["name"] = options.name.as_str().into();
+    // Without it, AKS adds exclusions of its own to every webhook.
+    metadata["annotations"]["admissions.enforcer/disabled"] = "true".into();
+    json!({"apiVersion": kind.api_version(), "kind": kind.name, "metadata": metadata, "webhooks": webhooks})
 }
 
 /// The CAs that a configuration trusts.

@@ -68,6 +68,7 @@ async fn readyz(State(shared): State<Arc<OperatorState>>) -> impl IntoResponse {
 }
 
 async fn metrics(State(shared): State<Arc<OperatorState>>) -> impl IntoResponse {
+    shared.metrics.count_objects(&shared.cache.store.lock());
     shared
         .metrics
         .text()

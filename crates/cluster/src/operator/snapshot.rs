@@ -1,92 +1,136 @@
-//! The cluster's rules and policies at one moment, as the engine takes them.
+//! What bears on one namespace's pods at one moment, as the engine takes it.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use kube::api::DynamicObject;
 use plimsoll_core::engine::WorkloadContext;
+use plimsoll_core::profile::ProfileKind;
 use plimsoll_core::rules::{Rule, Scope};
 use plimsoll_core::{Cause, Workload};
-use plimsoll_manifest::context::{Context, Home};
-use tracing::warn;
+use plimsoll_manifest::context::{Context, Home, Parts, RuleSet};
 
-use super::mirror::{self, Key};
-use crate::kinds::Kind;
+use super::stored::{Body, Stored};
+use crate::kinds::{Kind, SG_INSTANCE_PROFILE, VERTICAL_POD_AUTOSCALER};
 use crate::text;
 
-/// One object, without anything that changes while its meaning does not.
-#[derive(Debug)]
-pub(crate) struct Stored {
-    pub kind: Kind,
-    pub key: Key,
-    pub uid: String,
-    pub generation: i64,
-    text: String,
-    fault: OnceLock<Option<String>>,
+/// Stands for the cluster's rules and the engine's own work, in values.
+const BASE_WORK: usize = 100;
+/// In bytes, of what bears on its sizes.
+const USUAL_POD: usize = 700;
+/// Sizing a usual pod among 30 usual SizeRules is about this much. See [`Snapshot::work`].
+pub(super) const LIGHT_WORK: usize = 500_000;
+const MOST_WORK: usize = 1000 * LIGHT_WORK;
+/// Containers times the resources that rules name. The engine holds several copies of each.
+const MOST_SIZES: usize = 4096;
+
+/// Valid objects, and the form that the engine takes them in once that is needed.
+pub(super) struct Layer<T> {
+    pub objects: Vec<Arc<Stored>>,
+    values: usize,
+    built: OnceLock<T>,
 }
 
-impl PartialEq for Stored {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.uid, self.generation, &self.text) == (&other.uid, other.generation, &other.text)
+impl<T> Layer<T> {
+    pub(super) fn new(objects: Vec<Arc<Stored>>) -> Self {
+        let values = objects.iter().map(|object| object.size.values).sum();
+        Self { objects, values, built: OnceLock::new() }
     }
 }
 
-impl Stored {
-    pub(crate) fn new(kind: Kind, object: &DynamicObject) -> Self {
-        Self {
-            kind,
-            key: mirror::key(object),
-            uid: object.metadata.uid.clone().unwrap_or_default(),
-            generation: object.metadata.generation.unwrap_or_default(),
-            text: text::of(&text::manifest(kind, object)),
-            fault: OnceLock::new(),
-        }
+impl Layer<RuleSet> {
+    fn rules(&self) -> &RuleSet {
+        let rules = self.objects.iter().filter_map(|object| object.rule().cloned());
+        self.built.get_or_init(|| RuleSet::new(rules.collect()))
     }
+}
 
-    /// Why it is ignored.
-    pub(super) fn fault(&self) -> Option<&str> {
-        let find = || {
-            let errors = Some(text::vet(&self.text).errors).filter(|errors| !errors.is_empty())?.join("\n");
-            warn!(kind = self.kind.name, namespace = %self.key.0, name = %self.key.1, errors, "ignored, as it is invalid");
-            Some(errors)
-        };
-        self.fault.get_or_init(find).as_deref()
+impl Layer<Context> {
+    fn context(&self) -> &Context {
+        self.built.get_or_init(|| {
+            let mut context = Context::default();
+            for stored in &self.objects {
+                if let Body::Text(text) = &stored.body {
+                    // The same text has been read before, and found valid.
+                    drop(text::read(text, stored.id, |object| context.add(object, Home::Everywhere)));
+                }
+            }
+            context.finish(None);
+            context
+        })
     }
 }
 
 pub(crate) struct Snapshot {
-    context: Context,
-    /// Our own kinds, valid or not. An object's index here is the source in its spans.
-    pub(super) own: Vec<Arc<Stored>>,
+    pub(super) version: u64,
+    /// The optional kinds that could not be listed so far.
+    pub(super) unlisted: Arc<BTreeSet<Kind>>,
+    pub(super) cluster_rules: Arc<Layer<RuleSet>>,
+    pub(super) cluster: Arc<Layer<Context>>,
+    pub(super) namespace_rules: Arc<Layer<RuleSet>>,
+    pub(super) namespace: Arc<Layer<Context>>,
 }
 
 impl Snapshot {
-    pub(crate) fn new(objects: &[Arc<Stored>]) -> Self {
-        let (own, others): (Vec<_>, Vec<_>) =
-            objects.iter().cloned().partition(|object| object.kind.is_own());
-        let mut context = Context::default();
-        for (source, object) in
-            (0..).zip(own.iter().chain(&others)).filter(|(_, object)| object.fault().is_none())
-        {
-            // `fault` has read the same text, and has told of whatever is wrong with it.
-            drop(text::read(&object.text, source, |object| context.add(object, Home::Everywhere)));
+    /// A bound on the steps that sizing takes: each value of a team's rules may meet each byte of its pod.
+    pub(super) fn work(&self, pod: &str) -> usize {
+        (self.namespace_rules.values + BASE_WORK).saturating_mul(pod.len().max(USUAL_POD))
+    }
+
+    /// `text` is the workload's. The error says that sizing it would take too long, or too much memory.
+    pub(crate) fn for_workload(
+        &self,
+        workload: &Workload,
+        text: &str,
+    ) -> Result<WorkloadContext<'_>, String> {
+        const TOO_LARGE: &str = "the pod and its namespace's SizeRules are too large together";
+        if self.work(text) > MOST_WORK {
+            return Err(TOO_LARGE.into());
         }
-        context.finish(None);
-        Self { context, own }
+        let parts = Parts {
+            cluster_rules: self.cluster_rules.rules(),
+            namespace_rules: self.namespace_rules.rules(),
+            cluster: self.cluster.context(),
+            namespace: self.namespace.context(),
+        };
+        let context = parts.for_workload(workload);
+        let is_too_many = |resources| workload.pod.containers.len() * resources > MOST_SIZES;
+        // The first is a bound on the second, and costs nothing.
+        if is_too_many(self.namespace_rules.values) && is_too_many(resources_in(&context.rules)) {
+            return Err(TOO_LARGE.into());
+        }
+        Ok(context)
     }
 
-    pub(crate) fn for_workload(&self, workload: &Workload) -> WorkloadContext<'_> {
-        self.context.for_workload(workload, None, &mut Vec::new())
+    /// An autoscaler's pod cannot be sized without knowing which of its requests the autoscaler owns.
+    pub(super) fn lacks_autoscalers(&self) -> bool {
+        self.unlisted.contains(&VERTICAL_POD_AUTOSCALER)
     }
 
-    /// The valid rules.
-    pub(super) fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.context.rules.iter()
+    /// The object that a rule was read from.
+    pub(super) fn source(&self, id: u32) -> Option<&Stored> {
+        let mut rules = self.namespace_rules.objects.iter().chain(&self.cluster_rules.objects);
+        rules.find(|rule| rule.id == id).map(AsRef::as_ref)
     }
 
-    /// A rule's place in `own`.
-    pub(super) fn index(&self, rule: &Rule) -> Option<u32> {
-        Some(rule.span.source).filter(|source| (*source as usize) < self.own.len())
+    /// When a rule or the SizeProfile that it names was last changed, in seconds since 1970.
+    pub(super) fn last_change(&self, rule: &Rule) -> Option<i64> {
+        let named = rule.spec.profile.iter().filter_map(|wanted| {
+            self.cluster.objects.iter().find(|profile| profile.key.1 == wanted.name.as_str())
+        });
+        named.map(AsRef::as_ref).chain(self.source(rule.span.source)).map(|object| object.changed).max()
     }
+}
+
+fn resources_in(rules: &[&Rule]) -> usize {
+    let entries = rules.iter().flat_map(|rule| &rule.spec.containers);
+    let values = entries.flat_map(|entry| [&entry.set, &entry.default, &entry.min, &entry.max]);
+    values.flat_map(|values| values.iter().map(|(_, resource, _)| resource)).collect::<BTreeSet<_>>().len()
+}
+
+/// Whether the rule names a profile of a kind that could not be listed.
+pub(super) fn awaits_profile(rule: &Rule, unlisted: &BTreeSet<Kind>) -> bool {
+    rule.spec.profile.as_ref().is_some_and(|wanted| wanted.kind == ProfileKind::SGInstanceProfile)
+        && unlisted.contains(&SG_INSTANCE_PROFILE)
 }
 
 /// The rule behind a cause. A SizeRule and a ClusterSizeRule may share a name.

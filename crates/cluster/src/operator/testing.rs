@@ -3,13 +3,13 @@
 #![allow(clippy::unwrap_used)]
 #![cfg_attr(fuzzing, allow(dead_code))]
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 pub(crate) use super::snapshot::Snapshot;
-use super::snapshot::Stored;
+use super::store::Store;
+use super::stored::Stored;
 use super::{Level, OperatorState, Options};
 use crate::kinds::SIZING;
 
@@ -32,17 +32,27 @@ pub(crate) fn limit_range(item: &Value) -> Value {
     object("v1", "LimitRange", "range", &json!({"limits": [item]}))
 }
 
+pub(super) fn put(store: &mut Store, object: &Value) {
+    let kind = SIZING.into_iter().find(|kind| object["kind"] == kind.name).unwrap();
+    let stored = Stored::if_changed(kind, &serde_json::from_str(&object.to_string()).unwrap(), None).unwrap();
+    store.set(kind, &stored.key.clone(), Some(stored));
+}
+
+pub(super) fn store(objects: &[Value]) -> Store {
+    let mut store = Store::default();
+    objects.iter().for_each(|object| put(&mut store, object));
+    SIZING.into_iter().for_each(|kind| store.mark_listed(kind));
+    store
+}
+
+/// Of `shop`.
 pub(crate) fn snapshot(objects: &[Value]) -> Snapshot {
-    let store = |object: &Value| {
-        let kind = SIZING.into_iter().find(|kind| object["kind"] == kind.name).unwrap();
-        Arc::new(Stored::new(kind, &serde_json::from_value(object.clone()).unwrap()))
-    };
-    Snapshot::new(&objects.iter().map(store).collect::<Vec<_>>())
+    store(objects).snapshot("shop").unwrap()
 }
 
 pub(super) fn shared(objects: &[Value]) -> OperatorState {
     let address = ([127, 0, 0, 1], 0).into();
-    let shared = OperatorState::new(Options {
+    let mut shared = OperatorState::new(Options {
         target: crate::Target::default(),
         name: "plimsoll".into(),
         namespace: "plimsoll".into(),
@@ -53,9 +63,11 @@ pub(super) fn shared(objects: &[Value]) -> OperatorState {
         excluded_namespaces: vec!["kube-system".into()],
         resizes_per_minute: 60,
         certificate_lifetime: Duration::from_hours(1),
+        certificate_secret: None,
         drain: Duration::ZERO,
         log_level: Level::INFO,
     });
-    shared.snapshot.send_replace(Some(Arc::new(snapshot(objects))));
+    *shared.cache.store.lock() = store(objects);
+    shared.owners = super::owners::Owners::none();
     shared
 }

@@ -59,6 +59,10 @@ impl Profiles {
         self.by_name.named(&key(ProfileKind::SGInstanceProfile, namespace, name), folder)?.1.as_ref()
     }
 
+    pub(super) fn get(&self, wanted: &ProfileRef, namespace: &str) -> Option<&Profile> {
+        self.by_name.named(&key(wanted.kind, namespace, &wanted.name), None).map(|(profile, _)| profile)
+    }
+
     /// The profiles that a workload's rules and annotation name.
     pub(super) fn named(
         &self,

@@ -48,6 +48,10 @@ pub(crate) struct OperatorArgs {
     #[arg(long, value_name = "DURATION", default_value = "90d", value_parser = lifetime)]
     certificate_lifetime: Duration,
 
+    /// Serve the certificate in this Secret of its namespace, as from cert-manager, in place of its own
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    certificate_secret: Option<String>,
+
     /// How long to keep answering after SIGTERM
     #[arg(long, value_name = "DURATION", default_value = "3s", value_parser = duration)]
     drain: Duration,
@@ -82,6 +86,7 @@ pub(crate) fn run(args: OperatorArgs) -> Result<Status, Failure> {
         excluded_namespaces: args.exclude_namespaces.into_iter().filter(|name| !name.is_empty()).collect(),
         resizes_per_minute: args.resizes_per_minute,
         certificate_lifetime: args.certificate_lifetime,
+        certificate_secret: args.certificate_secret,
         drain: args.drain,
         log_level: args.log_level,
     })?;

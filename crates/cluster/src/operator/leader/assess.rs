@@ -1,5 +1,7 @@
 //! What the rules make of one existing pod.
 
+use std::collections::HashSet;
+
 use plimsoll_core::drift::{Step, is_resize_wanted};
 use plimsoll_core::engine::{RuleIssue, changes};
 use plimsoll_core::rules::Mode;
@@ -7,16 +9,18 @@ use plimsoll_core::{Cause, Code, Pod, Role, checks};
 use serde_json::{Value, json};
 
 use crate::operator::OperatorState;
-use crate::operator::snapshot::{Snapshot, author};
+use crate::operator::snapshot::{Snapshot, author, awaits_profile};
 use crate::text;
 
 /// One rule and one pod.
 #[derive(Clone, Copy, Debug, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is counted in the rule's status")]
 pub(super) struct Standing {
-    /// An index into the snapshot's own objects.
+    /// The stored rule's id.
     pub rule: u32,
     pub is_outdated: bool,
+    /// It is outdated, though it was created after the rule was last changed.
+    pub is_missed: bool,
     pub needs_restart: bool,
     pub is_put_back: bool,
     pub would_change: bool,
@@ -37,50 +41,58 @@ pub(super) struct Assessment {
     pub resize: Option<Box<Resize>>,
 }
 
-/// The pod's assessment, and what to say about the values that were put back.
+/// The pod's assessment, and what to say about the values that were put back. `created` is in seconds since 1970.
 pub(super) fn assess(
     shared: &OperatorState,
     snapshot: &Snapshot,
     text: &str,
+    created: Option<i64>,
 ) -> (Assessment, Option<String>) {
     let kubernetes = *shared.kubernetes.lock();
     let Ok(mut running) = crate::running::read(text, kubernetes) else { return Default::default() };
     shared.owners.complete(&mut running.workload);
     let workload = &running.workload;
-    let workload_context = snapshot.for_workload(workload);
+    let Ok(workload_context) = snapshot.for_workload(workload, text) else { return Default::default() };
     let sizing = workload_context.size(workload);
     let steps = running.drift(&workload_context, &sizing);
     let audited = workload_context.audit(workload);
     let required = workload_context.require(workload).map(|required| required.after);
-    let unapplied = |mode| {
-        let pod = match mode {
-            Mode::Enforce => None,
-            Mode::Audit => audited.as_ref(),
-            Mode::Require => required.as_ref(),
-        };
-        pod.map(|pod| changes(&sizing.after, pod)).unwrap_or_default()
+    // By id, so that each rule is looked up, and not sought among all causes.
+    let authors = |causes: &mut dyn Iterator<Item = &Cause>| -> HashSet<u32> {
+        causes.filter_map(|cause| author(cause, &workload_context)).map(|rule| rule.span.source).collect()
     };
-    let put_back = sizing.issues.iter().filter_map(|issue| match issue {
+    let [auditing, requiring] = [audited, required].map(|pod| {
+        let changes = pod.iter().flat_map(|pod| changes(&sizing.after, pod));
+        authors(&mut changes.filter_map(|change| change.cause))
+    });
+    let outdating = authors(&mut steps.iter().map(|step| &step.cause));
+    let restarting = authors(&mut steps.iter().filter(|step| !step.is_in_place).map(|step| &step.cause));
+    let put_back = authors(&mut sizing.issues.iter().filter_map(|issue| match issue {
         RuleIssue::Reverted(put_back) => put_back.cause.as_ref(),
         _ => None,
-    });
+    }));
 
     let concerned = workload_context.rules.iter().filter(|rule| rule.concerns(&workload.pod));
-    let standings = concerned.filter_map(|rule| {
-        let is_author = |cause: &Cause| {
-            author(cause, &workload_context).is_some_and(|author| std::ptr::eq(author, *rule))
-        };
-        let mut own_steps = steps.iter().filter(|step| is_author(&step.cause)).peekable();
-        Some(Standing {
-            rule: snapshot.index(rule)?,
-            is_outdated: own_steps.peek().is_some(),
-            needs_restart: own_steps.any(|step| !step.is_in_place),
-            is_put_back: put_back.clone().any(is_author),
-            would_change: unapplied(rule.spec.mode).iter().filter_map(|change| change.cause).any(is_author),
-        })
+    let standings = concerned.map(|rule| {
+        let id = rule.span.source;
+        Standing {
+            rule: id,
+            is_outdated: outdating.contains(&id),
+            is_missed: outdating.contains(&id) && created >= snapshot.last_change(rule),
+            needs_restart: restarting.contains(&id),
+            is_put_back: put_back.contains(&id),
+            would_change: match rule.spec.mode {
+                Mode::Enforce => false,
+                Mode::Audit => auditing.contains(&id),
+                Mode::Require => requiring.contains(&id),
+            },
+        }
     });
     let findings = checks::sizing_findings(workload, &workload_context, &sizing);
-    let resize = is_resize_wanted(&workload_context).then(|| resize(&workload.pod, &steps)).flatten();
+    // Without its profile, a rule would resize a pod to values that last only until the profile is known.
+    let is_whole = !workload_context.rules.iter().any(|rule| awaits_profile(rule, &snapshot.unlisted));
+    let is_wanted = is_whole && is_resize_wanted(&workload_context);
+    let resize = is_wanted.then(|| resize(&workload.pod, &steps)).flatten();
     let assessment = Assessment { standings: standings.collect(), resize: resize.map(Box::new) };
     (assessment, findings.iter().find(|finding| finding.code == Code::PutBack).map(text::sentence))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::events::{Notice, Reason, Subject};
+use crate::operator::events::{Notice, Reason, Subject};
 use crate::pod::{Owner, SIZED_ANNOTATION, SlimPod};
 
 const REPLACEMENTS: usize = 3;

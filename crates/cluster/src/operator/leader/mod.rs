@@ -3,14 +3,16 @@
 mod assess;
 mod census;
 mod churn;
-mod events;
+mod conditions;
 mod resize;
 mod statuses;
+
+use std::time::Duration;
 
 use kube::{Api, Client};
 use parking_lot::Mutex;
 
-use super::{OperatorState, mirror};
+use super::{OperatorState, events, mirror};
 use crate::kinds::POD;
 use census::Census;
 
@@ -26,17 +28,17 @@ pub(super) async fn lead_when_elected(shared: &OperatorState, client: &Client) {
 }
 
 async fn lead(shared: &OperatorState, client: &Client) {
-    let snapshot =
-        shared.snapshot.subscribe().wait_for(Option::is_some).await.ok().and_then(|first| first.clone());
-    let Some(snapshot) = snapshot else { return };
+    while !shared.has_caches() {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
     let version = client.apiserver_version().await.ok();
     *shared.kubernetes.lock() = version.and_then(|version| crate::running::minor_version(&version.minor));
     let (notices, inbox) = events::channel();
-    let census = Mutex::new(Census::new(shared, snapshot, notices));
+    let census = Mutex::new(Census::new(shared, notices));
     tokio::select! {
         () = mirror::follow(shared, POD, Api::all(client.clone()), |event| census.lock().take(&event)) => {}
         () = statuses::keep(shared, client, &census) => {}
         () = resize::keep(shared, client, &census) => {}
-        () = events::publish(shared, client, inbox) => {}
+        () = events::publish_all(shared, client, inbox) => {}
     }
 }

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use tracing::warn;
 
 use super::census::Census;
-use super::events::{Notice, Reason, Subject};
 use crate::connect::{reason, refusal_code};
+use crate::operator::events::{Notice, Reason, Subject};
 use crate::operator::{MANAGER, OperatorState};
 use crate::pod::WatchedPod;
 

@@ -4,6 +4,7 @@
 pub mod fuzz;
 mod managed_fields;
 mod patch;
+mod patience;
 mod pods;
 mod rules;
 mod templates;
@@ -25,50 +26,85 @@ use compact_str::CompactString;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::time::timeout;
 use tracing::{debug, warn};
 
 use super::OperatorState;
+use super::snapshot::{LIGHT_WORK, Snapshot};
 use crate::text;
+use patience::Awaited;
+pub(super) use patience::Lanes;
 
 /// A review holds an object and its earlier state, and the API server takes 3 MiB for each.
 const MAX_BODY: usize = 8 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(2);
+/// A larger request is not even read on the server's threads.
+const LIGHT_BODY: usize = 32 << 10;
+/// The API server waits for 2 s. An answer before then can at least say why the pod was not sized.
+const DEADLINE: Duration = Duration::from_millis(1800);
 /// The API server may cut a longer one.
 const MAX_WARNING: usize = 256;
 
 pub(super) struct Webhook {
     pub name: &'static str,
     pub path: &'static str,
-    judge: fn(&OperatorState, &str) -> Judged,
+    judge: fn(&OperatorState, &str, Stage) -> Judged,
 }
 
-/// A request's identity and its decision. An error says why there is none, and the request is then allowed as it is.
-type Judged = Result<(Identity, Decision), String>;
+type Judged = Result<(Identity, Decision), Undecided>;
+/// The outcome, and the review to send back.
+type Answer = Result<(&'static str, String), Refused>;
+
+/// What has been done for a review so far.
+#[derive(Clone, Copy, Default)]
+struct Stage {
+    is_in_lane: bool,
+    has_waited_in_vain: bool,
+}
+
+enum Undecided {
+    /// The request is allowed as it is, for this reason.
+    Skipped(String),
+    /// It would hold up other reviews.
+    Heavy,
+    Awaits(Awaited),
+}
+
+impl<T: Into<String>> From<T> for Undecided {
+    fn from(reason: T) -> Self {
+        Self::Skipped(reason.into())
+    }
+}
 
 pub(super) const PODS: Webhook = Webhook {
     name: "pods",
     path: "/mutate/pods",
-    judge: |shared, body| judge(shared, &managed_fields::emptied(body), pods::decide),
+    judge: |shared, body, stage| judge(shared, &managed_fields::emptied(body), stage, pods::decide),
 };
 pub(super) const TEMPLATES: Webhook = Webhook {
     name: "zero-limits",
     path: "/mutate/workloads",
-    judge: |shared, body| judge(shared, body, templates::decide),
+    judge: |shared, body, stage| judge(shared, body, stage, templates::decide),
 };
 pub(super) const RULES: Webhook = Webhook {
     name: "rules",
     path: "/validate/rules",
-    judge: |shared, body| judge(shared, body, rules::decide),
+    judge: |shared, body, stage| judge(shared, body, stage, rules::decide),
 };
 
 /// The body is read once, straight into the type that its webhook wants.
 fn judge<O: DeserializeOwned>(
     shared: &OperatorState,
     body: &str,
-    decide: fn(&OperatorState, &Request<O>, &mut O) -> Result<Decision, String>,
+    stage: Stage,
+    decide: fn(&OperatorState, &Request<O>, &mut O) -> Result<Decision, Undecided>,
 ) -> Judged {
+    if body.len() > LIGHT_BODY && !stage.is_in_lane {
+        return Err(Undecided::Heavy);
+    }
     let Review::<Request<O>> { mut request } =
         serde_json::from_str(body).map_err(|error| error.to_string())?;
+    request.stage = stage;
     let mut object = request.object.take().ok_or("the request has no object")?;
     let decision = decide(shared, &request, &mut object)?;
     Ok((Identity { uid: request.uid, namespace: request.namespace }, decision))
@@ -97,9 +133,9 @@ struct Request<O> {
     #[serde(default)]
     operation: CompactString,
     object: Option<O>,
-    /// Null on creation.
-    #[serde(default)]
-    old_object: Value,
+    old_object: Option<O>,
+    #[serde(skip)]
+    stage: Stage,
 }
 
 #[derive(Default, Deserialize)]
@@ -110,6 +146,13 @@ struct RequestKind {
 }
 
 impl<O> Request<O> {
+    /// What bears on the workload with this text, if this is the place to size it.
+    fn snapshot(&self, shared: &OperatorState, text: &str) -> Result<Snapshot, Undecided> {
+        let snapshot = shared.snapshot(&self.namespace).ok_or("the caches are not ready")?;
+        let is_heavy = snapshot.work(text) > LIGHT_WORK && !self.stage.is_in_lane;
+        if is_heavy { Err(Undecided::Heavy) } else { Ok(snapshot) }
+    }
+
     fn kind_among(&self, kinds: &[crate::kinds::Kind]) -> Option<crate::kinds::Kind> {
         kinds.iter().copied().find(|kind| self.kind.group == kind.group && self.kind.kind == kind.name)
     }
@@ -193,11 +236,25 @@ pub(super) async fn receive(body: Body, most: usize, patience: Duration) -> Resu
         .map_err(|_| too_large())
 }
 
+fn malformed(error: &dyn std::error::Error) -> Refused {
+    let error = text::clipped(&error.to_string(), MAX_WARNING);
+    (StatusCode::BAD_REQUEST, format!("not an AdmissionReview: {error}\n"))
+}
+
+fn identify(body: &[u8]) -> Result<Identity, Refused> {
+    serde_json::from_slice(body).map(|Review { request }| request).map_err(|error| malformed(&error))
+}
+
 impl Webhook {
-    async fn serve(&self, shared: Arc<OperatorState>, body: Body) -> Response {
+    async fn serve(&'static self, shared: Arc<OperatorState>, body: Body) -> Response {
         let body = receive(body, MAX_BODY, BODY_TIMEOUT).await;
         let started = Instant::now();
-        let answer = body.and_then(|body| self.answer(&shared, &body));
+        let answer = match body {
+            Ok(body) => timeout(DEADLINE, self.pursue(&shared, &body))
+                .await
+                .unwrap_or_else(|_| self.skip(&body, "its namespace's reviews take too long")),
+            Err(refused) => Err(refused),
+        };
         shared.metrics.reviewed(
             self.name,
             answer.as_ref().map_or("malformed", |(outcome, _)| outcome),
@@ -206,28 +263,54 @@ impl Webhook {
         answer.map(|(_, review)| ([(CONTENT_TYPE, "application/json")], review)).into_response()
     }
 
-    /// The outcome, and the review to send back.
-    fn answer(&self, shared: &OperatorState, body: &[u8]) -> Result<(&'static str, String), Refused> {
-        let malformed = |error: String| {
-            (
-                StatusCode::BAD_REQUEST,
-                format!("not an AdmissionReview: {}\n", text::clipped(&error, MAX_WARNING)),
-            )
-        };
-        let (webhook, body) =
-            (self.name, str::from_utf8(body).map_err(|error| malformed(error.to_string()))?);
-        Ok(match (self.judge)(shared, body) {
-            Ok((Identity { uid, namespace }, decision)) => {
-                debug!(webhook, %uid, %namespace, outcome = decision.outcome(), "reviewed");
-                (decision.outcome(), decision.review(&uid))
+    /// Nearly every review is decided by the first attempt.
+    async fn pursue(&'static self, shared: &Arc<OperatorState>, body: &Bytes) -> Answer {
+        let mut stage = Stage::default();
+        loop {
+            let attempt = if stage.is_in_lane {
+                let namespace = identify(body)?.namespace;
+                let (state, body) = (shared.clone(), body.clone());
+                let attempt = shared.lanes.run(&namespace, move || self.attempt(&state, &body, stage)).await;
+                attempt.unwrap_or_else(|| Err("the review failed".into()))
+            } else {
+                self.attempt(shared, body, stage)
+            };
+            match attempt {
+                Ok(answer) => return Ok(answer),
+                Err(Undecided::Skipped(reason)) => return self.skip(body, &reason),
+                Err(Undecided::Heavy) => stage.is_in_lane = true,
+                Err(Undecided::Awaits(awaited)) => stage.has_waited_in_vain = !awaited.wait(shared).await,
             }
-            Err(error) => {
-                let Review { request: Identity { uid, namespace } } =
-                    serde_json::from_str(body).map_err(|error| malformed(error.to_string()))?;
-                let error = text::clipped(&error, MAX_WARNING);
-                warn!(webhook, %uid, %namespace, error, "allowed without a review");
-                ("skipped", Decision::default().review(&uid))
-            }
-        })
+        }
+    }
+
+    fn attempt(
+        &self,
+        shared: &OperatorState,
+        body: &[u8],
+        stage: Stage,
+    ) -> Result<(&'static str, String), Undecided> {
+        let body = str::from_utf8(body).map_err(|error| error.to_string())?;
+        let (Identity { uid, namespace }, decision) = (self.judge)(shared, body, stage)?;
+        debug!(webhook = self.name, %uid, %namespace, outcome = decision.outcome(), "reviewed");
+        Ok((decision.outcome(), decision.review(&uid)))
+    }
+
+    fn skip(&self, body: &[u8], reason: &str) -> Answer {
+        let Identity { uid, namespace } = identify(body)?;
+        let error = text::clipped(reason, MAX_WARNING);
+        warn!(webhook = self.name, %uid, %namespace, error, "allowed without a review");
+        let warnings = vec![format!("allowed without a review: {error}")];
+        Ok(("skipped", Decision { warnings, ..Decision::default() }.review(&uid)))
+    }
+
+    /// As `pursue` ends, with no runtime.
+    #[cfg(any(test, fuzzing))]
+    fn answer(&self, shared: &OperatorState, body: &[u8]) -> Answer {
+        match self.attempt(shared, body, Stage { is_in_lane: true, has_waited_in_vain: true }) {
+            Ok(answer) => Ok(answer),
+            Err(Undecided::Skipped(reason)) => self.skip(body, &reason),
+            Err(Undecided::Heavy | Undecided::Awaits(_)) => unreachable!("the last stage defers nothing"),
+        }
     }
 }

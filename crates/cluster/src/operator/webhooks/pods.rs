@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::patch::{self, Operation};
-use super::{Decision, Request};
+use super::patience::Awaited;
+use super::{Decision, Request, Undecided};
 use crate::kinds::POD;
 use crate::operator::OperatorState;
 use crate::operator::snapshot::author_name;
@@ -30,22 +31,31 @@ pub(super) fn decide(
     shared: &OperatorState,
     request: &Request<SlimPod>,
     pod: &mut SlimPod,
-) -> Result<Decision, String> {
+) -> Result<Decision, Undecided> {
     if request.operation != "CREATE"
         || request.kind_among(&[POD]).is_none()
         || shared.options.excludes(&request.namespace)
     {
         return Ok(Decision::default());
     }
-    let snapshot = shared.snapshot().ok_or("the caches are not ready")?;
     if pod.is_mirror() {
         return Ok(Decision::default());
     }
     pod.metadata.namespace = request.namespace.to_string();
-    text::read_pod(&pod.text(), |object, mut site| {
+    let text = pod.text();
+    let snapshot = request.snapshot(shared, &text)?;
+    if pod.is_autoscaled() && snapshot.lacks_autoscalers() {
+        return Err("a VerticalPodAutoscaler sizes this pod, and that kind cannot be listed".into());
+    }
+    text::read_pod(&text, |object, mut site| {
+        if !request.stage.has_waited_in_vain
+            && let Some(awaited) = Awaited::by(pod, &site.workload, shared)
+        {
+            return Err(Undecided::Awaits(awaited));
+        }
         shared.owners.complete(&mut site.workload);
         let workload = &site.workload;
-        let workload_context = snapshot.for_workload(workload);
+        let workload_context = snapshot.for_workload(workload, &text)?;
         // The API server may refill a value and call again. Sizing is idempotent, so that call ends at this pod too.
         let sizing = workload_context.size(workload);
         let mut decision = Decision {
@@ -72,8 +82,8 @@ pub(super) fn decide(
         if !decision.patch.is_empty() {
             decision.patch.extend(annotate(pod, &workload_context, &sizing));
         }
-        decision
-    })
+        Ok(decision)
+    })?
 }
 
 /// For kubectl to show: where a rule had to give way, or is broken.

@@ -1,23 +1,35 @@
-//! Refuses a rule or a profile that `check` would refuse, in the same words.
+//! Refuses a rule or a profile that `check` would refuse, in the same words, and one that is too large.
 
-use kube::api::DynamicObject;
-
-use super::{Decision, Request};
-use crate::kinds::OWN;
+use super::{Decision, Request, Undecided};
+use crate::kinds::{OWN, SIZE_RULE};
 use crate::operator::OperatorState;
+use crate::operator::watched::Watched;
 use crate::text;
 
 pub(super) fn decide(
-    _: &OperatorState,
-    request: &Request<DynamicObject>,
-    object: &mut DynamicObject,
-) -> Result<Decision, String> {
+    shared: &OperatorState,
+    request: &Request<Watched>,
+    object: &mut Watched,
+) -> Result<Decision, Undecided> {
     let kind = request.kind_among(&OWN).ok_or("it is none of Plimsoll's kinds")?;
+    let old = request.old_object.as_ref();
     // One that got in while the webhook was down can still lose a finalizer.
-    if request.operation == "UPDATE" && request.old_object["spec"] == object.data["spec"] {
+    if old.is_some_and(|old| old.spec() == object.spec()) {
         return Ok(Decision::default());
     }
-    let verdict = text::vet(&text::of(&text::manifest(kind, object)));
+    let size = object.size();
+    let crowding = || {
+        // A namespace that is over its total can still shorten its rules.
+        if kind != SIZE_RULE || old.is_some_and(|old| size.is_within(old.size())) {
+            return None;
+        }
+        let key = (request.namespace.clone(), object.meta.name.as_deref().unwrap_or_default().into());
+        (shared.cache.store.lock().total_without(&key) + size).namespace_fault()
+    };
+    if let Some(fault) = size.object_fault().or_else(crowding) {
+        return Ok(Decision { refusal: Some(fault), ..Decision::default() });
+    }
+    let verdict = text::vet(&object.text(kind), text::PASSING);
     let refusal = (!verdict.errors.is_empty()).then(|| verdict.errors.join("\n"));
     Ok(Decision { refusal, warnings: verdict.warnings, ..Decision::default() })
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Decision, Request, patch};
+use super::{Decision, Request, Undecided, patch};
 use crate::kinds::CONTROLLERS;
 use crate::operator::OperatorState;
 use crate::text;
@@ -15,13 +15,12 @@ pub(super) fn decide(
     shared: &OperatorState,
     request: &Request<Value>,
     workload: &mut Value,
-) -> Result<Decision, String> {
+) -> Result<Decision, Undecided> {
     let Some(kind) =
         request.kind_among(&CONTROLLERS).filter(|_| !shared.options.excludes(&request.namespace))
     else {
         return Ok(Decision::default());
     };
-    let snapshot = shared.snapshot().ok_or("the caches are not ready")?;
     let metadata =
         workload.get_mut("metadata").and_then(Value::as_object_mut).ok_or("the object has no metadata")?;
     metadata.remove("managedFields");
@@ -29,13 +28,15 @@ pub(super) fn decide(
     // A Deployment knows its ReplicaSet by the template, and would make new ones without end.
     let is_copy = kind.name == "ReplicaSet" && metadata.contains_key("ownerReferences");
     // A template that is stored already is valid. Changing it would start a rollout that nobody asked for.
-    if is_copy || template(workload) == template(&request.old_object) {
+    if is_copy || template(workload) == request.old_object.as_ref().and_then(template) {
         return Ok(Decision::default());
     }
-    text::read_pod(&text::of(workload), |object, mut site| {
+    let text = text::of(workload);
+    let snapshot = request.snapshot(shared, &text)?;
+    text::read_pod(&text, |object, mut site| {
         shared.owners.complete(&mut site.workload);
         let written = &site.workload.pod;
-        let cleared = snapshot.for_workload(&site.workload).without_zero_limits(written);
+        let cleared = snapshot.for_workload(&site.workload, &text)?.without_zero_limits(written);
         let mut decision = Decision::default();
         for ((old, new), block) in written.containers.iter().zip(&cleared.containers).zip(&site.blocks) {
             patch::resize(
@@ -46,6 +47,6 @@ pub(super) fn decide(
                 &mut decision.patch,
             );
         }
-        decision
-    })
+        Ok(decision)
+    })?
 }

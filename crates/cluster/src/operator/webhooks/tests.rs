@@ -168,6 +168,35 @@ fn a_bad_rule_is_refused_unless_it_is_stored_already() {
 }
 
 #[test]
+fn a_rule_is_refused_if_it_or_its_namespace_is_too_large() {
+    let sized = |name: &str, names| rule(name, &json!({"containers": [{"names": vec!["a"; names]}]}));
+    let message = |context: &[Value], rule: &Value, old| {
+        respond(&RULES, context, rule, old)["status"]["message"].take()
+    };
+    assert!(
+        message(&[], &sized("r", 10_000), None).as_str().unwrap().starts_with("its spec has 10003 values")
+    );
+    let full = ["a", "b", "c", "d", "e", "f"].map(|name| sized(name, 9000));
+    assert!(message(&full[..5], &full[5], None).as_str().unwrap().contains("over 50000 values"));
+    assert_eq!(message(&full[..5], &sized("a", 9500), Some(&full[0])), Value::Null);
+    assert_eq!(message(&full, &sized("a", 8999), Some(&full[0])), Value::Null);
+}
+
+#[test]
+fn a_pod_that_rules_would_give_thousands_of_sizes_is_passed_over() {
+    let devices: Value = (0..2100).map(|n| (format!("example.com/d{n}"), 1)).collect();
+    let containers = ["a", "b"].map(|name| json!({"name": name, "image": "app"}));
+    let response = respond(
+        &PODS,
+        &[setting(&json!({"limits": devices}))],
+        &pod(&json!({"containers": containers})),
+        None,
+    );
+    assert!(response["allowed"] == true && response["patch"].is_null());
+    assert!(response["warnings"][0].as_str().unwrap().contains("too large together"));
+}
+
+#[test]
 fn what_is_no_review_is_a_bad_request() {
     for body in ["", "{}", "[1]", r#"{"request": {"uid": 1}}"#, &"[".repeat(100_000)] {
         assert_eq!(PODS.answer(&shared(&[]), body.as_bytes()).unwrap_err().0, StatusCode::BAD_REQUEST);

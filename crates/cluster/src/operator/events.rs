@@ -9,9 +9,9 @@ use kube::runtime::events::{Event, EventType, Recorder, Reporter};
 use tokio::sync::mpsc;
 use tracing::{info, warn};
 
+use super::stored::Stored;
+use super::{MANAGER, OperatorState};
 use crate::connect::reason;
-use crate::operator::snapshot::Stored;
-use crate::operator::{MANAGER, OperatorState};
 use crate::text;
 
 const QUEUE: usize = 256;
@@ -25,6 +25,8 @@ pub(super) enum Reason {
     PodsKeepBeingReplaced,
     Resized,
     ResizeRefused,
+    WebhookRestored,
+    WebhookMissing,
 }
 
 /// An object that an Event is about.
@@ -75,32 +77,35 @@ impl Notices {
     }
 }
 
-pub(super) async fn publish(shared: &OperatorState, client: &Client, mut inbox: mpsc::Receiver<Notice>) {
+pub(super) async fn publish_all(shared: &OperatorState, client: &Client, mut inbox: mpsc::Receiver<Notice>) {
+    while let Some(notice) = inbox.recv().await {
+        publish(shared, client, &notice).await;
+    }
+}
+
+pub(super) async fn publish(shared: &OperatorState, client: &Client, notice: &Notice) {
     let reporter =
         Reporter { controller: MANAGER.into(), instance: Some(text::clipped(&shared.options.identity, 128)) };
-    while let Some(notice) = inbox.recv().await {
-        let event = Event {
-            type_: if notice.reason == Reason::Resized { EventType::Normal } else { EventType::Warning },
-            reason: format!("{:?}", notice.reason),
-            note: Some(text::clipped(&notice.note, MAX_NOTE)),
-            action: "Size".into(),
-            secondary: None,
-        };
-        for Subject(subject) in &notice.subjects {
-            info!(
-                reason = event.reason,
-                kind = subject.kind,
-                namespace = subject.namespace,
-                name = subject.name,
-                note = notice.note,
-                "event"
-            );
-            // A recorder that is kept would fold different notes about one object into the first.
-            if let Err(error) = Recorder::new(client.clone(), reporter.clone()).publish(&event, subject).await
-            {
-                warn!(error = reason(&error), "cannot publish an Event");
-            }
-            tokio::time::sleep(PAUSE).await;
+    let event = Event {
+        type_: if notice.reason == Reason::Resized { EventType::Normal } else { EventType::Warning },
+        reason: format!("{:?}", notice.reason),
+        note: Some(text::clipped(&notice.note, MAX_NOTE)),
+        action: "Size".into(),
+        secondary: None,
+    };
+    for Subject(subject) in &notice.subjects {
+        info!(
+            reason = event.reason,
+            kind = subject.kind,
+            namespace = subject.namespace,
+            name = subject.name,
+            note = notice.note,
+            "event"
+        );
+        // A recorder that is kept would fold different notes about one object into the first.
+        if let Err(error) = Recorder::new(client.clone(), reporter.clone()).publish(&event, subject).await {
+            warn!(error = reason(&error), "cannot publish an Event");
         }
+        tokio::time::sleep(PAUSE).await;
     }
 }
