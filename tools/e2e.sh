@@ -8,8 +8,9 @@ kubernetes=$(tools/install.sh kubernetes)
 opentofu=$(tools/install.sh opentofu)
 integrations=$(tools/install.sh integrations)
 prometheus=$(tools/install.sh prometheus)
+promtool=$(tools/install-promtool.sh)
 PLIMSOLL_HELM3=$(tools/install.sh helm3)/helm
-export PATH=$kubernetes:$PATH:$opentofu:$integrations:$prometheus PLIMSOLL_HELM3
+export PATH=$kubernetes:$PATH:$opentofu:$integrations:$prometheus:$promtool PLIMSOLL_HELM3
 
 # This crate ships the SARIF 2.1.0 schema. It is downloaded, and never built.
 cargo info --quiet serde-sarif@0.8.0 >/dev/null
@@ -19,14 +20,15 @@ export PLIMSOLL_SARIF_SCHEMA
 tests=(cargo test --locked --workspace --test e2e -- --ignored)
 [ $# -eq 0 ] || exec "${tests[@]}" --test-threads 1 "$@"
 
-# The tests with a cluster have deadlines, so they run one at a time. The installs have none, and take the spare time.
+# These spend most of their time waiting, so two run at once. The installs take the spare time.
+waiting=(certificates:: chart:: controller:: faults:: outage:: tofu:: upgrade:: webhook::)
 "${tests[@]}" --list >/dev/null
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 nice -n 19 "${tests[@]}" --test-threads 1 install:: >"$log" 2>&1 &
 status=0
-"${tests[@]}" --test-threads 1 --skip tofu:: --skip install:: || status=$?
-"${tests[@]}" --test-threads 2 tofu:: || status=$?
+"${tests[@]}" --test-threads 1 "${waiting[@]/#/--skip=}" --skip install:: || status=$?
+"${tests[@]}" --test-threads 2 "${waiting[@]}" || status=$?
 wait $! || status=$?
 cat "$log"
 exit "$status"

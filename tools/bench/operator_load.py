@@ -100,9 +100,14 @@ def create(objects: Iterable[Json]) -> None:
     kubectl("create --validate=false -f -", "\n".join(map(json.dumps, objects)))
 
 
+def peak_mebibytes(process: subprocess.Popen[bytes]) -> float:
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) / 1024
+
+
 class Bench:
-    def __init__(self, stack: ExitStack) -> None:
-        self.stack, self.binary = stack, plimsoll()
+    def __init__(self, stack: ExitStack, binary: str, has_node: bool = False) -> None:
+        self.stack, self.binary = stack, binary
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.pki = self.folder / "cluster/pki"
         os.environ["PATH"] = f"{Path(tool('kubernetes', 'kubectl')).parent}:{os.environ['PATH']}"
@@ -111,7 +116,13 @@ class Bench:
         os.environ.setdefault("CLUSTER_PORT", "15443")
         script = REPOSITORY / "tools/cluster.sh"
         stack.callback(lambda: subprocess.run([script, "down"], check=False))
-        os.environ["KUBECONFIG"] = subprocess.check_output([script, "up"], text=True).strip()
+        os.environ["KUBECONFIG"] = subprocess.check_output([script, "up", *["--node"] * has_node], text=True).strip()
+        self.tls = ssl.create_default_context(cafile=self.pki / "ca.crt")
+        self.tls.load_cert_chain(self.pki / "admin.crt", self.pki / "admin.key")
+
+    def connect(self) -> HTTPSConnection:
+        """To the API server."""
+        return HTTPSConnection("127.0.0.1", int(os.environ["CLUSTER_PORT"]), context=self.tls)
 
     def spawn(self, *command: object) -> subprocess.Popen[bytes]:
         process = self.stack.enter_context(subprocess.Popen(list(map(str, command))))
@@ -133,13 +144,10 @@ class Bench:
 
     def create_pods(self, count: int, first: int, mark: str) -> float:
         """Seconds for each pod."""
-        server = kubectl("config view -o jsonpath={.clusters[0].cluster.server}").removeprefix("https://")
         headers = {"Content-Type": "application/json"}
-        tls = ssl.create_default_context(cafile=self.pki / "ca.crt")
-        tls.load_cert_chain(self.pki / "admin.crt", self.pki / "admin.key")
 
         def connection(index: int) -> None:
-            with closing(HTTPSConnection(server, context=tls)) as api:
+            with closing(self.connect()) as api:
                 for app in (n % APPS for n in range(first + index, first + count, CONNECTIONS)):
                     api.request("POST", f"/api/v1/namespaces/{namespace(app)}/pods", json.dumps(pod(app)), headers)
                     answer = api.getresponse().read().decode()
@@ -165,7 +173,7 @@ def main() -> None:
     parser.add_argument("--pods", type=int, default=10_000)
     total = parser.parse_args().pods
     with ExitStack() as stack:
-        bench = Bench(stack)
+        bench = Bench(stack, plimsoll())
         names = ["plimsoll", *(namespace(app) for app in range(NAMESPACES))]
         create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}} for name in names)
         kubectl("apply --server-side -f -", subprocess.check_output([bench.binary, "crds"], text=True))
@@ -204,8 +212,8 @@ def main() -> None:
             seconds[mark].append(bench.create_pods(BATCH, first, mark))
         matched = "get clustersizerule app-0 -o jsonpath={.status.pods.matched}"
         kubectl("patch clustersizerule app-0 --type merge -p " + '{"spec":{"priority":1}}')
-        wait_for("count of every pod", lambda: int(kubectl(matched)) >= total)
-        memory = dict(line.split(":") for line in Path(f"/proc/{operator.pid}/status").read_text().splitlines())
+        wait_for("count of every pod", lambda: int(kubectl(matched) or 0) >= total)
+        memory = peak_mebibytes(operator)
 
     with_ours, with_peer = (statistics.median(times) for times in seconds.values())
     size = len(compact(pods[0]))
@@ -214,7 +222,7 @@ def main() -> None:
     for name, result, each in (("Plimsoll", ours, with_ours), ("Constant patch", constant, with_peer)):
         print(f"| {name} | {result['rate']:,.0f} | {result['p50']:.2f} ms | {result['p99']:.2f} ms | {1 / each:.0f} |")
     print(f"\nCreating a pod takes {with_ours / with_peer:.2f} times as long as with the constant patch.")
-    print(f"Peak memory of the leader, with {total:,} pods: {int(memory['VmHWM'].split()[0]) / 1024:.0f} MiB")
+    print(f"Peak memory of the leader, with {total:,} pods: {memory:.0f} MiB")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ fn text(value: &Value) -> String {
 
 /// The pods that the server accepts, by name.
 pub(crate) fn stored(cluster: &Cluster, pods: &str) -> BTreeMap<String, Sized> {
-    let output = cluster.kubectl("create --dry-run=server -o json -f -", pods).stdout;
+    let output = cluster.each("create --dry-run=server -o json", pods).stdout;
     let values: Vec<Value> =
         serde_json::Deserializer::from_str(&output).into_iter().map(Result::unwrap).collect();
     let convert = |pod: &Value| {
@@ -82,8 +82,8 @@ fn the_server_does_what_plimsoll_predicts() {
         [("context.yaml", stream(&context)), ("pods.yaml", stream(&pods)), ("rules.yaml", stream(&rules))];
     let folder = Folder::with(&files.each_ref().map(|(name, text)| (*name, text.as_str())));
     let cluster = Cluster::start();
-    cluster.kubectl("create -f -", &files[0].1).exits(0);
-    cluster.kubectl("wait --all-namespaces --all resourcequota --for jsonpath={.status.used}", "").exits(0);
+    cluster.each("create", &files[0].1).exits(0);
+    cluster.awaits_quotas();
     cluster.kubectl(&format!("wait -n n{} serviceaccount/default --for create", NAMESPACES - 1), "").exits(0);
 
     let accepted = stored(&cluster, &files[1].1);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, becomes, eventually};
 use crate::operator::{enforce, pod, setting, sizes, under_steady_creation};
-use crate::support::{Run, plimsoll, repository};
+use crate::support::{Folder, Run, documents, plimsoll, repository};
 
 const RELEASE: &str =
     "plimsoll charts/plimsoll -n plimsoll --wait --timeout 120s --set image.tag=test,drainSeconds=3";
@@ -48,6 +48,7 @@ fn its_rights_are_narrow(cluster: &Cluster) {
         ("delete pods", "no\n"),
         ("create pods --subresource eviction", "no\n"),
         ("patch mutatingwebhookconfigurations/other", "no\n"),
+        ("create mutatingwebhookconfigurations", "no\n"),
     ] {
         assert_eq!(
             cluster
@@ -136,4 +137,28 @@ fn the_operators_own_sizes_can_be_set_and_removed() {
         assert_eq!(container(&format!("resources.limits.memory={nothing}")), [requests.clone(), json!({})]);
     }
     assert_eq!(container("resources=null"), [json!({}), json!({})]);
+}
+
+#[test]
+#[ignore = "needs Helm and promtool: run tools/e2e.sh"]
+fn the_alerts_fire_when_they_should() {
+    let mut helm = Command::new("helm");
+    helm.current_dir(repository()).args([
+        "template",
+        "charts/plimsoll",
+        "--show-only",
+        "templates/alerts.yaml",
+    ]);
+    let rendered =
+        Run::of(helm.args(["--set", "alerts.enabled=true,alerts.labels.team=a"]), "").exits(0).stdout;
+    let rule = &documents(&rendered)[0];
+    assert_eq!(rule["metadata"]["labels"]["team"], "a");
+    let folder = Folder::with(&[
+        ("rules.yaml", &rule["spec"].to_string()),
+        ("tests.yaml", include_str!("alerts.yaml")),
+    ]);
+    folder
+        .shell("promtool check rules rules.yaml; promtool test rules tests.yaml")
+        .exits(0)
+        .says("5 rules found");
 }

@@ -3,11 +3,12 @@
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{Run, command, repository};
+use crate::support::{Run, command, documents, repository};
 
 /// Generous, since a test waits only as long as it must.
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -28,13 +29,13 @@ impl Cluster {
     }
 
     fn up(arguments: &str) -> Self {
+        // No port is offered twice, as tests start their clusters at the same time.
+        static TAKEN: AtomicU16 = AtomicU16::new(0);
         // etcd takes the two ports after the API server's.
         let is_free = |port: &u16| (0..3).all(|next| TcpListener::bind(("127.0.0.1", port + next)).is_ok());
         let first = 16_000 + u16::try_from(std::process::id() % 1000).unwrap() * 9;
-        let cluster = Self {
-            state: tempfile::tempdir().unwrap(),
-            port: (first..32_000).step_by(3).find(is_free).unwrap(),
-        };
+        let mut ports = std::iter::repeat_with(|| first + TAKEN.fetch_add(3, Ordering::Relaxed));
+        let cluster = Self { state: tempfile::tempdir().unwrap(), port: ports.find(is_free).unwrap() };
         cluster.script(arguments).exits(0);
         cluster
     }
@@ -59,6 +60,23 @@ impl Cluster {
     /// `arguments` are split at spaces.
     pub(crate) fn kubectl(&self, arguments: &str, stdin: &str) -> Run {
         Run::of(self.aim(Command::new("kubectl")).args(arguments.split_whitespace()), stdin)
+    }
+
+    /// For many objects. kubectl reads the API's schema again for each document, which takes 60 to 200 ms, but only
+    /// once for a List. The server is as strict with both.
+    pub(crate) fn each(&self, arguments: &str, manifests: &str) -> Run {
+        let items = documents(manifests);
+        let list = (items.len() > 10)
+            .then(|| json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());
+        self.kubectl(&format!("{arguments} -f -"), list.as_deref().unwrap_or(manifests))
+    }
+
+    /// Waits until every quota is in force. `kubectl wait` would take 0.2 s for each.
+    pub(crate) fn awaits_quotas(&self) {
+        eventually(|| {
+            let quotas = self.get("resourcequotas --all-namespaces");
+            quotas["items"].as_array().unwrap().iter().all(|quota| quota["status"]["used"].is_object())
+        });
     }
 
     pub(crate) fn helm(&self, arguments: &str) -> Run {
@@ -112,7 +130,7 @@ pub(crate) fn becomes<T: PartialEq + std::fmt::Debug>(mut read: impl FnMut() -> 
     let started = Instant::now();
     let mut actual = read();
     while actual != *expected && started.elapsed() < PATIENCE {
-        std::thread::sleep(Duration::from_millis(200));
+        std::thread::sleep(Duration::from_millis(100));
         actual = read();
     }
     assert_eq!(actual, *expected);

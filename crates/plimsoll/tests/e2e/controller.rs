@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, becomes, eventually};
-use crate::operator::{Operator, enforce, install_crds, pod, setting, sizes, workload};
+use crate::operator::{Operator, conditions, enforce, install_crds, pod, setting, sizes, workload};
 use crate::support::{limit_range, rule};
 
 #[test]
@@ -20,12 +20,6 @@ fn the_leader_reports_and_resizes() {
     a_value_that_is_put_back_is_an_event(&cluster);
     an_owner_that_keeps_replacing_pods_is_an_event(&cluster);
     assert!(operator.log().iter().any(|line| line["level"] == "WARN" && line["name"] == "invalid"));
-}
-
-/// Each condition as `Type=Status Reason`.
-fn conditions(cluster: &Cluster, object: &str) -> Vec<String> {
-    let describe = |c: &Value| format!("{}={} {}", c["type"], c["status"], c["reason"]).replace('"', "");
-    cluster.get(object)["status"]["conditions"].as_array().into_iter().flatten().map(describe).collect()
 }
 
 fn an_invalid_rule_is_ignored_and_says_why(cluster: &Cluster) {

@@ -23,8 +23,8 @@ fn pod(name: &str, labels: &Value, spec: &Value) -> Value {
 
 /// The server taints a new Node as not ready. Replacing it is quicker than waiting for the controller.
 fn add_nodes(cluster: &Cluster, nodes: &[Value]) {
-    cluster.kubectl("create -f -", &stream(nodes)).exits(0);
-    let is_replaced = |_| cluster.kubectl("replace -f -", &stream(nodes)).status == 0;
+    cluster.each("create", &stream(nodes)).exits(0);
+    let is_replaced = |_| cluster.each("replace", &stream(nodes)).status == 0;
     assert!((0..3).any(is_replaced));
 }
 
@@ -48,7 +48,7 @@ fn verdicts(cluster: &Cluster, expected: usize) -> BTreeMap<String, bool> {
             "the scheduler has seen only {} of {expected} pods",
             verdicts.len()
         );
-        std::thread::sleep(Duration::from_secs(1));
+        std::thread::sleep(Duration::from_millis(300));
     }
 }
 
@@ -124,7 +124,7 @@ fn the_scheduler_agrees_on_300_pairs() {
         (0..300).map(|index| pair(&mut dice, &format!("n{index}"))).unzip();
     let (pods, cluster) = (pods.concat(), Cluster::start());
     add_nodes(&cluster, &nodes);
-    cluster.kubectl("create -f -", &stream(&pods)).exits(0);
+    cluster.each("create", &stream(&pods)).exits(0);
     let verdicts = verdicts(&cluster, pods.len());
     let theirs = by_pair(verdicts.iter().filter(|(_, has_node)| !**has_node).map(|(name, _)| name.as_str()));
     assert!((80..220).contains(&theirs.len()), "{} pairs have a pod without a node", theirs.len());
@@ -173,7 +173,7 @@ fn the_scheduler_needs_somewhat_more_nodes() {
     let cluster = Cluster::start();
     let numbered = |index| node(&format!("n{index}"), &json!({}), &json!([]), &allocatable);
     add_nodes(&cluster, &(0..packed).map(numbered).collect::<Vec<_>>());
-    cluster.kubectl("create -f -", &pods).exits(0);
+    cluster.each("create", &pods).exits(0);
     // As an autoscaler would, add a node for as long as pods wait. Made anew, they are tried again at once.
     let mut needed = packed;
     loop {
@@ -189,7 +189,7 @@ fn the_scheduler_needs_somewhat_more_nodes() {
             pods.split_inclusive("}\n").filter(|pod| waiting.iter().any(|name| pod.contains(name))).collect();
         cluster.kubectl("delete --wait=false -f -", &again.concat()).exits(0);
         add_nodes(&cluster, &[numbered(needed)]);
-        cluster.kubectl("create -f -", &again.concat()).exits(0);
+        cluster.each("create", &again.concat()).exits(0);
         needed += 1;
         assert!(
             needed <= packed * 3 / 2,
@@ -233,11 +233,9 @@ fn the_server_agrees_on_100_quotas() {
         pod["spec"]["serviceAccountName"] = "app".into();
     }
     let cluster = Cluster::start();
-    cluster.kubectl("create -f -", &stream(&context)).exits(0);
-    cluster
-        .kubectl("wait --all-namespaces --all resourcequota --for jsonpath={.status.used} --timeout 120s", "")
-        .exits(0);
-    let refusals = cluster.kubectl("create -f -", &stream(&pods)).stderr;
+    cluster.each("create", &stream(&context)).exits(0);
+    cluster.awaits_quotas();
+    let refusals = cluster.each("create", &stream(&pods)).stderr;
     assert!(
         refusals.lines().all(|line| line.contains("exceeded quota") || line.starts_with("Warning")),
         "{refusals}"

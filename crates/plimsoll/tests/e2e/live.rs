@@ -25,6 +25,7 @@ fn live_reads_a_cluster() {
     each_pod_counts_once_across_pages(&cluster);
     plan_says_how_each_change_lands(&cluster);
     the_cluster_is_context_for_files(&cluster);
+    the_default_priority_class_counts_for_quotas(&cluster);
     a_user_without_access_is_told_so(&cluster);
 }
 
@@ -103,6 +104,15 @@ fn the_cluster_is_context_for_files(cluster: &Cluster) {
         cluster.plimsoll("check - -n shop --live --format json", &big).exits(1).says("broken is invalid");
     assert_eq!(checked.codes().len(), 1, "{checked:?}");
     cluster.plimsoll("check - -n shop --live", &(big + &limit_range("max: {cpu: 4}"))).exits(0);
+}
+
+fn the_default_priority_class_counts_for_quotas(cluster: &Cluster) {
+    let scope = "{scopeName: PriorityClass, operator: In, values: [usual]}";
+    let quota = format!("hard: {{requests.cpu: 1}}, scopeSelector: {{matchExpressions: [{scope}]}}");
+    let input = object("v1", "ResourceQuota", "usual", &quota) + &pod("big", "requests: {cpu: 2}");
+    cluster.plimsoll("check - --live", &input).exits(0);
+    cluster.kubectl("create priorityclass usual --value 1 --global-default", "").exits(0);
+    cluster.plimsoll("check - --live", &input).exits(1).says("quota-exceeded");
 }
 
 fn a_user_without_access_is_told_so(cluster: &Cluster) {

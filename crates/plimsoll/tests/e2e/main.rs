@@ -4,6 +4,7 @@
 
 mod admission;
 mod cases;
+mod certificates;
 mod chart;
 mod ci;
 mod cluster;
@@ -11,6 +12,7 @@ mod controller;
 mod disk;
 mod editing;
 mod expressions;
+mod faults;
 mod fit;
 mod generate;
 mod helm;

@@ -57,6 +57,19 @@ impl Operator {
         Self::start(cluster, flags)
     }
 
+    /// Installs the chart without replicas, and gives the flag with which to start one under its service account.
+    pub(crate) fn rights_of_the_chart(cluster: &Cluster) -> String {
+        cluster
+            .helm("install plimsoll charts/plimsoll -n plimsoll --create-namespace --set replicas=0")
+            .exits(0);
+        cluster.kubectl("wait crd --all --for condition=Established", "").exits(0);
+        let admin = fs::read_to_string(cluster.file("kubeconfig")).unwrap();
+        let own =
+            admin.replace("user: {client", "user: {as: 'system:serviceaccount:plimsoll:plimsoll', client");
+        fs::write(cluster.file("operator"), own).unwrap();
+        format!("--kubeconfig {}", cluster.file("operator").display())
+    }
+
     /// Returns once it is ready.
     pub(crate) fn start(cluster: &Cluster, flags: &str) -> Self {
         let (port, metrics_port) = (free_port(), free_port());
@@ -85,7 +98,8 @@ impl Operator {
     pub(crate) fn log(&self) -> Vec<Value> {
         fs::read_to_string(&self.log)
             .unwrap()
-            .lines()
+            .split_inclusive('\n')
+            .filter(|line| line.ends_with('\n'))
             .map(|line| serde_json::from_str(line).unwrap())
             .collect()
     }
@@ -111,6 +125,12 @@ pub(crate) fn enforce(cluster: &Cluster, rules: &str) {
             .iter()
             .all(|rule| rule["status"]["observedGeneration"] == rule["metadata"]["generation"])
     });
+}
+
+/// Each condition as `Type=Status Reason`.
+pub(crate) fn conditions(cluster: &Cluster, object: &str) -> Vec<String> {
+    let describe = |c: &Value| format!("{}={} {}", c["type"], c["status"], c["reason"]).replace('"', "");
+    cluster.get(object)["status"]["conditions"].as_array().into_iter().flatten().map(describe).collect()
 }
 
 /// A ClusterSizeRule that sets these sizes on every container. `more` starts with further keys of its spec.

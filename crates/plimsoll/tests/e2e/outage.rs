@@ -11,7 +11,7 @@ use crate::support::Run;
 fn no_pod_is_refused_through_an_outage() {
     let cluster = Cluster::start();
     let leader = Operator::install(&cluster, "");
-    let follower = Operator::start(&cluster, "");
+    let follower = Operator::start(&cluster, "--identity second");
     let set =
         |request: &str| enforce(&cluster, &setting("all", "", &format!("requests: {{cpu: {request}}}")));
     let is_sized = |request: &str| {
@@ -28,7 +28,8 @@ fn no_pod_is_refused_through_an_outage() {
         eventually(|| follower.has_metric("plimsoll_leader 1"));
         is_sized("10m");
         drop(follower);
-        successor = Some(Operator::start(&cluster, "--drain 6s"));
+        // As a restarted container does, it finds its own name in the Lease.
+        successor = Some(Operator::start(&cluster, "--drain 3s --identity second"));
         is_sized("10m");
     });
     let requests: Vec<String> = runs.into_iter().map(|run| run.exits(0).stdout).collect();

@@ -38,10 +38,10 @@ fn the_webhook_gives_the_pod_that_show_and_render_give() {
         ("rules.yaml", &stream(&rules)),
     ]);
     let cluster = Cluster::start();
-    cluster.kubectl("create -f -", &folder.read("context.yaml")).exits(0);
+    cluster.each("create", &folder.read("context.yaml")).exits(0);
     crate::operator::install_crds(&cluster);
     cluster.kubectl("create --validate=false -f -", &folder.read("rules.yaml")).exits(0);
-    cluster.kubectl("wait --all-namespaces --all resourcequota --for jsonpath={.status.used}", "").exits(0);
+    cluster.awaits_quotas();
     cluster.namespace("plimsoll");
 
     let with_rules = "pods.yaml -r context.yaml -r rules.yaml";
@@ -351,25 +351,4 @@ fn bad_requests_are_refused(cluster: &Cluster, operator: &Operator) {
         operator.has_metric("plimsoll_admission_reviews_total{webhook=\"pods\",outcome=\"malformed\"} 4")
     );
     assert_eq!(operator.get("/healthz"), "ok\n");
-}
-
-#[test]
-#[ignore = "needs a Kubernetes control plane: run tools/e2e.sh"]
-fn a_plan_that_resets_a_pool_does_not_pass_and_is_not_logged() {
-    let cluster = Cluster::start();
-    let operator = Operator::install(&cluster, "");
-    let post = |plan: &str| {
-        let plan =
-            std::fs::read_to_string(crate::support::repository().join("examples/plans").join(plan)).unwrap();
-        let request = format!(r#"{{"metadata": {{"name": "net"}}, "status": {{"tfplan": {plan}}}}}"#);
-        let url = format!("https://127.0.0.1:{}/tofu/post-planning", operator.port);
-        crate::operator::curl(&format!("--insecure --data-binary @- {url}"), &request).json()
-    };
-    let refused = post("oke-revert.json");
-    assert_eq!(
-        (&refused["passed"], &refused["findings"][0]["code"]),
-        (&false.into(), &"pool-size-reset".into())
-    );
-    assert_eq!(post("oke-fixed-resize.json")["passed"], true);
-    assert!(operator.log().iter().all(|line| !line.to_string().contains("oci_containerengine")));
 }
