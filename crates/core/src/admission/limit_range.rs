@@ -68,6 +68,18 @@ impl LimitRange {
         }
     }
 
+    /// The least and the most that a container with this limit may request.
+    pub fn request_bounds(&self, resource: &Resource, limit: Option<Quantity>) -> (Quantity, Option<Quantity>) {
+        let items = self.items.iter().filter(|item| item.scope == LimitScope::Container);
+        let known = |list: &ResourceList| list.get(resource)?.known();
+        let by_ratio = items.clone().filter_map(|item| {
+            let thousandths = known(&item.max_ratio)?.in_units(Quantity::MILLI);
+            Some(limit?.scaled(1000, thousandths).rounded_up_to(resource.step()))
+        });
+        let least = items.clone().filter_map(|item| known(&item.min)).chain(by_ratio).max();
+        (least.unwrap_or_default(), items.filter_map(|item| known(&item.max)).min())
+    }
+
     pub(super) fn validate(&self, pod: &Pod, refusals: &mut Vec<Refusal>) {
         for item in self.items.iter().filter(|item| item.scope != LimitScope::Claim) {
             if item.scope == LimitScope::Pod {

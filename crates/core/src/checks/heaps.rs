@@ -28,19 +28,14 @@ pub(super) fn check(pod: &Pod, container: &Container, by_rule: bool, findings: &
     let Some(launch) = &container.launch else { return };
     let (variables, arguments) = launch.expand(container);
     let mut faults = divisors(launch);
-    let heaps = [
-        java(&variables, &arguments, &mut faults),
-        node(&variables, &arguments),
-        dotnet(&variables),
-        go(&variables, &mut faults),
-    ];
+    let heaps = heaps(&variables, &arguments, &mut faults);
     findings.extend(faults.into_iter().filter(|_| !by_rule));
 
     let blocks = [Some(&container.sizes), pod.pod_resources.as_deref()];
     let limit = blocks.into_iter().flatten().find_map(|sizes| sizes.limits.get(&Resource::MEMORY));
     let Some(limit) = limit.filter(|limit| limit.origin.cause().is_some() == by_rule) else { return };
     let Some(most) = limit.known().filter(|most| most.is_positive()) else { return };
-    for Heap { setting, size, span } in heaps.into_iter().flatten() {
+    for Heap { setting, size, span } in heaps {
         let (has, better) = match size {
             Size::Bytes(bytes) if bytes >= most => (bytes.brief_bytes(), most.scaled(3, 4).brief_bytes()),
             Size::PercentOfLimit(percent) if percent >= Quantity::whole(100) => {
@@ -63,6 +58,23 @@ pub(super) fn check(pod: &Pod, container: &Container, by_rule: bool, findings: &
             finding
         });
     }
+}
+
+/// A setting that bounds the container's heap, with its size if that is a fixed one.
+pub fn heap_setting(container: &Container) -> Option<(&'static str, Option<Quantity>)> {
+    let (variables, arguments) = container.launch.as_ref()?.expand(container);
+    let heap = heaps(&variables, &arguments, &mut Vec::new()).next()?;
+    Some((heap.setting, if let Size::Bytes(bytes) = heap.size { Some(bytes) } else { None }))
+}
+
+fn heaps(
+    variables: &[Expanded],
+    arguments: &[Expanded],
+    faults: &mut Vec<Finding>,
+) -> impl Iterator<Item = Heap> + use<> {
+    [java(variables, arguments, faults), node(variables, arguments), dotnet(variables), go(variables, faults)]
+        .into_iter()
+        .flatten()
 }
 
 fn variable<'a>(variables: &'a [Expanded], name: &str) -> Option<&'a Expanded<'a>> {

@@ -9,7 +9,7 @@ mod runtime;
 pub mod together;
 mod units;
 
-pub use heaps::HEAP_WORDS;
+pub use heaps::{HEAP_WORDS, heap_setting};
 pub use required::broken_rules;
 pub use rule_issues::{rewrite_findings, sizing_findings};
 pub use units::unit_mistake;

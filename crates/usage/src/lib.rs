@@ -1,0 +1,22 @@
+//! Measured use, and the sizes that follow from it. It opens no file or socket, and has no clock.
+//!
+//! Samples are folded into one [`History`] for each container as they arrive, so memory does not grow with their number.
+//!
+//! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
+
+// Samples are measurements: they are floats, and casts to integers saturate.
+#![expect(clippy::cast_possible_truncation, clippy::cast_precision_loss, clippy::cast_sign_loss)]
+
+pub mod advice;
+pub mod csv;
+mod histogram;
+mod history;
+pub mod matching;
+mod measured;
+pub mod owners;
+mod policy;
+pub mod time;
+
+pub use history::{History, Oom, Point, Sample};
+pub use measured::{Evidence, Key, Measured, Recorder, Sink, Target};
+pub use policy::{Policy, Tuning};

@@ -1,0 +1,56 @@
+//! Times, as Unix seconds.
+
+pub const HOUR: i64 = 3600;
+pub const DAY: i64 = 24 * HOUR;
+/// What one sample stands for.
+pub const STEP: i64 = 300;
+/// The year 2286. A larger number is in milliseconds, or is no time.
+const LATEST: f64 = 1e10;
+
+/// The time after `start`, up to and including `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Window {
+    pub start: i64,
+    pub end: i64,
+}
+
+impl Window {
+    pub fn days_until(days: u16, end: i64) -> Self {
+        Self { start: end - i64::from(days) * DAY, end }
+    }
+
+    pub fn seconds(self) -> i64 {
+        self.end - self.start
+    }
+
+    pub fn contains(self, time: i64) -> bool {
+        self.start < time && time <= self.end
+    }
+}
+
+pub fn from_seconds(seconds: f64) -> Option<i64> {
+    (0.0..LATEST).contains(&seconds).then_some(seconds as i64)
+}
+
+/// Unix seconds, or RFC 3339.
+pub fn parse(text: &str) -> Option<i64> {
+    match text.parse() {
+        Ok(seconds) => from_seconds(seconds),
+        Err(_) => from_seconds(text.parse::<jiff::Timestamp>().ok()?.as_second() as f64),
+    }
+}
+
+/// RFC 3339.
+pub fn spelled(time: i64) -> String {
+    jiff::Timestamp::from_second(time).map_or_else(|_| time.to_string(), |time| time.to_string())
+}
+
+/// "3 hours", "6.5 days".
+pub fn length(days: f64) -> String {
+    let (count, unit) = match days * 24.0 {
+        hours if hours < 1.0 => ((hours * 60.0).round(), "minute"),
+        hours if hours < 23.5 => (hours.round(), "hour"),
+        _ => ((days * 10.0).round() / 10.0, "day"),
+    };
+    plimsoll_base::text::count(count, unit)
+}
