@@ -12,6 +12,7 @@ mod limits;
 pub mod live;
 pub mod operator;
 mod pod;
+pub mod prometheus;
 mod running;
 mod status;
 mod text;

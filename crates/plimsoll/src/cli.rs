@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use plimsoll_core::Code;
 
-use crate::commands::{check, diff, export, fit, init, plan, render, show, tofu};
+use crate::commands::{check, diff, export, fit, init, plan, recommend, render, show, tofu};
 
 const EXAMPLES: &str = "Examples:
   plimsoll check .
@@ -64,6 +64,11 @@ pub(crate) enum Command {
         after_help = "Examples:\n  plimsoll diff main\n  plimsoll diff origin/main manifests/ --format markdown"
     )]
     Diff(diff::DiffArgs),
+    /// Size containers from measured use: Prometheus, a CSV, or VerticalPodAutoscalers
+    #[command(
+        after_help = "Examples:\n  plimsoll recommend --prometheus http://localhost:9090\n  plimsoll recommend --env prod --write --format markdown\n  plimsoll recommend manifests/ --usage usage.csv --as rules"
+    )]
+    Recommend(recommend::RecommendArgs),
     /// Write a ClusterCapacity as a module's arguments, or as the cluster autoscaler's flags
     #[command(after_help = "Example:\n  plimsoll export capacity.yaml --to gke > capacity.tf")]
     Export(export::ExportArgs),

@@ -29,6 +29,7 @@ fn main() -> ExitCode {
         Command::Plan(args) => commands::plan::run(&args),
         Command::Diff(args) => commands::diff::run(&args),
         Command::Fit(args) => commands::fit::run(&args),
+        Command::Recommend(args) => commands::recommend::run(&args),
         Command::Render(args) => commands::render::run(&args),
         Command::Export(args) => commands::export::run(&args),
         Command::Tofu(args) => return commands::tofu::run(Tool::Tofu, &args),

@@ -8,6 +8,7 @@ use plimsoll_core::quota_use::QuotaUse;
 use plimsoll_core::scenario::Scenario;
 use plimsoll_core::stackgres::InstanceProfile;
 use plimsoll_core::{Field, Identity, ObjectRef, Pod, Replicas, Span, Uncountable, Workload};
+use plimsoll_usage::advice::Advice;
 use plimsoll_yaml::edit::{Edit, Path};
 use serde::Serialize;
 
@@ -65,6 +66,8 @@ pub struct Evaluated {
     pub(crate) required: Vec<(String, Field)>,
     /// Its pod if the rules in Audit mode were enforced too.
     pub(crate) audited: Option<Box<Pod>>,
+    /// Only with an advisor.
+    pub(crate) advice: Option<Box<Advice>>,
     /// Only if the input is a cluster.
     pub(crate) running: Option<Box<Running>>,
 }

@@ -4,6 +4,7 @@
 //!
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
+mod advisor;
 pub mod diff;
 pub mod edit;
 mod evaluate;
@@ -17,6 +18,7 @@ mod options;
 mod places;
 pub mod plan;
 mod read;
+pub mod recommend;
 mod run;
 pub mod running;
 pub mod source;

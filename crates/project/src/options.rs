@@ -1,8 +1,12 @@
 //! What a command asks of an evaluation.
 
+use std::sync::Arc;
+
 use plimsoll_core::rules::Setting;
 use plimsoll_core::{Code, Field};
 use plimsoll_manifest::addon::Addon;
+
+use crate::advisor::Advisor;
 
 #[derive(Clone)]
 pub struct Options {
@@ -23,6 +27,8 @@ pub struct Options {
     pub edits_at_source: bool,
     /// They take most of a large run's memory, and `check` and `render` only count them.
     pub keeps_workloads: bool,
+    /// Sizes from measured use, below all rules. Edits then write those alone.
+    pub advisor: Option<Arc<Advisor>>,
 }
 
 impl Default for Options {
@@ -39,6 +45,7 @@ impl Default for Options {
             edits: Edits::None,
             edits_at_source: false,
             keeps_workloads: true,
+            advisor: None,
         }
     }
 }

@@ -6,7 +6,7 @@ use plimsoll_base::{Place, Unread};
 use serde_json::Value;
 
 use crate::build::Release;
-use crate::project::TerraformSource;
+use crate::project::{PrometheusSpec, TerraformSource};
 use crate::values::Field;
 
 #[derive(Clone, Debug, Default)]
@@ -31,6 +31,7 @@ pub struct Environment {
     pub rules: Vec<String>,
     /// With paths in the tree.
     pub terraform: Vec<(TerraformSource, Place)>,
+    pub prometheus: Option<PrometheusSpec>,
     pub unread: Vec<Unread>,
     /// What should build and does not. These are not also in `unread`.
     pub failures: Vec<Unread>,

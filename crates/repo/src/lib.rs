@@ -30,7 +30,7 @@ pub use documents::Header;
 pub use draft::{Draft, draft};
 pub use exclude::Exclude;
 pub use install::{Install, install};
-pub use project::{PROJECT_FILE, ProjectSpec, TerraformSource, project_file};
+pub use project::{PROJECT_FILE, ProjectSpec, PrometheusSpec, TerraformSource, project_file};
 pub use read::{Request, read};
 pub use tree::Tree;
 pub use values::{Field, Layer, LayerSource, merge};

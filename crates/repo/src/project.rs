@@ -68,6 +68,9 @@ pub struct EnvironmentSpec {
     /// Keeps only what Argo CD sends to the cluster of this name or server.
     #[serde(default)]
     pub destination: Option<String>,
+    /// Where `recommend` asks for its measured use.
+    #[serde(default)]
+    pub prometheus: Option<PrometheusSpec>,
     /// Where each source is written.
     #[serde(skip)]
     pub(crate) places: Vec<Place>,
@@ -169,6 +172,20 @@ pub struct TerraformSource {
     /// The cluster whose pools count, if the module has several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cluster: Option<String>,
+}
+
+/// A Prometheus, or a store with its API. Credentials come from flags and variables, never from this file.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PrometheusSpec {
+    /// What `/api/v1/query` is under.
+    pub url: String,
+    /// Labels that this cluster's series have, in a store of several clusters.
+    #[serde(default)]
+    pub labels: BTreeMap<String, String>,
+    /// Headers that are no secret, such as a tenant's.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
 }
 
 /// A Project with the places that later messages need.

@@ -171,7 +171,8 @@ pub(crate) fn finish(plan: Plan, request: &Request) -> Result<Deployment, Error>
 fn shape(project: &ProjectFile, spec: &EnvironmentSpec) -> Environment {
     let shared = project.spec.rules.iter().map(|rule| path::join(&project.folder, rule));
     let rules = shared.chain(spec.rules.iter().cloned()).collect();
-    let mut environment = Environment { name: spec.name.clone(), rules, ..Environment::default() };
+    let (name, prometheus) = (spec.name.clone(), spec.prometheus.clone());
+    let mut environment = Environment { name, rules, prometheus, ..Environment::default() };
     for (source, place) in spec.sources.iter().zip(&spec.places) {
         let Source::Terraform(source) = source else { continue };
         let files = source.var_files.iter().map(|file| path::join_inside(&source.dir, file));

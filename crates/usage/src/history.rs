@@ -1,7 +1,7 @@
 //! What one container used, over all of its pods.
 
 use crate::histogram::Histogram;
-use crate::time::{DAY, HOUR, STEP, Window};
+use crate::time::{self, DAY, HOUR, STEP, Window};
 
 /// The width of a chart.
 const POINTS: usize = 112;
@@ -78,7 +78,7 @@ impl Coverage {
     fn days(&self, is_batch: bool) -> f64 {
         let hours = |day: &u32| if is_batch && *day != 0 { 24 } else { i64::from(day.count_ones()) };
         let span = self.range.map_or(0, |(first, last)| last - first + STEP);
-        span.min(self.days.iter().map(hours).sum::<i64>() * HOUR) as f64 / DAY as f64
+        time::days(span.min(self.days.iter().map(hours).sum::<i64>() * HOUR))
     }
 }
 

@@ -9,6 +9,7 @@
 
 pub mod advice;
 pub mod csv;
+mod endpoint;
 mod histogram;
 mod history;
 pub mod matching;
@@ -17,6 +18,7 @@ pub mod owners;
 mod policy;
 pub mod time;
 
+pub use endpoint::Endpoint;
 pub use history::{History, Oom, Point, Sample};
 pub use measured::{Evidence, Key, Measured, Recorder, Sink, Target};
 pub use policy::{Policy, Tuning};

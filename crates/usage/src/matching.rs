@@ -39,21 +39,25 @@ pub fn pair(workloads: &[&Workload], measured: &Measured) -> Matches {
         match form {
             Form::Patch => {}
             Form::Custom | Form::Derived => operated.entry(&object.namespace).or_default().push(index),
-            Form::Pod | Form::Template => by_name.entry((&object.namespace, &object.name)).or_default().push(index),
+            Form::Pod | Form::Template => {
+                by_name.entry((&object.namespace, &object.name)).or_default().push(index)
+            }
         }
     }
     let mut matches = Matches { workloads: vec![BTreeMap::new(); workloads.len()], unmatched: Vec::new() };
     for (key, evidence) in &measured.containers {
         let near = [by_name.get(&(&key.namespace, &key.name)), operated.get(&key.namespace)];
         let near = near.into_iter().flatten().flatten();
-        let mut claims: Vec<_> = near.filter_map(|at| Some((fit(workloads[*at], key, measured)?, *at))).collect();
+        let mut claims: Vec<_> =
+            near.filter_map(|at| Some((fit(workloads[*at], key, measured)?, *at))).collect();
         let owner = claims.iter().find(|(fit, _)| *fit == Fit::Same).map(|(_, at)| *at);
         claims.retain(|(fit, at)| {
             (owner.is_none() || *fit == Fit::Same)
                 && workloads[*at].pod.containers.iter().any(|container| container.name == key.container)
         });
         let best = claims.iter().map(|(fit, _)| *fit).max();
-        let best: Vec<usize> = claims.iter().filter(|(fit, _)| Some(*fit) == best).map(|(_, at)| *at).collect();
+        let best: Vec<usize> =
+            claims.iter().filter(|(fit, _)| Some(*fit) == best).map(|(_, at)| *at).collect();
         match best[..] {
             [] => matches.unmatched.push((key.clone(), owner)),
             [at] => {

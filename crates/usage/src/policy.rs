@@ -65,11 +65,18 @@ impl FromStr for Tuning {
             let (name, value) = (name.trim(), value.trim());
             let Some((_, least, most, set)) = SETTINGS.into_iter().find(|(known, ..)| *known == name) else {
                 let names: Vec<_> = SETTINGS.iter().map(|(name, ..)| *name).chain(["off"]).collect();
-                return Err(format!("`{}` is no setting: {}", text::shortened(name), text::suggestion(name, &names)));
+                return Err(format!(
+                    "`{}` is no setting: {}",
+                    text::shortened(name),
+                    text::suggestion(name, &names)
+                ));
             };
             match value.trim_end_matches('%').parse() {
                 Ok(number) if (least..=most).contains(&number) => Ok((set, number)),
-                _ => Err(format!("{name} takes a number from {least} to {most}, not `{}`", text::shortened(value))),
+                _ => Err(format!(
+                    "{name} takes a number from {least} to {most}, not `{}`",
+                    text::shortened(value)
+                )),
             }
         };
         let items = written.split(',').map(str::trim).filter(|item| !item.is_empty());

@@ -40,6 +40,10 @@ pub fn parse(text: &str) -> Option<i64> {
     }
 }
 
+pub fn days(seconds: i64) -> f64 {
+    seconds.max(0) as f64 / DAY as f64
+}
+
 /// RFC 3339.
 pub fn spelled(time: i64) -> String {
     jiff::Timestamp::from_second(time).map_or_else(|_| time.to_string(), |time| time.to_string())

@@ -156,9 +156,15 @@ impl Reading {
 fn manifest(kind: Kind, object: &kube::api::DynamicObject) -> Manifest {
     let [namespace, name] = [&object.metadata.namespace, &object.metadata.name]
         .map(|text| text.as_deref().unwrap_or_default().into());
+    let mut value = text::manifest(kind, object);
+    // What it recommends is in its status, and its age says how much history that rests on.
+    if kind.name == "VerticalPodAutoscaler" && object.data["status"].is_object() {
+        value["status"] = object.data["status"].clone();
+        value["metadata"]["creationTimestamp"] = serde_json::json!(object.metadata.creation_timestamp);
+    }
     Manifest {
         id: ObjectRef { api_group: kind.group.into(), kind: kind.name.into(), namespace, name },
-        value: text::manifest(kind, object),
+        value,
     }
 }
 

@@ -69,7 +69,11 @@ impl LimitRange {
     }
 
     /// The least and the most that a container with this limit may request.
-    pub fn request_bounds(&self, resource: &Resource, limit: Option<Quantity>) -> (Quantity, Option<Quantity>) {
+    pub fn request_bounds(
+        &self,
+        resource: &Resource,
+        limit: Option<Quantity>,
+    ) -> (Quantity, Option<Quantity>) {
         let items = self.items.iter().filter(|item| item.scope == LimitScope::Container);
         let known = |list: &ResourceList| list.get(resource)?.known();
         let by_ratio = items.clone().filter_map(|item| {

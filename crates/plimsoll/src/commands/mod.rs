@@ -9,6 +9,7 @@ pub(crate) mod init;
 #[cfg(feature = "cluster")]
 pub(crate) mod operator;
 pub(crate) mod plan;
+pub(crate) mod recommend;
 pub(crate) mod reference;
 pub(crate) mod render;
 pub(crate) mod show;

@@ -193,7 +193,7 @@ pub(crate) struct ProjectArgs {
     exclude: Vec<String>,
 
     #[command(flatten)]
-    programs: BuildArgs,
+    pub programs: BuildArgs,
 }
 
 /// What a build may do.
@@ -201,7 +201,7 @@ pub(crate) struct ProjectArgs {
 pub(crate) struct BuildArgs {
     /// Fetch no chart, base or schema. What needs one is reported as not read
     #[arg(long, help_heading = "Projects")]
-    offline: bool,
+    pub offline: bool,
 
     /// Run the programs that the repository names: commands, helmfile and plugins
     #[arg(long, help_heading = "Projects")]

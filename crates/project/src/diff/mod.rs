@@ -208,7 +208,7 @@ impl<'a> Gaps<'a> {
     }
 }
 
-fn summary(cluster: &Cluster) -> Summary {
+pub(crate) fn summary(cluster: &Cluster) -> Summary {
     let Ok(totals) = cluster.totals() else { return Summary::default() };
     let fit = cluster.fit(Scenario::Steady).ok().map(|fit| fit.report);
     let unplaced =

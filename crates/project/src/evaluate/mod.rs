@@ -65,7 +65,15 @@ fn environment(
 
     let has_patches = members.iter().any(|(source, _)| source.is_patch);
     let undecided = undecided::Undecided::default();
-    let visitor = Visitor { undecided: &undecided, input, options, context: &context, progress, has_patches };
+    let visitor = Visitor {
+        environment: &environment.name,
+        undecided: &undecided,
+        input,
+        options,
+        context: &context,
+        progress,
+        has_patches,
+    };
     let inputs = members.par_iter().filter(|(source, _)| source.role == Role::Input);
     let visited: Vec<_> = inputs.map(|(source, chunks)| (*source, visitor.file(source, chunks))).collect();
     let (mut shares, mut layers) = (Shift::<Vec<QuotaShare>>::default(), Vec::new());

@@ -62,6 +62,7 @@ impl Visited {
 
 pub(super) struct Visitor<'a> {
     pub input: &'a Input,
+    pub environment: &'a str,
     pub options: &'a Options,
     pub context: &'a Context,
     pub undecided: &'a Undecided,
@@ -149,7 +150,16 @@ impl Visitor<'_> {
         };
         let mut addon_pods = Vec::new();
         for site in &found.sites {
-            let context = &self.context.for_workload(&site.workload, folder, &mut findings);
+            let mut context = self.context.for_workload(&site.workload, folder, &mut findings);
+            let advice = options.advisor.as_ref().map(|advisor| {
+                Box::new(advisor.advise(self.environment, object, &site.workload, &context, &mut findings))
+            });
+            if advice.is_some() && options.edits == Edits::Rules {
+                // The rules have shaped the advice. What else they do is for `render` to write.
+                (context.rules, context.profiles) = Default::default();
+            }
+            context.rules.extend(advice.as_ref().and_then(|advice| advice.rule.as_ref()));
+            let context = &context;
             let subject = Subject::new(site, context, options.edits, has_invalid_size);
             findings.extend(subject.findings_and_edits(options, is_reported, patch));
             subject.add_quota_shares(options.report, &mut visited.shares);
@@ -162,7 +172,8 @@ impl Visitor<'_> {
             addon_pods.extend(site.is_addon().then(|| (site, subject.sizing.after.clone())));
             visited.workload_count += 1;
             if options.keeps_workloads {
-                visited.workloads.push(subject.into_evaluated(self.input.sources.running.as_ref()));
+                let evaluated = subject.into_evaluated(self.input.sources.running.as_ref());
+                visited.workloads.push(Evaluated { advice, ..evaluated });
             }
         }
         if !patch.is_empty() {

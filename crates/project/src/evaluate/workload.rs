@@ -123,6 +123,7 @@ impl<'a> Subject<'a> {
             is_refused: Shift { before, after },
             without_rules: self.is_changed.then(|| Box::new(self.sizing.before)),
             required: self.required,
+            advice: None,
             audited: context.audit(workload).map(Box::new),
             running: running.map(Box::new),
             workload: Workload { pod, ..workload.clone() },

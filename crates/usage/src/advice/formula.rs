@@ -62,7 +62,9 @@ pub(super) fn warnings(evidence: &Evidence) -> Vec<String> {
     let Evidence::History(history) = evidence else { return Vec::new() };
     let killed = match history.oom {
         Some(Oom::Killed(0)) => Some("OOM-killed".into()),
-        Some(Oom::Killed(limit)) => Some(format!("OOM-killed at a limit of {}", bytes(limit as f64).brief_bytes())),
+        Some(Oom::Killed(limit)) => {
+            Some(format!("OOM-killed at a limit of {}", bytes(limit as f64).brief_bytes()))
+        }
         _ => None,
     };
     let throttled = throttled(history).map(|how| format!("{how}: raise or remove its CPU limit"));
@@ -86,9 +88,11 @@ fn plus(size: f64, percent: f64) -> f64 {
     size * (1.0 + percent / 100.0)
 }
 
-fn has_enough(days: f64, samples: u64) -> Result<(), String> {
+fn has_enough(days: f64, samples: u64, policy: &Policy) -> Result<(), String> {
     match samples {
         0 => Err("there are no samples".into()),
+        // What the user would lower a size on is enough to set one.
+        _ if policy.min_days.is_some_and(|wanted| wanted < LEAST_DAYS && days >= wanted) => Ok(()),
         _ if days < LEAST_DAYS => Err(format!("only {} of history", time::length(days))),
         1..LEAST_SAMPLES => Err(format!("only {}", plimsoll_base::text::count(samples, "sample"))),
         _ => Ok(()),
@@ -103,7 +107,7 @@ fn too_short(days: f64, index: usize, policy: &Policy) -> Option<String> {
 
 fn cpu(history: &History, Case { policy, is_batch, is_guaranteed }: Case) -> Result<Wish, String> {
     let [days, _] = history.days(is_batch);
-    has_enough(days, history.cpu.samples())?;
+    has_enough(days, history.cpu.samples(), policy)?;
     let (percentile, margin) = if is_guaranteed {
         (100.0, policy.cpu_margin.max(LIMIT_MARGIN))
     } else {
@@ -143,16 +147,17 @@ fn memory(history: &History, Case { policy, is_batch, is_guaranteed }: Case) -> 
         None if peak <= 0.0 => Some("every sample is 0".into()),
         None => too_short(days, 1, policy),
     };
-    has_enough(days, history.memory_samples)?;
+    has_enough(days, history.memory_samples, policy)?;
     Ok(Wish { size, reason, no_lowering, needed: bytes(peak) })
 }
 
 /// Its target has a margin already.
 fn from_target(target: &Target, index: usize, case: Case) -> Result<Wish, String> {
-    let (name, step) = (format!("VerticalPodAutoscaler {}", target.autoscaler), Resource::COMPUTE[index].step());
+    let (name, step) =
+        (format!("VerticalPodAutoscaler {}", target.autoscaler), Resource::COMPUTE[index].step());
     let size = target.target[index].filter(|size| size.is_positive());
     let size = size.ok_or_else(|| format!("{name} has no target for it"))?;
-    target.days.map_or(Ok(()), |days| has_enough(days, LEAST_SAMPLES))?;
+    target.days.map_or(Ok(()), |days| has_enough(days, LEAST_SAMPLES, case.policy))?;
     let unsure = target.is_unsure.then(|| format!("{name} has low confidence"));
     let is_limit = (case.is_guaranteed && index == 0).then(|| "a target is no CPU limit".into());
     Ok(Wish {

@@ -23,7 +23,8 @@ impl Guards<'_> {
     pub(super) fn check(&self, index: usize, wish: Wish) -> Result<(Quantity, String), String> {
         let (resource, sizes) = (&Resource::COMPUTE[index], &self.container.sizes);
         self.is_free(resource)?;
-        let [request, limit] = Side::BOTH.map(|side| sizes.known(side, resource).filter(|size| size.is_positive()));
+        let [request, limit] =
+            Side::BOTH.map(|side| sizes.known(side, resource).filter(|size| size.is_positive()));
         let Wish { mut size, mut reason, mut no_lowering, needed } = wish;
         let mut hold = |bound: Quantity, pick: fn(Quantity, Quantity) -> Quantity, why: &str| {
             if pick(size, bound) != size {
@@ -57,7 +58,10 @@ impl Guards<'_> {
         if let Evidence::Target(target) = self.evidence
             && let Some(upper) = target.upper_bound[index].filter(|upper| size < request && request <= *upper)
         {
-            return Err(format!("not lowered: within the autoscaler's upper bound of {}", resource.brief(upper)));
+            return Err(format!(
+                "not lowered: within the autoscaler's upper bound of {}",
+                resource.brief(upper)
+            ));
         }
         let (change, share) = (size.max(request) - size.min(request), self.case.policy.min_change / 100.0);
         let is_small = change.approximate() < request.approximate() * share
@@ -81,7 +85,9 @@ impl Guards<'_> {
                 return Err(format!("{field} is `{}`, which is not known", value.amount));
             }
             let cause = container.cause(&field).filter(|_| side == Side::Request || self.case.is_guaranteed);
-            if let Some(cause) = cause.filter(|cause| matches!(cause.action, Action::Set | Action::Profile(_))) {
+            if let Some(cause) =
+                cause.filter(|cause| matches!(cause.action, Action::Set | Action::Profile(_)))
+            {
                 return Err(format!("{} sets {field}", cause.author()));
             }
         }

@@ -78,11 +78,16 @@ impl Advised {
 
     /// All that there is to say, in one line.
     pub fn reason(&self) -> String {
+        [&[self.sizing_reason()], &self.warnings[..]].concat().join("; ")
+    }
+
+    /// The same without the warnings.
+    pub fn sizing_reason(&self) -> String {
         let reasons = match &self.reasons {
             [cpu, memory] if cpu == memory => cpu.clone(),
             [cpu, memory] => format!("cpu: {cpu}; memory: {memory}"),
         };
-        [&[reasons], &self.warnings[..], &self.notes[..]].concat().join("; ")
+        [&[reasons], &self.notes[..]].concat().join("; ")
     }
 
     fn wanted(&self, index: usize) -> Option<Quantity> {
@@ -108,7 +113,8 @@ pub fn advise(
 ) -> Advice {
     let pod = context.size(workload).after;
     let is_guaranteed = pod.qos() == Some(Qos::Guaranteed);
-    let is_job = workload.lineage.iter().any(|each| each.kind == "Job") || workload.object.kind.ends_with("Job");
+    let is_job =
+        workload.lineage.iter().any(|each| each.kind == "Job") || workload.object.kind.ends_with("Job");
     let obstacle = match workload.form {
         _ if policy.is_off => Some("recommendations are turned off for it"),
         Form::Patch => Some("it is a patch: read what is built from it, with --build or -k"),
@@ -124,7 +130,8 @@ pub fn advise(
     let mut containers: Vec<Advised> = pod.containers.iter().map(wish).collect();
     for (index, resource) in Resource::COMPUTE.iter().enumerate() {
         let wanted: Vec<_> = containers.iter().map(|each| each.wanted(index)).collect();
-        for (each, trigger) in containers.iter_mut().zip(trigger::triggers(context, &pod, resource, &wanted)) {
+        for (each, trigger) in containers.iter_mut().zip(trigger::triggers(context, &pod, resource, &wanted))
+        {
             if let Some(trigger) = trigger {
                 each.keep(index, trigger.reason());
                 each.triggers.push(trigger);
@@ -142,7 +149,13 @@ pub fn advise(
     Advice { rule: rule(workload, &containers), containers }
 }
 
-fn wish(container: &Container, brief: &Brief, obstacle: Option<&str>, context: &WorkloadContext, case: Case) -> Advised {
+fn wish(
+    container: &Container,
+    brief: &Brief,
+    obstacle: Option<&str>,
+    context: &WorkloadContext,
+    case: Case,
+) -> Advised {
     let evidence = brief.evidence.as_ref().ok();
     let mut advised = Advised {
         name: container.name.clone(),

@@ -28,7 +28,8 @@ fn container(random: &mut fastrand::Rng, name: &str, is_guaranteed: bool) -> Con
 }
 
 fn history(random: &mut fastrand::Rng, hours: i64, oom: Option<Oom>) -> Brief {
-    let (mut history, cpu, memory) = (History::new(Window::days_until(14, 14 * DAY)), random.f64(), random.f64());
+    let (mut history, cpu, memory) =
+        (History::new(Window::days_until(14, 14 * DAY)), random.f64(), random.f64());
     for time in (0..hours).map(|hour| 14 * DAY - hour * HOUR) {
         let [cpu, memory] = [cpu * 4.0, memory * 4e9].map(|most| Some(most * random.f64()));
         history.add(&Sample { time, cpu, memory, throttled: None, oom });
@@ -45,7 +46,8 @@ fn advice_keeps_its_promises_and_settles() {
         let containers = ["app", "proxy"].map(|name| container(&mut random, name, is_guaranteed)).into();
         let mut workload = Workload::new(ObjectRef::default(), Pod { containers, ..Pod::default() });
         let briefs = ["app", "proxy"].map(|name| (name.into(), history(&mut random, hours, oom))).into();
-        let max_ratio = Resource::COMPUTE.map(|resource| (resource, value(Quantity::whole(50)))).into_iter().collect();
+        let max_ratio =
+            Resource::COMPUTE.map(|resource| (resource, value(Quantity::whole(50)))).into_iter().collect();
         let range = LimitRange::new("range", vec![LimitItem { max_ratio, ..LimitItem::default() }]);
         let mut context = WorkloadContext::default();
         context.admission.limit_ranges.extend(random.bool().then_some(&range));

@@ -17,8 +17,13 @@ pub struct Trigger {
 impl Trigger {
     pub(super) fn reason(&self) -> String {
         let ObjectRef { kind, name, .. } = &self.autoscaler;
-        let target = self.percent.map(|percent| format!(", which keeps the trigger with a target of {percent}%"));
-        format!("{kind} {name} scales on it; use asks for {}{}", self.request.spelling(), target.unwrap_or_default())
+        let target =
+            self.percent.map(|percent| format!(", which keeps the trigger with a target of {percent}%"));
+        format!(
+            "{kind} {name} scales on it; use asks for {}{}",
+            self.request.spelling(),
+            target.unwrap_or_default()
+        )
     }
 }
 
@@ -35,14 +40,19 @@ pub(super) fn triggers(
             container.sizes.put(Side::Request, resource, Some(Value::new(*size, Origin::Containers)));
         }
     }
-    let targets = context.horizontal.iter().flat_map(|scaler| scaler.targets.iter().map(move |each| (scaler, each)));
+    let targets =
+        context.horizontal.iter().flat_map(|scaler| scaler.targets.iter().map(move |each| (scaler, each)));
     let targets = targets.filter(|(_, target)| target.resource == *resource);
     let trigger = |(container, size): (&plimsoll_core::Container, &Option<Quantity>)| {
-        let (scaler, target) =
-            targets.clone().find(|(_, target)| target.measured(pod).any(|each| each.name == container.name))?;
+        let (scaler, target) = targets
+            .clone()
+            .find(|(_, target)| target.measured(pod).any(|each| each.name == container.name))?;
         let percent = || {
             let (old, new) = target.trigger_point(pod).zip(target.trigger_point(&moved))?;
-            Some(((target.percent.value? as f64 * old.approximate() / new.approximate()).round() as u64).max(1))
+            Some(
+                ((target.percent.value? as f64 * old.approximate() / new.approximate()).round() as u64)
+                    .max(1),
+            )
         };
         let autoscaler = scaler.object.clone();
         Some(Trigger { autoscaler, resource: resource.clone(), request: (*size)?, percent: percent() })

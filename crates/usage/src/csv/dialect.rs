@@ -108,7 +108,15 @@ mod tests {
 
     #[test]
     fn numbers_as_spreadsheets_write_them() {
-        for cell in ["1,048,576", "1.048.576", "1 048 576", "1'048'576", "1.048576E+06", "1,048576E+06", "1.048.576,00"] {
+        for cell in [
+            "1,048,576",
+            "1.048.576",
+            "1 048 576",
+            "1'048'576",
+            "1.048576E+06",
+            "1,048576E+06",
+            "1.048.576,00",
+        ] {
             assert_eq!(number(cell, true), Some(1_048_576.0), "{cell}");
         }
         assert_eq!([number("225.280", true), number("225,280", true)], [Some(225_280.0); 2]);

@@ -60,7 +60,9 @@ impl Row<'_> {
 
     fn key(&self) -> Result<Key, Error> {
         let name = |column| match self.cell(column) {
-            cell if cell.is_empty() => Err(self.fault(column, "each row is for one container of one workload")),
+            cell if cell.is_empty() => {
+                Err(self.fault(column, "each row is for one container of one workload"))
+            }
             cell => Ok(cell.into()),
         };
         Ok(Key { namespace: name(1)?, kind: name(2)?, name: name(3)?, container: name(4)? })
@@ -140,8 +142,12 @@ fn rows(input: impl Read, file: &str, mut take: impl FnMut(&Row) -> Result<(), E
             || record.as_slice().len() > LONGEST_LINE
         {
             let cells = text::count(record.len(), "cell");
-            let message = format!("{file}:{line}: the row has {cells}, and the heading has {}", heading.len());
-            return Err(Error::new(message, "look for a row that was cut short, a lone quote or a decimal comma"));
+            let message =
+                format!("{file}:{line}: the row has {cells}, and the heading has {}", heading.len());
+            return Err(Error::new(
+                message,
+                "look for a row that was cut short, a lone quote or a decimal comma",
+            ));
         }
         take(&Row { record: &record, positions: &positions, file, line })?;
     }
@@ -152,7 +158,9 @@ fn rows(input: impl Read, file: &str, mut take: impl FnMut(&Row) -> Result<(), E
 pub fn last_time(input: impl Read, file: &str) -> Result<i64, Error> {
     let mut last = None;
     rows(input, file, |row| row.time().map(|time| last = last.max(Some(time))))?;
-    last.ok_or_else(|| Error::new(format!("{file} has no rows"), "add one for each pod's container every 5 minutes"))
+    last.ok_or_else(|| {
+        Error::new(format!("{file} has no rows"), "add one for each pod's container every 5 minutes")
+    })
 }
 
 /// Gives `sink` the rows in `window`, and returns remarks on them.
@@ -170,7 +178,10 @@ pub fn read(input: impl Read, file: &str, window: Window, sink: &mut dyn Sink) -
     })?;
     if taken == 0 {
         let [start, end] = [window.start, window.end].map(time::spelled);
-        return Err(Error::new(format!("{file} has no rows from {start} to {end}"), "check --until and --days"));
+        return Err(Error::new(
+            format!("{file} has no rows from {start} to {end}"),
+            "check --until and --days",
+        ));
     }
     // The smallest container takes more than this.
     if most_memory > 0.0 && most_memory < 100_000.0 {

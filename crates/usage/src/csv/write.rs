@@ -30,7 +30,10 @@ impl<W: Write> Sink for Writer<W> {
     fn record(&mut self, key: &Key, pod: &str, samples: &[Sample]) -> Result<(), Error> {
         for sample in samples {
             let cell = |value: Option<f64>, decimals: usize| {
-                value.filter(|value| value.is_finite()).map(|value| format!("{value:.decimals$}")).unwrap_or_default()
+                value
+                    .filter(|value| value.is_finite())
+                    .map(|value| format!("{value:.decimals$}"))
+                    .unwrap_or_default()
             };
             let oom = match sample.oom {
                 None => String::new(),
@@ -39,7 +42,8 @@ impl<W: Write> Sink for Writer<W> {
             };
             let (time, cpu, memory) = (sample.time.to_string(), cell(sample.cpu, 6), cell(sample.memory, 0));
             let (Key { namespace, kind, name, container }, throttled) = (key, cell(sample.throttled, 4));
-            let row: [&str; 10] = [&time, namespace, kind, name, container, &cpu, &memory, pod, &throttled, &oom];
+            let row: [&str; 10] =
+                [&time, namespace, kind, name, container, &cpu, &memory, pod, &throttled, &oom];
             self.0.write_record(row).map_err(failed)?;
         }
         Ok(())

@@ -4,7 +4,7 @@ mod html;
 mod json;
 mod markdown;
 mod text;
-mod words;
+pub(super) mod words;
 
 use clap::{Args, ValueEnum};
 use plimsoll_core::Finding;

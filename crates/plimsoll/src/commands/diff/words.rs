@@ -11,7 +11,7 @@ use super::Review;
 use crate::commands::view::title;
 use crate::output::groups::groups;
 
-pub(super) const TOTALS_HEADINGS: [&str; 5] =
+pub(crate) const TOTALS_HEADINGS: [&str; 5] =
     ["Environment", "Pods", "CPU requests", "Memory requests", "Nodes"];
 pub(super) const CHANGE_HEADINGS: [&str; 4] = ["Workload", "Container", "Field", "Change"];
 const REASONS_NAMED: usize = 3;
@@ -104,7 +104,7 @@ pub(super) fn unread_cells(UnreadSide { unread, side, .. }: &UnreadSide) -> [Str
     [unread.what.clone(), place, format!("{side}{}", unread.reason)]
 }
 
-pub(super) fn totals_cells(environment: &EnvironmentDiff) -> [String; 5] {
+pub(crate) fn totals_cells(environment: &EnvironmentDiff) -> [String; 5] {
     let summary = environment.summary.as_ref();
     let state = match environment.exists {
         Shift { before: false, .. } => " (new)",

@@ -1,0 +1,84 @@
+//! `recommend` as JSON.
+
+use plimsoll_core::{ObjectRef, Side, Sizes, Totals};
+use plimsoll_project::Shift;
+use plimsoll_project::diff::Summary;
+use plimsoll_project::recommend::{Entry, Recommendations};
+use plimsoll_usage::advice::Trigger;
+use serde::Serialize;
+
+use crate::output::json::{In, Named, Remarks};
+
+#[derive(Serialize)]
+pub(super) struct Report<'a> {
+    recommendations: Vec<In<'a, Container<'a>>>,
+    kept: Vec<In<'a, Container<'a>>>,
+    unmatched: Vec<In<'a, Unmatched<'a>>>,
+    environments: Vec<Named<'a, &'a Shift<Summary>>>,
+    notes: &'a [&'a String],
+    #[serde(flatten)]
+    remarks: Remarks<'a>,
+}
+
+#[derive(Serialize)]
+struct Container<'a> {
+    object: &'a ObjectRef,
+    path: &'a str,
+    container: &'a str,
+    #[serde(flatten)]
+    sizes: Option<Shift<Resources>>,
+    days: Option<f64>,
+    reason: String,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    triggers: &'a [Trigger],
+}
+
+#[derive(Serialize)]
+struct Resources {
+    requests: Totals,
+    limits: Totals,
+}
+
+#[derive(Serialize)]
+struct Unmatched<'a> {
+    object: ObjectRef,
+    container: &'a str,
+    reason: &'a str,
+}
+
+pub(super) fn report<'a>(advice: &'a Recommendations, notes: &'a [&'a String]) -> Report<'a> {
+    let container = |Entry { environment, workload, advised, .. }: &'a Entry| {
+        let resources = |sizes: &Sizes| Resources {
+            requests: sizes.amounts(Side::Request),
+            limits: sizes.amounts(Side::Limit),
+        };
+        let entry = Container {
+            object: &workload.object,
+            path: &workload.path,
+            container: &advised.name,
+            sizes: advised
+                .is_changed()
+                .then(|| Shift { before: &advised.before, after: &advised.after }.map(resources)),
+            days: advised.days.map(|days| (days * 100.0).round() / 100.0),
+            reason: advised.reason(),
+            warnings: &advised.warnings,
+            triggers: &advised.triggers,
+        };
+        In { environment: advice.label(*environment), entry }
+    };
+    let unmatched = advice.unmatched.iter().map(|each| In {
+        environment: each.environment.and_then(|index| advice.label(index)),
+        entry: Unmatched { object: each.key.object(), container: &each.key.container, reason: each.reason },
+    });
+    let environments = advice.run.environments.iter().zip(&advice.summaries);
+    Report {
+        recommendations: advice.changed().iter().map(container).collect(),
+        kept: advice.kept().iter().map(container).collect(),
+        unmatched: unmatched.collect(),
+        environments: environments.map(|(each, entry)| Named { name: &each.name, entry }).collect(),
+        notes,
+        remarks: Remarks::new(&advice.run),
+    }
+}

@@ -1,0 +1,129 @@
+//! `plimsoll recommend`
+
+mod html;
+mod json;
+mod markdown;
+mod prometheus;
+mod rules;
+mod sources;
+mod text;
+mod words;
+
+use clap::{Args, ValueEnum};
+use plimsoll_core::selector::Pattern;
+use plimsoll_project::recommend::{Recommendations, Tune, recommend};
+use plimsoll_project::{Input, Progress, trace};
+use sources::SourceArgs;
+
+use crate::failure::{Failure, Status};
+use crate::input::InputArgs;
+use crate::output::progress::Terminal;
+use crate::{output, write};
+
+#[derive(Args)]
+#[command(mut_arg("paths", |arg| {
+    arg.help("Files, folders, or - for standard input [default: the Project in plimsoll.yaml, or else all that was measured]")
+}))]
+pub(crate) struct RecommendArgs {
+    /// Set cpu-percentile, cpu-margin, memory-margin, min-change or min-days, or `off`: 'shop/web*:memory-margin=25%'
+    #[arg(long, value_name = "[NAMESPACE/NAME:]KEY=VALUE,…", value_parser = tune)]
+    tune: Vec<Tune>,
+
+    /// Edit the files in place; in a project, the values, patches and manifests behind each build
+    #[arg(long)]
+    write: bool,
+
+    /// Print the advice as SizeRules
+    #[arg(long, value_name = "SHAPE", conflicts_with_all = ["write", "format"])]
+    r#as: Option<Shape>,
+
+    /// How to print the advice
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+
+    #[command(flatten)]
+    shared: InputArgs,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Shape {
+    Rules,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+    Html,
+}
+
+fn tune(text: &str) -> Result<Tune, String> {
+    let (workloads, settings) = text.split_once(':').map_or((None, text), |(name, rest)| (Some(name), rest));
+    if workloads.is_some_and(|name| !name.contains('/')) {
+        return Err("name workloads as NAMESPACE/NAME, in which * stands for anything".into());
+    }
+    Ok(Tune { workloads: workloads.map(|name| Pattern(name.into())), tuning: settings.parse()? })
+}
+
+impl RecommendArgs {
+    /// `None` if there are no manifests to read.
+    fn input(&self) -> Result<Option<Input>, Failure> {
+        let (shared, request) = (&self.shared, self.shared.request());
+        if self.write {
+            write::refuse_stdin(&shared.paths, "--write")?;
+            if request.paths.is_empty() {
+                let help = "name files or folders, or add --build to edit what a build is made from";
+                return Err(Failure::new("--write edits files, and no PATH is given", help));
+            }
+        }
+        if !request.paths.is_empty() || !request.kustomize.is_empty() || shared.live.live {
+            return shared.load(true).map(Some);
+        }
+        if shared.rules.is_empty() && shared.set.is_empty() && shared.default.is_empty() {
+            return Ok(None);
+        }
+        Err(Failure::new("rules apply to manifests, and no PATH is given", "name some, or add --live"))
+    }
+}
+
+pub(crate) fn run(args: &RecommendArgs) -> Result<Status, Failure> {
+    let (shared, input) = (&args.shared, args.input()?);
+    let usage = args.source.read(input.as_ref(), shared)?;
+    let mut advice = match (input, usage.first()) {
+        (None, Some(only)) => Recommendations::without_input(&only.measured, &args.tune)?,
+        (input, _) => recommend(input.unwrap_or_default(), &shared.options(), &usage, &args.tune, &Terminal)?,
+    };
+    let notes: Vec<&String> = usage.iter().flat_map(|each| &each.measured.notes).collect();
+    advice.run.notes.iter().chain(notes.iter().copied()).for_each(|note| output::note(note));
+    let written = if args.write { write_advice(&mut advice)? } else { Status::Fine };
+    trace::findings(&mut advice.run);
+    match args.format {
+        _ if args.r#as.is_some() => {
+            super::view::remarks_to_stderr(&advice.run, shared);
+            output::to_stderr(&output::findings::unread_line(&advice.run));
+            output::to_stdout(&rules::print(&advice)?)
+        }
+        Format::Text => output::to_stdout(&text::report(&advice, args)),
+        Format::Json => output::json_to_stdout(&json::report(&advice, &notes)),
+        Format::Markdown => output::to_stdout(&markdown::report(&advice, &notes)),
+        Format::Html => output::raw_to_stdout(|out| out.write_all(html::page(&advice, &notes).as_bytes())),
+    }?;
+    Ok(shared.status(&advice.run).max(written))
+}
+
+fn write_advice(advice: &mut Recommendations) -> Result<Status, Failure> {
+    let options = advice.plan_edits(&Terminal)?;
+    let changes = write::changes(&mut advice.run, &options)?;
+    let sources = &advice.run.input.sources;
+    Terminal.stage("Writing files", 0);
+    let (written, status) = write::all(sources, &changes);
+    let names =
+        written.iter().map(|file| format!("wrote {}\n", output::printable(&sources.all[file.source].name)));
+    let count = plimsoll_core::text::count(written.len(), "file");
+    output::to_stderr(&names.chain([format!("Changed {count}.\n")]).collect::<String>());
+    Ok(status)
+}

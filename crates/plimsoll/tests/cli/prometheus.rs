@@ -1,0 +1,126 @@
+//! `recommend` against a stand-in that fails as proxies and other stores do. The end-to-end tests use a real Prometheus.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::support::{Folder, Run, command, deployment, object};
+
+const TOKEN: &str = "a-token-of-the-test";
+
+/// `answer` gets the request's head and its decoded form, and gives a status and a body.
+fn serve(answer: impl Fn(&str) -> (u16, String) + Send + 'static) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    std::thread::spawn(move || {
+        for stream in listener.incoming() {
+            let (mut stream, mut head) = (BufReader::new(stream.unwrap()), String::new());
+            while stream.read_line(&mut head).is_ok_and(|length| length > 2) {}
+            let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+            let mut form = String::new();
+            stream.by_ref().take(length.unwrap_or(0)).read_to_string(&mut form).ok();
+            let (status, body) =
+                answer(&(head + &percent_encoding::percent_decode_str(&form).decode_utf8_lossy()));
+            let head = format!(
+                "HTTP/1.1 {status} X\r\nretry-after: 0\r\nconnection: close\r\ncontent-length: {}",
+                body.len()
+            );
+            write!(stream.get_mut(), "{head}\r\n\r\n{body}").ok();
+        }
+    });
+    format!("http://{address}")
+}
+
+fn result(series: &str) -> (u16, String) {
+    (200, format!(r#"{{"status": "success", "data": {{"result": [{series}]}}}}"#))
+}
+
+/// One pod with steady use and one NaN an answer, and no kube-state-metrics.
+fn cadvisor(request: &str) -> (u16, String) {
+    let time = |key| request.split_once(key)?.1.split('&').next()?.parse::<u64>().ok();
+    let Some((start, end)) = time("start=").zip(time("&end=")) else { return result("") };
+    let value = if request.contains("cpu_usage") { "0.2" } else { "524288000" };
+    let points = (start..=end)
+        .step_by(300)
+        .map(|time| format!(r#"[{time}, "{}"]"#, if time == end { "NaN" } else { value }));
+    let labels = r#""namespace": "default", "pod": "web-7d9f8c6b5d-x2x9z", "container": "app""#;
+    result(&format!(r#"{{"metric": {{{labels}}}, "values": [{}]}}"#, points.collect::<Vec<_>>().join(",")))
+}
+
+fn recommend(url: &str) -> Run {
+    let prometheus = format!("{{url: '{url}', labels: {{cluster: eu}}, headers: {{X-Scope-OrgID: shop}}}}");
+    let environments = format!(
+        "environments: [{{name: eu-prod, sources: [{{files: app.yaml}}], prometheus: {prometheus}}}]"
+    );
+    let folder = Folder::with(&[
+        ("app.yaml", &deployment("resources: {requests: {cpu: 1, memory: 2Gi}}")),
+        ("plimsoll.yaml", &object("plimsoll.dev/v1", "Project", "shop", &environments)),
+    ]);
+    let mut program = command(folder.path(), "recommend --days 4");
+    let run = Run::of(
+        program.env("PLIMSOLL_PROMETHEUS_TOKEN_EU_PROD", TOKEN).env("PLIMSOLL_PROMETHEUS_TOKEN", "other"),
+        "",
+    );
+    assert!(!run.stdout.contains(TOKEN) && !run.stderr.contains(TOKEN), "{run:?}");
+    run
+}
+
+#[test]
+fn it_gets_in_and_waits_out_a_busy_server() {
+    let count = AtomicUsize::new(0);
+    let url = serve(move |request| {
+        let token = format!("authorization: Bearer {TOKEN}");
+        let parts = [
+            "POST /prometheus/api/v1/query",
+            &token,
+            "x-scope-orgid: shop",
+            "cluster=\"eu\"",
+            "partial_response=false",
+        ];
+        match count.fetch_add(1, Ordering::Relaxed) {
+            _ if !parts.iter().all(|part| request.contains(part)) => (401, String::new()),
+            0 | 9 => (429, "slow down".into()),
+            5 => (502, "<html>".into()),
+            _ => cadvisor(request),
+        }
+    });
+    let run = recommend(&format!("{url}/prometheus/")).exits(0);
+    run.says("1 → 219m").says("has no kube_pod_owner").says("not lowered: OOM kills are not known");
+}
+
+#[test]
+fn a_failed_answer_is_named_and_gives_no_advice() {
+    type Answer = fn(&str) -> (u16, String);
+    let answers: [(Answer, &str); 7] = [
+        (|_| result(""), "has no use of any container"),
+        (|request| (401, request.into()), "Bearer ***"),
+        (|_| (200, "<html>Sign in".into()), "answered 200 OK: a web page"),
+        (|_| (200, r#"{"status": "success", "data": {"res"#.into()), "no query's result"),
+        (|_| (503, "no healthy upstream".into()), "no healthy upstream, in each of 4 tries"),
+        (|_| result(r#"{"metric": {"cluster": "a"}}, {"metric": {"cluster": "b"}}"#), "holds 2 clusters"),
+        (
+            |request| if request.contains("step=") { (422, "too many samples".into()) } else { result("") },
+            "even for 5 minutes",
+        ),
+    ];
+    for (answer, message) in answers {
+        assert!(recommend(&serve(answer)).exits(2).says(message).stdout.is_empty());
+    }
+}
+
+#[test]
+fn a_partial_answer_is_refused() {
+    let url = serve(|_| {
+        (200, r#"{"status": "success", "data": {"result": []}, "warnings": ["store is down"]}"#.into())
+    });
+    recommend(&url).exits(2).says("gave a partial answer: store is down");
+}
+
+#[test]
+fn a_password_in_the_url_is_sent_and_not_printed() {
+    let url =
+        serve(|request| (if request.contains("Basic bWU6cEBzcy13b3Jk") { 404 } else { 401 }, String::new()));
+    let run =
+        Folder::with(&[]).run(&format!("recommend --prometheus {}", url.replace("//", "//me:p%40ss-word@")));
+    assert!(!run.exits(2).says(&format!("at {url} answered 404")).stderr.contains("ss-word"));
+}

@@ -1,0 +1,261 @@
+//! `recommend` from a CSV and from VerticalPodAutoscalers.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, deployment, limit_range, object, rule};
+
+const END: u64 = 1_800_000_000;
+const HEADING: &str = "time,namespace,kind,name,container,cpu,memory\n";
+const LARGE: &str = "resources: {requests: {cpu: 1, memory: 2Gi}}";
+
+/// Hourly rows of 200m and 500Mi, which ask for 219m and 604Mi. `owner` is `KIND,NAME,CONTAINER`.
+fn rows(owner: &str, hours: u64) -> String {
+    (0..hours)
+        .map(|hour| format!("{},default,{owner},0.2,524288000\n", END - hour * 3600))
+        .collect::<Vec<_>>()
+        .concat()
+}
+
+fn folder(manifests: &str, rows: &str) -> Folder {
+    Folder::with(&[("app.yaml", manifests), ("usage.csv", &format!("{HEADING}{rows}"))])
+}
+
+fn advice(folder: &Folder, flags: &str) -> Value {
+    folder.run(&format!("recommend app.yaml --usage usage.csv --format json {flags}")).exits(0).json()
+}
+
+/// The first recommendation, or else the first container that is kept: its new sizes and its reason.
+fn first(advice: &Value) -> (String, String) {
+    let entry = advice["recommendations"].get(0).unwrap_or(&advice["kept"][0]);
+    let sizes = ["requests", "limits"].map(|side| {
+        ["cpu", "memory"].map(|resource| entry["after"][side][resource].as_str().unwrap_or("-")).join("/")
+    });
+    (sizes.join(" "), entry["reason"].as_str().unwrap().into())
+}
+
+#[test]
+fn guards_shape_the_advice() {
+    let large = deployment(LARGE);
+    let sized = |sizes: &str| deployment(&format!("resources: {{{sizes}}}"));
+    let with_rule = |spec: &str| large.clone() + &rule("SizeRule", "house", spec);
+    let scaler = |kind, version, spec| {
+        large.clone() + &object(version, kind, "web", &format!("{spec}Ref: {{kind: Deployment, name: web}}"))
+    };
+    let annotated = |text| {
+        large.replace(
+            "{name: web}",
+            &format!("{{name: web, annotations: {{plimsoll.dev/recommend: {text}}}}}"),
+        )
+    };
+    let quota = object("v1", "ResourceQuota", "team", "hard: {requests.memory: 500Mi}");
+    for (manifests, hours, sizes, reason) in [
+        (large.clone(), 336, "219m/604Mi -/-", "cpu: p95 200m + 2% + 15m; memory: peak 500Mi + 8% + 64Mi"),
+        (
+            large.clone(),
+            100,
+            "219m/2Gi -/-",
+            "not lowered: only 4.1 days of history, and lowering takes 7 days",
+        ),
+        (large.clone(), 4, "-/- -/-", "only 3 hours of history"),
+        (sized("requests: {cpu: 50m, memory: 64Mi}"), 24, "219m/604Mi -/-", "p95"),
+        (sized("requests: {cpu: 230m, memory: 640Mi}"), 336, "-/- -/-", "219m is too small a change"),
+        (sized("limits: {cpu: 1500m, memory: 2Gi}"), 336, "255m/664Mi 255m/664Mi", "to stay Guaranteed"),
+        (sized("limits: {cpu: 4, memory: 2Gi}"), 336, "1/664Mi 1/664Mi", "in whole cores"),
+        (
+            sized("requests: {cpu: 50m}, limits: {cpu: 150m, memory: 512Mi}"),
+            336,
+            "150m/604Mi 150m/604Mi",
+            "held to its limit",
+        ),
+        (deployment(&format!("{LARGE}, args: [-Xmx1500m]")), 336, "219m/2Gi -/-", "-Xmx sets its heap"),
+        (
+            with_rule("containers: [{min: {requests: {cpu: 300m}}}]"),
+            336,
+            "300m/604Mi -/-",
+            "min of rule house",
+        ),
+        (
+            with_rule("mode: Require, containers: [{min: {requests: {cpu: 1}}}]"),
+            336,
+            "1/604Mi -/-",
+            "rule house holds it",
+        ),
+        (
+            with_rule("containers: [{set: {requests: {cpu: 2}}}]"),
+            336,
+            "2/604Mi -/-",
+            "rule house sets requests.cpu",
+        ),
+        (large.clone() + &limit_range("min: {cpu: 400m}"), 336, "400m/604Mi -/-", "LimitRange allows"),
+        (
+            sized("requests: {cpu: 1, memory: 128Mi}") + &quota,
+            336,
+            "219m/128Mi -/-",
+            "ResourceQuota team has no room",
+        ),
+        (
+            scaler("HorizontalPodAutoscaler", "autoscaling/v2", "maxReplicas: 9, scaleTarget"),
+            336,
+            "1/604Mi -/-",
+            "219m, which keeps the trigger with a target of 364%",
+        ),
+        (
+            scaler("VerticalPodAutoscaler", "autoscaling.k8s.io/v1", "target"),
+            336,
+            "-/- -/-",
+            "VerticalPodAutoscaler web sets it",
+        ),
+        (annotated("'memory-margin=100%'"), 336, "219m/1064Mi -/-", "100%"),
+        (annotated("off"), 336, "-/- -/-", "turned off"),
+        (large.repeat(2), 336, "-/- -/-", "cannot be told from"),
+    ] {
+        let (actual, why) = first(&advice(&folder(&manifests, &rows("Deployment,web,app", hours)), ""));
+        assert!(
+            actual == sizes && why.contains(reason),
+            "{actual}: {why}\nnot {sizes}: {reason}\n{manifests}"
+        );
+    }
+    let folder = folder(&annotated("cpu-margin=50"), &rows("Deployment,web,app", 48));
+    assert_eq!(first(&advice(&folder, "--tune min-days=1,cpu-margin=9")).0, "315m/604Mi -/-");
+    assert_eq!(
+        first(&advice(&folder, "--tune min-days=1 --tune default/w*:cpu-margin=0")).0,
+        "215m/604Mi -/-"
+    );
+    folder.write("app.yaml", annotated("cpu-margn=5"));
+    folder.run("recommend app.yaml --usage usage.csv").exits(1).says("did you mean `cpu-margin`?");
+}
+
+#[test]
+fn both_sides_list_what_does_not_match() {
+    let monitoring =
+        ["Prometheus", "Alertmanager"].map(|kind| object("monitoring.coreos.com/v1", kind, "main", LARGE));
+    let measured = [
+        "StatefulSet,prometheus-main,prometheus",
+        "StatefulSet,alertmanager-main,config-reloader",
+        "Deployment,web,istio-proxy",
+    ];
+    let folder =
+        folder(&(deployment(LARGE) + &monitoring.concat()), &measured.map(|owner| rows(owner, 200)).concat());
+    let advice = advice(&folder, "");
+    let names = |list: &str| -> Vec<String> {
+        let all = advice[list].as_array().unwrap().iter();
+        all.map(|each| format!("{} {}", each["object"]["kind"], each["container"]).replace('"', "")).collect()
+    };
+    assert_eq!(names("recommendations"), ["Prometheus prometheus"]);
+    assert!(first(&advice).1.ends_with("measured as StatefulSet prometheus-main"));
+    assert_eq!(names("unmatched"), ["Deployment istio-proxy", "StatefulSet config-reloader"]);
+    assert!(names("kept").contains(&"Deployment app".into()));
+}
+
+#[test]
+fn writing_changes_the_advice_alone_and_only_once() {
+    let manifests =
+        deployment(LARGE) + &rule("SizeRule", "house", "containers: [{default: {limits: {memory: 3Gi}}}]");
+    let folder = folder(&manifests, &rows("Deployment,web,app", 200));
+    folder.write("rules.yaml", folder.run("recommend app.yaml --usage usage.csv --as rules").exits(0).stdout);
+    folder.run("show app.yaml -r rules.yaml").exits(0).says("219m").says("604Mi");
+    folder.run("recommend app.yaml --usage usage.csv --write").exits(0).says("wrote app.yaml");
+    assert_eq!(folder.read("app.yaml"), manifests.replace("cpu: 1, memory: 2Gi", "cpu: 219m, memory: 604Mi"));
+    folder.run("recommend app.yaml --usage usage.csv --write").exits(0).says("Changed 0 files");
+}
+
+#[test]
+fn savings_are_nodes() {
+    let pool = "pools: [{name: all, machine: {cpu: 4, memory: 16Gi}, autoscale: {max: 9}}]";
+    let manifests = deployment(LARGE).replace("spec:\n  selector", "spec:\n  replicas: 12\n  selector")
+        + &object("plimsoll.dev/v1", "ClusterCapacity", "prod", pool);
+    let advice = advice(&folder(&manifests, &rows("Deployment,web,app", 200)), "");
+    let [before, after] =
+        ["before", "after"].map(|side| advice["environments"][0][side]["nodes"].as_u64().unwrap());
+    assert!(before >= 3 && after == 1, "{before} and {after}");
+}
+
+#[test]
+fn one_source_is_not_given_to_two_environments() {
+    let sources =
+        ["dev", "prod"].map(|name| format!("{{name: {name}, sources: [{{files: app.yaml}}]}}")).join(", ");
+    let folder = folder(&deployment(LARGE), &rows("Deployment,web,app", 200));
+    folder.write(
+        "plimsoll.yaml",
+        object("plimsoll.dev/v1", "Project", "shop", &format!("environments: [{sources}]")),
+    );
+    folder.run("recommend --usage usage.csv").exits(0).says("No sizes change").says("choose one with --env");
+    let advice = folder.run("recommend --usage usage.csv --env prod --format json").exits(0).json();
+    assert_eq!(advice["recommendations"][0]["environment"], "prod");
+}
+
+#[test]
+fn an_autoscaler_that_only_recommends_is_a_source() {
+    let scaler = |created: &str, upper: &str| {
+        let spec = "targetRef: {kind: Deployment, name: web}, updatePolicy: {updateMode: 'Off'}";
+        let name = format!("web, creationTimestamp: '{created}-01-01T00:00:00Z'");
+        let target = json!({"containerName": "app", "target": {"cpu": "350m", "memory": "262144k"}, "upperBound": {"cpu": upper}});
+        let status = format!("status: {{recommendation: {{containerRecommendations: [{target}]}}}}\n");
+        deployment(LARGE) + &object("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", &name, spec) + &status
+    };
+    for (created, upper, sizes) in
+        [("2020", "400m", "350m/250Mi -/-"), ("2020", "9", "1/250Mi -/-"), ("2200", "400m", "-/- -/-")]
+    {
+        let advice =
+            folder(&scaler(created, upper), "").run("recommend app.yaml --format json").exits(0).json();
+        assert_eq!(first(&advice).0, sizes);
+    }
+    folder(&deployment(LARGE), "").run("recommend app.yaml").exits(2).says("there is no measured use");
+}
+
+#[test]
+fn a_spreadsheets_csv_gives_the_same_advice() {
+    let clean = format!("{HEADING}{}", rows("Deployment,web,app", 200));
+    let quoted =
+        clean.lines().map(|line| format!("\"{}\",,\r\n", line.replace(',', "\",\""))).collect::<Vec<_>>();
+    let utf16 =
+        format!("\u{feff}{}", clean.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let folder = folder("", "");
+    let advice = |bytes: Vec<u8>| {
+        folder.write("usage.csv", bytes);
+        folder.run("recommend --usage usage.csv --format json").exits(0).json()
+    };
+    let expected = advice(clean.clone().into());
+    assert_eq!(first(&expected).0, "219m/604Mi -/-");
+    for variant in [
+        format!("\u{feff}{},,,,,,,,\r\n", quoted.concat()).into(),
+        format!("sep=;\n{}", clean.replace(',', ";").replace("0.2;524288000", "0,2;524.288.000")).into(),
+        clean.replace("524288000", "5.24288E+08").replace("time,", " Time , ").replace('\n', "\r").into(),
+        utf16,
+    ] {
+        assert_eq!(advice(variant), expected);
+    }
+    let piped = folder.shell("gzip <usage.csv | plimsoll recommend --usage - --format json");
+    assert_eq!(piped.exits(0).json(), expected);
+}
+
+#[test]
+fn bad_samples_never_become_a_size() {
+    let good = rows("Deployment,web,app", 200);
+    for (rows, status, message) in [
+        (String::new(), 2, "usage.csv has no rows"),
+        (good.replace(",0.2,", ",200m,"), 2, "usage.csv:2: `200m` is no value for `cpu`"),
+        (good.replace(",0.2,", ",-1,"), 2, "`-1` is no value for `cpu`"),
+        (good.replace(",0.2,", ",0,2,"), 2, "the row has 8 cells"),
+        (good.replace("00,default", "00000,default"), 2, "write Unix seconds"),
+        (good.replace("524288000", "500"), 2, "cannot be bytes"),
+        (good.clone() + "1800000000,default,Depl", 2, "usage.csv:202: the row has 3 cells"),
+        (good.replace("0.2,524288000", "NaN,"), 0, "there are no samples"),
+        (good.replace("524288000", "0"), 0, "not lowered: every sample is 0"),
+    ] {
+        folder(&deployment(LARGE), &rows)
+            .run("recommend app.yaml --usage usage.csv")
+            .exits(status)
+            .says(message);
+    }
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let folder = folder("", &rows("Deployment,<b>|@x,app", 200));
+    let print = |flags: &str| folder.run(&format!("recommend --usage usage.csv {flags}")).exits(0);
+    let page = print("--format html").says("default/&lt;b&gt;|@x").says("class=\"new\"").stdout;
+    assert_eq!(page.matches("<svg").count(), 2);
+    print("--format markdown").says("`Deployment default/<b>\\|@x`");
+    print("--as rules").says("name: recommended-deployment-b-x");
+}

@@ -1,0 +1,218 @@
+//! Sizes from measured use: each environment without the advice, against itself with it.
+
+mod quotas;
+mod vertical;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use plimsoll_core::engine::WorkloadContext;
+use plimsoll_core::scenario::Scenario;
+use plimsoll_core::{Container, Pod, Quantity, Resource, Workload, text};
+use plimsoll_usage::advice::{Advised, Brief, advise, measured_as};
+use plimsoll_usage::matching::{self, Match};
+use plimsoll_usage::{Key, Measured, Tuning};
+pub use vertical::targets;
+
+pub use crate::advisor::Tune;
+use crate::advisor::{self, Advisor};
+use crate::diff::{Summary, summary};
+use crate::{Edits, Failure, Input, Options, Progress, Report, Run, Shift, evaluate};
+
+/// About what the large clouds charge for a core, in memory. It only orders the list.
+const BYTES_PER_CORE: f64 = 8.0 * 1024.0 * 1024.0 * 1024.0;
+
+/// What one source measured, and the environments that run where it measures.
+pub struct Usage {
+    pub environments: Vec<usize>,
+    pub measured: Measured,
+}
+
+pub struct Recommendations {
+    /// With the advice applied.
+    pub run: Run,
+    /// Every container of every workload. Those that change come first, by what they save.
+    pub entries: Vec<Entry>,
+    pub unmatched: Vec<Unmatched>,
+    /// One for each of the run's environments.
+    pub summaries: Vec<Shift<Summary>>,
+    options: Options,
+}
+
+pub struct Entry {
+    /// An index into the run's.
+    pub environment: usize,
+    pub workload: Arc<Workload>,
+    pub advised: Advised,
+    /// At steady state. A DaemonSet's depend on the nodes.
+    pub pods: Option<u64>,
+}
+
+/// A container that was measured, and that no workload has.
+pub struct Unmatched {
+    /// `None` if several share the source.
+    pub environment: Option<usize>,
+    pub key: Key,
+    pub reason: &'static str,
+}
+
+impl Entry {
+    fn saving(&self) -> f64 {
+        let saved = |resource| self.advised.saved(resource).times(self.pods.unwrap_or(1));
+        let [cpu, memory] = Resource::COMPUTE.each_ref().map(saved).map(Quantity::approximate);
+        cpu + memory / BYTES_PER_CORE
+    }
+}
+
+fn sorted(mut entries: Vec<Entry>) -> Vec<Entry> {
+    entries.sort_by(|a, b| {
+        b.advised.is_changed().cmp(&a.advised.is_changed()).then(b.saving().total_cmp(&a.saving()))
+    });
+    entries
+}
+
+fn summaries(run: &Run) -> Vec<Summary> {
+    run.environments.iter().map(|each| summary(&each.cluster())).collect()
+}
+
+pub fn recommend(
+    input: Input,
+    options: &Options,
+    usage: &[Usage],
+    tunes: &[Tune],
+    progress: &dyn Progress,
+) -> Result<Recommendations, Failure> {
+    let mut options = Options { report: Report::CausedByRules, ..options.clone() };
+    let today = evaluate(input, &options, progress)?;
+    let mut advisor = Advisor { tunes: tunes.to_vec(), ..Advisor::default() };
+    let unmatched = usage.iter().flat_map(|usage| brief(&today, usage, &mut advisor)).collect();
+    let before = summaries(&today);
+    let quotas: Vec<_> = today.environments.into_iter().map(|each| each.quotas).collect();
+    let mut input = today.input;
+    // Each round holds back at least one more rise.
+    let mut run = loop {
+        options.advisor = Some(Arc::new(advisor.clone()));
+        let run = evaluate(input, &options, progress)?;
+        let held =
+            run.environments.iter().zip(&quotas).map(|(each, old)| quotas::hold(each, old, &mut advisor));
+        if held.sum::<usize>() == 0 {
+            break run;
+        }
+        input = run.input;
+    };
+    let summaries = before.into_iter().zip(summaries(&run)).map(|(before, after)| Shift { before, after });
+    let (summaries, mut entries) = (summaries.collect(), Vec::new());
+    for (environment, evaluation) in run.environments.iter_mut().enumerate() {
+        for each in &mut evaluation.workloads {
+            let (workload, pods) = (Arc::new(each.workload.clone()), each.pods(Scenario::Steady).count());
+            let containers = each.advice.take().into_iter().flat_map(|advice| advice.containers);
+            entries.extend(containers.map(|advised| Entry {
+                environment,
+                workload: workload.clone(),
+                advised,
+                pods,
+            }));
+        }
+    }
+    Ok(Recommendations { run, entries: sorted(entries), unmatched, summaries, options })
+}
+
+/// Tells `advisor` what was measured of each workload, and returns what belongs to none.
+fn brief(run: &Run, usage: &Usage, advisor: &mut Advisor) -> Vec<Unmatched> {
+    let environments = usage.environments.iter().filter_map(|index| run.environments.get(*index));
+    let all =
+        environments.flat_map(|of| of.workloads.iter().map(move |each| (of.name.as_str(), &each.workload)));
+    let (names, workloads): (Vec<&str>, Vec<&Workload>) = all.unzip();
+    let matches = matching::pair(&workloads, &usage.measured);
+    for (index, containers) in matches.workloads.into_iter().enumerate().filter(|(_, all)| !all.is_empty()) {
+        let briefs = containers.into_iter().map(|(container, found)| {
+            let brief = match found {
+                Match::Found { evidence, aliases } => {
+                    Brief { notes: measured_as(&aliases).into_iter().collect(), ..Brief::new(Ok(evidence)) }
+                }
+                Match::Shared(others) => {
+                    let elsewhere =
+                        others.iter().map(|other| names[*other]).find(|name| *name != names[index]);
+                    Brief::new(Err(match elsewhere {
+                        Some(name) => {
+                            format!("its use may be that of environment {name}: choose one with --env")
+                        }
+                        None => format!(
+                            "its use cannot be told from that of {} in the input",
+                            text::count(others.len(), "other pod template")
+                        ),
+                    }))
+                }
+            };
+            (container, brief)
+        });
+        advisor.briefs.insert(advisor::id(names[index], workloads[index]), briefs.collect());
+    }
+    let environment = usage.environments.first().copied().filter(|_| usage.environments.len() == 1);
+    let unmatched = matches.unmatched.into_iter().map(|(key, owner)| {
+        let reason = match owner {
+            Some(_) => "the workload has no such container; if a webhook adds it, declare an Injection",
+            None => "no workload in the input has these pods",
+        };
+        Unmatched { environment, key, reason }
+    });
+    unmatched.collect()
+}
+
+impl Recommendations {
+    /// For all that was measured, as if no container had a size.
+    pub fn without_input(measured: &Measured, tunes: &[Tune]) -> Result<Self, Failure> {
+        let advisor = Advisor { tunes: tunes.to_vec(), ..Advisor::default() };
+        let mut owners = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for (key, evidence) in &measured.containers {
+            owners
+                .entry(key.object())
+                .or_default()
+                .insert(key.container.clone(), Brief::new(Ok(evidence.clone())));
+        }
+        let entries = owners.into_iter().flat_map(|(object, briefs)| {
+            let containers =
+                briefs.keys().map(|name| Container { name: name.clone(), ..Container::default() });
+            let policy = advisor.policy(&object, &Tuning::default());
+            let workload =
+                Arc::new(Workload::new(object, Pod { containers: containers.collect(), ..Pod::default() }));
+            let containers =
+                advise(&workload, &WorkloadContext::default(), &briefs, &policy).containers.into_iter();
+            containers.map(move |advised| Entry {
+                environment: 0,
+                workload: workload.clone(),
+                advised,
+                pods: None,
+            })
+        });
+        let (entries, options) = (sorted(entries.collect()), Options::default());
+        let run = evaluate(Input::default(), &options, &crate::Silent)?;
+        Ok(Self { run, entries, unmatched: Vec::new(), summaries: Vec::new(), options })
+    }
+
+    pub fn changed(&self) -> &[Entry] {
+        &self.entries[..self.entries.partition_point(|each| each.advised.is_changed())]
+    }
+
+    pub fn kept(&self) -> &[Entry] {
+        &self.entries[self.changed().len()..]
+    }
+
+    /// The name to put on what comes from an environment.
+    pub fn label(&self, environment: usize) -> Option<&str> {
+        self.run.label(self.run.environments.get(environment)?)
+    }
+
+    /// Evaluates again, with the edits that write the advice and nothing that other rules do. Returns those options.
+    pub fn plan_edits(&mut self, progress: &dyn Progress) -> Result<Options, Failure> {
+        let input = std::mem::take(&mut self.run.input);
+        let options = Options {
+            edits: Edits::Rules,
+            edits_at_source: input.is_project,
+            keeps_workloads: false,
+            ..self.options.clone()
+        };
+        self.run = evaluate(input, &options, progress)?;
+        Ok(options)
+    }
+}

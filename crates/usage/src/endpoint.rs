@@ -1,0 +1,16 @@
+//! How to reach a source of samples.
+
+use std::path::PathBuf;
+
+/// Where a Prometheus is, and what it takes to get in. It has no `Debug`, so that it cannot be logged.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Endpoint {
+    pub url: String,
+    pub token: Option<String>,
+    /// `USER:PASSWORD`
+    pub basic_auth: Option<String>,
+    pub headers: Vec<(String, String)>,
+    pub ca_file: Option<PathBuf>,
+    /// Every series must have these.
+    pub labels: Vec<(String, String)>,
+}
