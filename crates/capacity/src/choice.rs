@@ -147,7 +147,10 @@ pub(crate) fn pools(capacities: &[Capacity]) -> Result<Vec<(&Capacity, Pool)>, B
                 "fit one at a time: name its file with -r".into(),
             )
         } else {
-            let message = format!("the input has at least two clusters: {} and {}", first.name, second.name);
+            let subject =
+                first.shared_pools(second).next().map(|(pool, _)| format!("pool {} is in", pool.name));
+            let subject = subject.unwrap_or("the input has at least".into());
+            let message = format!("{subject} two clusters: {} and {}", first.name, second.name);
             (message, format!("fit one cluster at a time: give --cluster {}", names(capacities)))
         };
         let finding = Finding::new(Code::InvalidRule, second.span, message);

@@ -61,10 +61,7 @@ pub(crate) fn check(survey: &mut Survey, name: &Value, addon: &Value) {
 
 /// Only an entry that is written in the values themselves: other expressions may need one of a local or a variable.
 fn removal(texts: &dyn Texts, value: &Value, place: Span, whole: Span) -> Option<splice::Splice> {
-    let is_it = |entry: &Entry| (entry.key.start, entry.value.span.end) == (place.start, place.end);
-    let Some((_, entry)) =
-        value.entries().find(|(_, entry)| entry.key.source == place.source && is_it(entry))
-    else {
+    let Some((_, entry)) = value.entries().find(|(_, entry)| entry.value.span == place) else {
         return value.children().find_map(|child| removal(texts, child, place, whole));
     };
     let is_inside = place.source == whole.source && whole.start <= place.start && place.end <= whole.end;

@@ -71,7 +71,7 @@ pub fn decoded(bytes: Vec<u8>) -> io::Result<String> {
 }
 
 /// Without `.`, and without a `..` that can be taken out. Links are not looked at, as in OpenTofu.
-pub(crate) fn normalized(path: &Path) -> PathBuf {
+pub fn normalized(path: &Path) -> PathBuf {
     let mut clean = PathBuf::new();
     for component in path.components() {
         match component {

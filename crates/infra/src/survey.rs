@@ -16,6 +16,9 @@ pub(crate) trait Texts {
     /// A whole file, and whether it is JSON.
     fn file_at(&self, span: Span) -> Option<(&str, bool)>;
 
+    /// Whether it is in a file that a function reads.
+    fn is_data(&self, span: Span) -> bool;
+
     fn written(&self, span: Span) -> Option<&str> {
         self.file_at(span)?.0.get(span.range())
     }
@@ -34,6 +37,12 @@ pub(crate) struct Resource<'r, 'a> {
 impl Resource<'_, '_> {
     pub(crate) fn r#type(&self) -> &str {
         self.definition.labels[0]
+    }
+
+    /// All of its text, if that is HCL.
+    pub(crate) fn block(&self) -> Span {
+        let written = self.definition.layers.first().filter(|(file, _)| !file.is_json());
+        written.map_or(Span::NONE, |(file, block)| file.span(*block))
     }
 }
 

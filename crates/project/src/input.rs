@@ -32,6 +32,8 @@ pub(crate) struct Root {
     pub sources: Vec<u32>,
     pub settings: Settings,
     pub cluster: Option<String>,
+    /// An environment that was not asked for applies the same folder.
+    pub has_unseen_users: bool,
 }
 
 /// What an environment's Terraform files come to.
@@ -69,6 +71,7 @@ pub(crate) struct Built {
     pub tree: Tree,
     pub builder: Builder,
     pub request: Request,
+    pub terraform: Terraform,
     /// Its environments are the input's, in the same order.
     pub deployment: Deployment,
     /// For each of those, the index of the output that a source is.
@@ -126,7 +129,7 @@ impl Input {
         let outputs = outputs.collect();
         let deployment =
             Deployment { environments, project_file: self.project_file.clone(), ..Deployment::default() };
-        Some(Built { tree, builder, request, deployment, outputs })
+        Some(Built { tree, builder, request, terraform: self.terraform.clone(), deployment, outputs })
     }
 
     /// Gives every environment some text that is in no file.

@@ -12,6 +12,8 @@ use crate::values::Field;
 #[derive(Clone, Debug, Default)]
 pub struct Deployment {
     pub environments: Vec<Environment>,
+    /// The folders of the `terraform` sources in the environments that were not asked for.
+    pub other_terraform: Vec<String>,
     /// The Project file, if one was read.
     pub project_file: Option<String>,
     /// Finding codes from the Project file, which this crate does not check.

@@ -9,6 +9,7 @@ use crate::exclude::Exclude;
 use crate::follow::{Reader, follow, split};
 use crate::project::{EnvironmentSpec, HelmSource, Inline, ProjectFile, Source};
 use crate::tree::Tree;
+use crate::values::Written;
 
 pub struct Install {
     pub label: String,
@@ -20,6 +21,7 @@ pub struct Install {
     pub release: String,
     pub namespace: String,
     pub values: Value,
+    pub written: Vec<Written>,
     /// Some values are unknown, so the chart's schema cannot judge them.
     pub has_placeholders: bool,
 }
@@ -34,23 +36,25 @@ pub fn install(
 ) -> Environment {
     let project = project_file.and_then(|file| ProjectFile::read(tree, file).ok()).unwrap_or_default();
     let listed = project.spec.environments.iter().find(|spec| spec.name == name).cloned().unwrap_or_default();
-    let source =
-        |Install { label, place, chart, repo, version, release, namespace, values, has_placeholders }| {
-            let inline = Some(Box::new(Inline { label, values, has_placeholders }));
-            let (release, namespace) = (Some(release), Some(namespace));
-            (
-                Source::Helm(HelmSource {
-                    chart,
-                    repo,
-                    version,
-                    release,
-                    namespace,
-                    values: Vec::new(),
-                    inline,
-                }),
-                place,
-            )
-        };
+    let source = |Install {
+                      label,
+                      place,
+                      chart,
+                      repo,
+                      version,
+                      release,
+                      namespace,
+                      values,
+                      written,
+                      has_placeholders,
+                  }| {
+        let inline = Some(Box::new(Inline { label, values, written: written.into(), has_placeholders }));
+        let (release, namespace) = (Some(release), Some(namespace));
+        (
+            Source::Helm(HelmSource { chart, repo, version, release, namespace, values: Vec::new(), inline }),
+            place,
+        )
+    };
     let (sources, places) = all.into_iter().map(source).unzip();
     let spec = EnvironmentSpec { sources, places, ..listed };
     let followed = follow(&Reader::new(tree, builder, &project, Exclude::default()), &spec);

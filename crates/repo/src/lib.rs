@@ -33,4 +33,4 @@ pub use install::{Install, install};
 pub use project::{PROJECT_FILE, ProjectSpec, PrometheusSpec, TerraformSource, project_file};
 pub use read::{Request, read};
 pub use tree::Tree;
-pub use values::{Field, Layer, LayerSource, merge};
+pub use values::{Field, Layer, LayerSource, Written, merge};

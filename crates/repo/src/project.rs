@@ -145,6 +145,7 @@ pub struct HelmSource {
 pub(crate) struct Inline {
     pub label: String,
     pub values: Value,
+    pub written: std::sync::Arc<[crate::values::Written]>,
     pub has_placeholders: bool,
 }
 

@@ -117,6 +117,11 @@ pub(crate) fn finish(plan: Plan, request: &Request) -> Result<Deployment, Error>
         request.environments.iter().map(|pattern| Pattern::new(pattern)).collect::<Result<Vec<_>, _>>()?;
     let all: Vec<String> = roots.iter().map(|(spec, _)| spec.name.clone()).collect();
     let is_wanted = |name: &str| patterns.is_empty() || patterns.iter().any(|pattern| pattern.may_pick(name));
+    let others = roots.iter().filter(|(spec, _)| !is_wanted(&spec.name)).flat_map(|(spec, _)| &spec.sources);
+    let folder = |source: &Source| {
+        if let Source::Terraform(source) = source { Some(source.dir.clone()) } else { None }
+    };
+    let other_terraform = others.filter_map(folder).collect();
     let followed: Vec<(EnvironmentSpec, Followed)> = roots
         .into_par_iter()
         .with_max_len(1)
@@ -164,7 +169,14 @@ pub(crate) fn finish(plan: Plan, request: &Request) -> Result<Deployment, Error>
     notes.extend(reader.builder.notes());
     let mut seen = BTreeSet::new();
     notes.retain(|note| seen.insert(note.clone()));
-    Ok(Deployment { environments, project_file: file, allow: project.allow, deny: project.deny, notes })
+    Ok(Deployment {
+        environments,
+        other_terraform,
+        project_file: file,
+        allow: project.allow,
+        deny: project.deny,
+        notes,
+    })
 }
 
 /// An environment with all but its builds.

@@ -1,5 +1,8 @@
 //! Helm values: their layers, and how those merge.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use plimsoll_base::{Error, Place};
 use serde_json::{Map, Value};
 
@@ -43,6 +46,19 @@ pub enum LayerSource {
     Packaged(Field),
     /// One value, as `--set KEY=…` gives it.
     Parameter { field: Field, key: String },
+    /// Values that another tool's language works out, with where each is written.
+    Computed(Arc<[Written]>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Written {
+    /// A list's index is written as a number.
+    pub keys: Vec<String>,
+    /// A path in the tree.
+    pub file: String,
+    pub range: Range<usize>,
+    /// Those bytes are the value, and may be replaced.
+    pub is_literal: bool,
 }
 
 /// Maps merge, and anything else replaces. A null is kept, since Helm reads it as "remove the chart's default".

@@ -453,7 +453,7 @@ super::codes! {
 
     /// A `.tf` or tfvars file cannot be parsed.
     ///
-    /// Found in a folder, such a file is skipped and counted. `tofu validate` says more about it.
+    /// Found in a folder, such a file is skipped, and is `not-read`. `tofu validate` says more about it.
     InvalidHcl = Error "invalid-hcl",
 
     /// A minimum is above its maximum.
@@ -466,6 +466,7 @@ super::codes! {
     ///
     /// A limit counts every pool, fixed ones too, so the autoscaler could never add a node. Raise the
     /// maximum or shrink the pools. Pools whose size or machine is unknown are left out of the sum.
+    /// On GKE it is a warning.
     PoolsExceedLimit = Error "pools-exceed-limit",
 
     /// A ClusterCapacity has a cluster maximum of 0, which is read as no maximum.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use plimsoll_capacity::{Bounds, Cloud, Owner};
 
+use super::resets::Users;
 use super::walk::{KnownCall, Walk};
 use super::{remote, resets};
 use crate::clouds::{self, Part, eks, gke, oke};
@@ -110,6 +111,9 @@ fn join(survey: &mut Survey, resource: Resource) -> Option<usize> {
     let (cluster, reading) =
         (eks::tagged_cluster(value), readings(r#type, resource, &Value::default()).pop()?);
     if reading.is_stray && owners::declared(&reading, Cloud::Eks, survey.declared).is_none() {
+        survey
+            .findings
+            .extend(plimsoll_capacity::inverted(&format!("group {}", reading.pool.name), reading.bounds));
         let has_cluster = survey.clusters.iter().any(|it| it.capacity.cloud == Some(Cloud::Eks));
         let unknown = cluster.as_unknown().filter(|_| has_cluster);
         survey
@@ -162,9 +166,15 @@ fn pools(
         }
         let is_proved = reading.pool.owner == Owner::Autoscaler;
         if !survey.settle(cluster, &mut reading) {
-            let has_other_users =
-                is_library || !resource.scope.address.is_empty() || is_proved && !survey.is_sole_environment;
-            survey.findings.extend(resets::size_fault(resource, r#type, &reading, has_other_users));
+            // A declaration is about the pool of that name and those bounds.
+            let is_declared =
+                !is_proved && owners::declared(&reading, r#type.cloud, survey.declared).is_some();
+            let users = match resource.scope.address.is_empty() {
+                true if is_library && is_declared => Users::OthersOfThisPool,
+                true if !is_library && (survey.is_sole_environment || !is_proved) => Users::AllSeen,
+                _ => Users::Others,
+            };
+            survey.findings.extend(resets::size_fault(resource, r#type, &reading, users));
         }
         if r#type.has_strict_bounds {
             let is_ignored = definition.ignored().covers(&r#type.size_path(reading.position));

@@ -31,7 +31,7 @@ pub use variables::is_automatic;
 
 use crate::eval::{Inputs, MAX_STEPS, Run, Scope};
 use crate::pods;
-pub use crate::pods::{Manifest, Release};
+pub use crate::pods::{Manifest, Release, Written};
 use crate::survey::{Gap, Survey};
 use crate::value::{Cause, Unknown};
 
@@ -75,9 +75,10 @@ pub fn read(request: Request) -> Result<Configurations, Error> {
     // Sets of values that give the same pods give them once.
     let (mut found, mut seen) = (read_all(request)?, HashSet::new());
     found.manifests.retain(|it| seen.insert((it.span, [&*it.address, &it.json.text].join("\n"))));
-    found.releases.retain(|it| {
-        seen.insert((it.span, [&*it.address, &it.name, &it.namespace, &it.values.text].join("\n")))
-    });
+    found
+        .releases
+        .retain(|it| seen.insert((it.span, [&*it.address, &it.name, &it.namespace, &it.values].join("\n"))));
+    found.releases.sort_by_key(|release| release.span);
     Ok(found)
 }
 
@@ -190,7 +191,13 @@ fn tell_apart(capacities: &mut [Capacity], folders: &[String]) {
 
 fn unread(store: &Store, gaps: Vec<Gap>, errors: &[Finding]) -> Vec<Unread> {
     let unread = |place, what, reason, help: &str| Unread { place, what, reason, help: help.into() };
-    let gaps = gaps.into_iter().map(|gap| unread(store.place(gap.span), gap.what, gap.reason, gap.help));
+    // The instances of a block tend to fail alike, so the first speaks for them all.
+    let mut seen = HashSet::new();
+    let is_new = |gap: &Gap| !gap.what.ends_with(']') || seen.insert((gap.span, gap.help));
+    let gaps = gaps
+        .into_iter()
+        .filter(is_new)
+        .map(|gap| unread(store.place(gap.span), gap.what, gap.reason, gap.help));
     let unreadable = store.unreadable.take().into_iter().map(|file| {
         let help = "decrypt it, or pass the output of `tofu show -json` for a plan";
         unread(Place { file: file.name.clone(), line: 1 }, file.name, file.reason, help)

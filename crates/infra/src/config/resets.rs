@@ -9,24 +9,35 @@ use crate::pools::{PoolType, Reading};
 use crate::survey::Resource;
 use crate::value::Value;
 
+/// Who applies the module that holds a pool.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Users {
+    AllSeen,
+    /// It may also be applied with values that are not seen here.
+    Others,
+    /// The same, but the user has said who owns this pool.
+    OthersOfThisPool,
+}
+
 /// Whether the block is autoscaled whatever values its module is given.
-fn is_always_autoscaled(resource: Resource, r#type: &PoolType, position: usize) -> bool {
+fn is_always_autoscaled(resource: Resource, r#type: &PoolType, reading: &Reading, users: Users) -> bool {
     let instances = resource.scope.for_any_caller().instances("resource", resource.definition);
+    let is_same = |any: &Reading| {
+        let [own, any_bounds] = [reading, any].map(|it| [it.bounds.min.get(), it.bounds.max.get()]);
+        users == Users::OthersOfThisPool && any.names == reading.names && own == any_bounds
+    };
     let is_autoscaled = |value: &Value| {
-        r#type
-            .pools(value, &Value::default())
-            .get(position)
-            .is_some_and(|it| it.pool.owner == Owner::Autoscaler)
+        let pools = r#type.pools(value, &Value::default());
+        pools.get(reading.position).is_some_and(|any| any.pool.owner == Owner::Autoscaler || is_same(any))
     };
     instances.is_some_and(|instances| instances.all.iter().all(|instance| is_autoscaled(&instance.value)))
 }
 
-/// `has_other_users` says that the module may also be applied with values that are not seen here.
 pub(super) fn size_fault(
     resource: Resource,
     r#type: &PoolType,
     reading: &Reading,
-    has_other_users: bool,
+    users: Users,
 ) -> Option<Finding> {
     let definition = resource.definition;
     let (pool, path) = (&reading.pool, r#type.size_path(reading.position));
@@ -42,7 +53,7 @@ pub(super) fn size_fault(
             let finding = Finding::new(Code::PoolSizeWillReset, place, message)
                 .related(reading.size.span(), "the size that it goes back to")
                 .help(format!("add `{path}` to the resource's `ignore_changes`"));
-            if has_other_users && !is_always_autoscaled(resource, r#type, reading.position) {
+            if users != Users::AllSeen && !is_always_autoscaled(resource, r#type, reading, users) {
                 let note =
                     "other values may turn autoscaling off, and `ignore_changes` would then freeze the size";
                 return Some(

@@ -263,6 +263,10 @@ pub(super) fn is_within(path: &Path, root: &Path) -> bool {
 }
 
 impl Texts for Store<'_> {
+    fn is_data(&self, span: Span) -> bool {
+        self.text(span).is_some_and(|text| text.syntax == Syntax::Data)
+    }
+
     fn file_at(&self, span: Span) -> Option<(&str, bool)> {
         self.text(span).map(|text| (&*text.text, text.name.rsplit('.').next() == Some("json")))
     }

@@ -38,7 +38,8 @@ pub(super) fn units<'s>(store: &Store<'s>) -> Units {
             Some((file.span(source), file.text_of(source).trim_matches('"')))
         });
         let (span, source) = source.unwrap_or((Span::new(input.source, 0..0), "."));
-        let module = folder(store, input.folder, source).and_then(|folder| store.module(&folder));
+        // A conditional often chooses between a release of the module and its folder here.
+        let module = source.split('"').find_map(|path| store.module(&folder(store, input.folder, path)?));
         let name = format!("{source} {}", input.folder.file_name().unwrap_or_default().display());
         let matters = match module {
             Some(module) => may_matter(store, module, &mut HashSet::new()),

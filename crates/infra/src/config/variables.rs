@@ -14,6 +14,7 @@ use super::store::{Store, Text, Unreadable};
 use super::{Setting, Syntax};
 use crate::clouds;
 use crate::eval::{Inputs, Run, Scope};
+use crate::files::normalized;
 use crate::hcl::{File, Module};
 use crate::value::{Cause, Data, Entry, Unknown, Value};
 
@@ -101,7 +102,7 @@ impl<'r, 's> Variables<'r, 's> {
         }
         for setting in &settings.values {
             match setting {
-                Setting::File(path) => layer(&mut values, self.named_file(path)?),
+                Setting::File(path) => layer(&mut values, self.named_file(&normalized(path))?),
                 Setting::Variable { name, value } => {
                     let help = "write it in HCL, as in --var 'zones=[\"a\", \"b\"]'";
                     let invalid =

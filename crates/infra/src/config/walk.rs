@@ -88,6 +88,16 @@ impl<'a> Walk<'a> {
             {
                 self.secrets.extend(definition.attribute(&name).map(|(file, value)| file.span(value)));
             }
+            // The roles for an autoscaler or Karpenter say the same whether or not their module is installed.
+            if !source.starts_with('.') && ["karpenter", "iam"].iter().any(|word| source.contains(word)) {
+                note_scalers(
+                    survey,
+                    &called.address,
+                    source,
+                    &scope.arguments(definition, called),
+                    condition.is_none(),
+                );
+            }
             scope.may_continue(inner.module.definitions("variable").count());
             return self.module(survey, inner, condition);
         }

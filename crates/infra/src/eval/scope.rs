@@ -43,6 +43,21 @@ pub(crate) struct Inputs {
     pub unread: Option<Unknown>,
 }
 
+/// An attribute that a provider only copies from an argument: a resource type, the attribute, and the argument's path.
+const ECHOES: [(&str, &str, &str); 5] = [
+    ("aws_eks_cluster", "id", "name"),
+    ("kubernetes_namespace", "id", "metadata.name"),
+    ("kubernetes_namespace_v1", "id", "metadata.name"),
+    ("helm_release", "id", "name"),
+    ("terraform_data", "output", "input"),
+];
+
+fn echo(r#type: &str, arguments: &[(String, Entry)]) -> Option<(String, Entry)> {
+    let (_, attribute, path) = ECHOES.iter().find(|(known, ..)| *known == r#type)?;
+    let value = Value::from(Data::object(arguments.iter().cloned())).at(path);
+    (!value.is_null()).then(|| ((*attribute).into(), value.into()))
+}
+
 /// One instance of a module call.
 pub(crate) struct Called<'a> {
     pub key: Key,
@@ -176,7 +191,8 @@ impl<'a> Scope<'a> {
             let expansion = self.expand(definition, |key| {
                 let address = key.address(&self.address_of(&block));
                 let kind = MapKind::Block(Rc::new(Block { r#type: r#type.into(), address: address.clone() }));
-                let entries = self.arguments_of(definition, &key, &address);
+                let mut entries = self.arguments_of(definition, &key, &address);
+                entries.extend(echo(r#type, &entries));
                 let value = Value::new(Data::map(entries, kind, false), definition.span());
                 Instance { key, address, value }
             });

@@ -94,7 +94,8 @@ fn node_pool(export: &mut Export, pool: &Pool) -> Result<Object, Error> {
             object.set("total_max_count", max);
             // It is per zone, and the module would make it 1. With no zones named, a regional cluster has three.
             let spread = if zones == 0 { 3 } else { zones };
-            object.set("initial_node_count", min.unwrap_or(0).div_ceil(spread).min(max / spread));
+            let initial = min.unwrap_or(0).div_ceil(spread).min(max / spread);
+            object.maybe("initial_node_count", Some(initial).filter(|count| *count != 1));
         }
         Size::Fixed(size) if zones == 0 => {
             export.notes.push(format!("pool {} names no zones, so GKE will run {size} in each zone of the cluster; add `zones` to divide them", pool.name));

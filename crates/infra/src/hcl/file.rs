@@ -12,6 +12,9 @@ use plimsoll_yaml::hints;
 /// Each one costs another pass over the file.
 const MAX_REPEATED_KEYS: usize = 50;
 
+/// The parser compares each key of an object with all before it.
+const MAX_KEYS: usize = 10_000;
+
 pub(crate) struct File {
     pub source: u32,
     pub name: String,
@@ -44,6 +47,33 @@ impl Refusal {
     }
 }
 
+/// Where an object has too many keys. This only skims: it counts the signs between two braces.
+fn crowded_object(code: &str) -> Option<usize> {
+    // For each open bracket, the keys so far if it starts an object.
+    let (mut open, mut last): (Vec<Option<usize>>, u8) = Default::default();
+    let mut bytes = code.bytes().enumerate().filter(|_| code.len() > MAX_KEYS);
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'#' | b'/' if byte == b'#' || code[at..].starts_with("//") => {
+                bytes.find(|(_, next)| *next == b'\n');
+            }
+            b'"' => {
+                bytes.find(|(at, next)| *next == b'\n' || *next == b'"' && code.as_bytes()[*at - 1] != b'\\');
+            }
+            b'{' | b'[' | b'(' => open.push((byte == b'{' && b"=([,:?>".contains(&last)).then_some(0)),
+            b'}' | b']' | b')' => _ = open.pop(),
+            b'=' | b':' => match open.last_mut() {
+                Some(Some(MAX_KEYS)) => return Some(at),
+                Some(Some(keys)) => *keys += 1,
+                _ => {}
+            },
+            _ => {}
+        }
+        last = if byte.is_ascii_whitespace() { last } else { byte };
+    }
+    None
+}
+
 impl File {
     pub(crate) fn parse(source: u32, name: &str, text: Arc<str>) -> Result<Self, Box<Finding>> {
         let is_json = name.rsplit('.').next() == Some("json");
@@ -51,6 +81,13 @@ impl File {
         let offset = if is_json { 0 } else { text.len() - text.trim_start_matches('\u{feff}').len() };
         let mut file = Self { offset, translation, ..Self::without_body(source, name, text) };
         let mut code = file.code()[offset..].to_owned();
+        if let Some(at) = crowded_object(&code) {
+            let (span, message) =
+                (file.place(offset + at..offset + at), format!("an object has over {MAX_KEYS} keys"));
+            return Err(Box::new(
+                Finding::new(Code::InvalidHcl, span, message).help("split it, and `merge` the parts"),
+            ));
+        }
         loop {
             match parser::parse_body(&code) {
                 Ok(body) => return Ok(Self { body, ..file }),

@@ -4,7 +4,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::Release;
+use plimsoll_core::Span;
+
+use super::{Release, Written};
 use crate::eval::document;
 use crate::survey::{Resource, Survey};
 use crate::value::{Cause, Data, Entry, Outcome, Stop, Unknown, Value, json};
@@ -12,7 +14,7 @@ use crate::value::{Cause, Data, Entry, Outcome, Stop, Unknown, Value, json};
 const MAX_INDEX: usize = 1000;
 const MAX_STEPS: usize = 64;
 
-pub(super) fn release(survey: &Survey, resource: Resource, root: &Path) -> Outcome<Release> {
+pub(super) fn release(survey: &mut Survey, resource: Resource, root: &Path) -> Outcome<Release> {
     let release = &resource.instance.value;
     let list = |key: &str| {
         let value = release.get(key);
@@ -43,18 +45,55 @@ pub(super) fn release(survey: &Survey, resource: Resource, root: &Path) -> Outco
         let value = release.get(key);
         if value.is_null() { Ok(None) } else { value.to_text().map(|_| value.text()) }
     };
+    super::require_sizes(survey, resource, &values);
+    let (block, mut places) = (resource.block(), Vec::new());
+    collect_places(&values, &mut Vec::new(), &mut |keys, value| {
+        let written = survey.texts.written(value.span).unwrap_or_default();
+        let text = value.string().filter(|text| written.trim_matches(['"', '\'']) == text);
+        let is_own = block.source == value.span.source
+            && block.start <= value.span.start
+            && value.span.end <= block.end;
+        let quote = u32::from(text.as_ref().is_some_and(|text| text.len() < written.len()));
+        places.push(Written {
+            keys: keys.to_vec(),
+            span: Span { start: value.span.start + quote, end: value.span.end - quote, ..value.span },
+            is_literal: text.is_some() && (is_own || survey.texts.is_data(value.span)),
+        });
+    });
     Ok(Release {
         address: resource.instance.address.clone(),
         span: release.span,
-        name: release.get("name").to_text()?.to_string(),
-        namespace: optional("namespace")?.unwrap_or("default".into()),
+        // Neither changes a size, so a stand-in will do.
+        name: release.get("name").text().unwrap_or_else(|| stand_in(resource.definition.labels[1])),
+        namespace: optional("namespace").unwrap_or(Some("unknown".into())).unwrap_or("default".into()),
         chart: release.get("chart").to_text()?.to_string(),
         folder: root.into(),
         repository: optional("repository")?,
         version: optional("version")?,
         has_unknown: values.find_unknown().is_some(),
-        values: json::write(&values.placed(release.span)),
+        values: json::write(&values).text,
+        places,
     })
+}
+
+/// As a release may be named.
+fn stand_in(label: &str) -> String {
+    label.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-").trim_matches('-').into()
+}
+
+fn collect_places(value: &Value, keys: &mut Vec<String>, found: &mut impl FnMut(&[String], &Value)) {
+    if value.string().is_some() && !value.span.is_none() {
+        return found(keys, value);
+    }
+    let names = value
+        .entries()
+        .map(|(key, _)| key.to_owned())
+        .chain((0..value.items().len()).map(|index| index.to_string()));
+    for (name, child) in names.zip(value.children()) {
+        keys.push(name);
+        collect_places(child, keys, found);
+        keys.pop();
+    }
 }
 
 fn is_blank(layer: &Value) -> bool {

@@ -5,18 +5,21 @@ mod helm;
 mod kubernetes;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use plimsoll_base::Generated;
 use plimsoll_core::Span;
 
 use crate::eval::document;
 use crate::survey::{Gap, Resource, Scaler, Survey};
-use crate::value::{Value, json};
+use crate::value::{Entry, Unknown, Value, json};
 
 const HELM: &str = "helm_release";
 /// Each holds a whole manifest in this argument.
 const WRAPPERS: [(&str, &str); 2] = [("kubernetes_manifest", "manifest"), ("kubectl_manifest", "yaml_body")];
 const AUTOSCALER: &str = "cluster-autoscaler";
+const SIZE_KEYS: [&str; 6] =
+    ["resources", "replicas", "replicaCount", "parallelism", "minReplicas", "maxReplicas"];
 /// Kinds that hold no sizes, and may hold secrets.
 const DATA_KINDS: [&str; 2] = ["Secret", "ConfigMap"];
 
@@ -27,6 +30,8 @@ pub struct Manifest {
     pub span: Span,
     /// All of the resource.
     pub(crate) block: Span,
+    /// Its module's.
+    pub folder: PathBuf,
     pub json: Generated,
 }
 
@@ -41,9 +46,20 @@ pub struct Release {
     pub folder: PathBuf,
     pub repository: Option<String>,
     pub version: Option<String>,
-    /// All of `values` and `set`, merged. What is unknown or sensitive is a placeholder.
-    pub values: Generated,
+    /// All of `values` and `set`, merged, as JSON. What is unknown or sensitive is a placeholder.
+    pub values: String,
     pub has_unknown: bool,
+    pub places: Vec<Written>,
+}
+
+/// Where one of a release's values is written.
+pub struct Written {
+    /// A list's index is written as a number.
+    pub keys: Vec<String>,
+    /// Without quotes.
+    pub span: Span,
+    /// Those bytes are the value, and are in the resource itself or in a file of values.
+    pub is_literal: bool,
 }
 
 pub(crate) fn is_read(r#type: &str) -> bool {
@@ -96,17 +112,15 @@ impl Pods {
             }
             (_, object) => object.and_then(|object| {
                 kind.to_text()?;
-                let block = resource
-                    .definition
-                    .layers
-                    .first()
-                    .filter(|(file, _)| !file.is_json())
-                    .map(|(file, block)| file.span(*block));
-                let json = json::write(&object.placed(value.span));
+                // A role's `resources` are no sizes.
+                require_sizes(survey, resource, &object.get("spec"));
+                let (json, folder) =
+                    (json::write(&object.placed(value.span)), resource.scope.module.folder.clone());
                 self.manifests.push(Manifest {
                     address: address.clone(),
                     span: value.span,
-                    block: block.unwrap_or_default(),
+                    block: resource.block(),
+                    folder,
                     json,
                 });
                 Ok(())
@@ -116,6 +130,18 @@ impl Pods {
             survey.gaps.extend(Gap::depending(value.span, address.clone(), "it", &stop.into_unknown()));
         }
     }
+}
+
+/// Names the resource as unread if a size or a number of pods in `object` is unknown.
+fn require_sizes(survey: &mut Survey, resource: Resource, object: &Value) {
+    fn unknown_size(value: &Value) -> Option<Rc<Unknown>> {
+        let in_entry = |(key, entry): (&str, &Entry)| {
+            if SIZE_KEYS.contains(&key) { entry.value.find_unknown() } else { unknown_size(&entry.value) }
+        };
+        value.entries().find_map(in_entry).or_else(|| value.items().iter().find_map(unknown_size))
+    }
+    let (place, what) = (resource.instance.value.span, format!("the size of {}", resource.instance.address));
+    survey.gaps.extend(unknown_size(object).and_then(|unknown| Gap::depending(place, what, "it", &unknown)));
 }
 
 fn note_scaler(survey: &mut Survey, resource: Resource) {

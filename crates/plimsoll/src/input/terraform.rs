@@ -7,7 +7,7 @@ use plimsoll_project::terraform::{Setting, Settings};
 
 #[derive(Args)]
 #[command(next_help_heading = "Terraform")]
-struct Flags {
+struct TerraformFlags {
     /// Take Terraform variables from this file. With --var, the last one given wins
     #[arg(long, value_name = "FILE")]
     var_file: Vec<PathBuf>,
@@ -44,7 +44,7 @@ impl TerraformArgs {
 
 impl FromArgMatches for TerraformArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let Flags { var_file, var, workspace } = Flags::from_arg_matches(matches)?;
+        let TerraformFlags { var_file, var, workspace } = TerraformFlags::from_arg_matches(matches)?;
         let places = |id| matches.indices_of(id).into_iter().flatten();
         let files =
             var_file.into_iter().map(|file| Setting::File(std::path::absolute(&file).unwrap_or(file)));
@@ -67,7 +67,7 @@ impl FromArgMatches for TerraformArgs {
 
 impl Args for TerraformArgs {
     fn augment_args(command: Command) -> Command {
-        Flags::augment_args(command).next_help_heading(None)
+        TerraformFlags::augment_args(command).next_help_heading(None)
     }
 
     fn augment_args_for_update(command: Command) -> Command {

@@ -40,7 +40,7 @@ fn cluster_autoscaling_is_checked_key_by_key() {
     for (more, expected) in [
         ("", "missing-maximum"),
         ("max_cpu_cores = 8, max_memory_gb = 32", ""),
-        ("min_cpu_cores = 9, max_cpu_cores = var.unknown, max_memory_gb = data.x.y.z", ""),
+        ("min_cpu_cores = 9, max_cpu_cores = var.unknown, max_memory_gb = data.x.y.z", "not-read"),
         ("min_cpu_cores = 9, max_cpu_cores = 2 + 2 * 3, max_memory_gb = 32", "min-above-max"),
         ("min_cpu_cores = 9, max_cpu_cores = 0, max_memory_gb = 32", "missing-maximum"),
         ("max_cpu_cores = 8, max_memory_gb = \"32Gi\"", "invalid-setting"),
@@ -186,7 +186,7 @@ fn bad_hcl_is_named_or_skipped_and_runaway_expressions_are_unknown() {
         "locals {{\nl0 = [1]\na = local.a\n{doubling}\n}}\n{}",
         gke("node_pools = local.l40\nzones = local.l199\ncluster_autoscaling = local.a")
     );
-    assert_eq!(codes(&[("main.tf", &main)]), "");
+    assert_eq!(codes(&[("main.tf", &main)]), "not-read");
     let secret =
         json!({"password": "hunter2", "cluster_autoscaling": {"enabled": true, "auto_repair": true}});
     let run = Folder::with(&[("a.tfvars.json", &secret.to_string())]).run("check .").says("missing-maximum");
@@ -259,7 +259,7 @@ fn an_eks_size_outside_its_bounds() {
         ("a.tf", own("min_size = 2\nmax_size = 4\ndesired_size = 1", ""), "pool-size-out-of-bounds"),
         ("a.tf", own("min_size = 2\nmax_size = 4\ndesired_size = 5", ignored), "initial-size-out-of-bounds"),
         ("a.tf", own("min_size = 2\nmax_size = 4\ndesired_size = 2", ""), ""),
-        ("a.tf", own("min_size = var.min\nmax_size = 4\ndesired_size = 0", ""), ""),
+        ("a.tf", own("min_size = var.min\nmax_size = 4\ndesired_size = 0", ""), "not-read"),
         ("a.tf", own("min_size = 5\nmax_size = 4\ndesired_size = 4", ""), "min-above-max"),
         ("a.tfvars", call("min_size = 2"), "initial-size-out-of-bounds"),
         ("a.tfvars", call("min_size = 2, desired_size = 3"), ""),

@@ -78,6 +78,8 @@ fn deep_hcl() {
     for (open, close) in [("%{if a}", "%{endif}"), ("%{for a in b}", "%{endfor}")] {
         check("a.tfvars", &format!("a = \"{}\"\n", nested(open, "", close))).exits(1).says(TOO_DEEP);
     }
+    let keys = (0..LEVELS).map(|i| format!("k{i} = 1\n")).collect::<Vec<_>>().concat();
+    check("a.tfvars", &format!("a = {{\n{keys}}}\n")).exits(1).says("over 10000 keys");
     check("a.tf", &nested("a {\n", "", "}\n")).exits(1).says(TOO_DEEP);
     check("a.tf", &format!("a = {}\n", nested("1 + ", "1", ""))).exits(1).says("at most 128 chained");
 }

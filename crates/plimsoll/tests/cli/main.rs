@@ -33,5 +33,6 @@ mod shop;
 mod stackgres;
 #[path = "../support/mod.rs"]
 mod support;
+mod terraform;
 mod variants;
 mod writing;

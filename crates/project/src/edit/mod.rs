@@ -46,7 +46,16 @@ pub fn changes(run: &mut Run, options: &Options) -> Result<Changes, Error> {
     let mut files: Vec<Edited> =
         run.files().filter(|file| !file.edits.is_empty() && seen.insert(file.source)).cloned().collect();
     let are_linked = options.edits_at_source || guard::spare_builds(run, &mut files, options)?;
-    files.append(&mut at_source(run)?);
+    for file in at_source(run)? {
+        // One .tf file may hold both workloads and releases, which are on lines of their own.
+        match files.iter_mut().find(|known| known.source == file.source) {
+            Some(known) => {
+                known.edits.extend(file.edits);
+                known.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+            }
+            None => files.push(file),
+        }
+    }
     Ok(Changes { files, are_linked })
 }
 

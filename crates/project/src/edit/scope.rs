@@ -5,12 +5,14 @@ use std::collections::HashSet;
 use plimsoll_base::Error;
 use plimsoll_repo::{Builder, Deployment, Made, Request, Tree, path, read};
 
-use crate::input::Built;
+use crate::input::{Built, Terraform};
 use crate::kustomization::NAMES;
+use crate::terraform;
 use crate::trace::kustomize::Walk;
 
 pub(super) struct Scope<'a> {
     builder: &'a Builder,
+    terraform: &'a Terraform,
     own: Request,
     /// The whole repository, if only a part of it was given.
     whole: Option<Request>,
@@ -23,7 +25,7 @@ impl<'a> Scope<'a> {
         let is_part = built.deployment.project_file.is_none() && !own.paths.iter().any(String::is_empty);
         let whole =
             is_part.then(|| Request { paths: vec![String::new()], kustomize: Vec::new(), ..own.clone() });
-        let scope = Self { builder: &built.builder, own, whole };
+        let scope = Self { builder: &built.builder, terraform: &built.terraform, own, whole };
         let is_known = built.request.environments.is_empty() && !is_part;
         let deployment = if is_known { built.deployment.clone() } else { scope.read(&built.tree)? };
         Ok((scope, deployment))
@@ -31,6 +33,7 @@ impl<'a> Scope<'a> {
 
     pub(super) fn read(&self, tree: &Tree) -> Result<Deployment, Error> {
         let mut deployment = read(tree, &self.own, self.builder)?;
+        terraform::add_builds(&mut deployment, tree, self.terraform)?;
         let Some(whole) = &self.whole else { return Ok(deployment) };
         let mut others = read(tree, whole, self.builder)?.environments;
         others.retain(|other| deployment.environments.iter().all(|own| own.name != other.name));

@@ -179,7 +179,8 @@ impl Visitor<'_> {
         if !patch.is_empty() {
             findings.extend(shared_block_conflict(&addon_pods));
         }
-        if options.edits_at_source {
+        // A manifest that HCL makes has its own way back.
+        if options.edits_at_source && source.from_hcl.is_none() {
             let patch = std::mem::take(patch);
             if !findings.iter().any(|each| matches!(each.code, Code::CannotEdit | Code::AddonKeepsDefault)) {
                 visited.wanted.extend(super::wanted::wanted(object, &found.sites, &patch));

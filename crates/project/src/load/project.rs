@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use plimsoll_base::{Error, Place, Unread};
+use plimsoll_base::{Error, Place};
 use plimsoll_core::Code;
 use plimsoll_repo::{self as repo, Builder, Tree};
 
@@ -46,20 +46,11 @@ pub(super) fn add(input: &mut Input, tree: &Tree, request: &Request, builder: &B
                 sources.push(files.once(&mut input.sources, source));
             }
         }
-        let (mut roots, mut failures) = (Vec::new(), deployed.failures.clone());
-        for (source, place) in &deployed.terraform {
-            match terraform::root(tree, source) {
-                Ok((mut root, own)) => {
-                    root.sources.extend(own.into_iter().map(|source| files.once(&mut input.sources, source)));
-                    sources.extend(&root.sources);
-                    roots.push(root);
-                }
-                Err(Error { message: reason, help }) => {
-                    let what = format!("terraform {}", tree.shown(&source.dir));
-                    failures.push(Unread { place: place.clone(), what, reason, help });
-                }
-            }
-        }
+        let add = |source| files.once(&mut input.sources, source);
+        let (roots, mut failures) =
+            terraform::project_roots(tree, &deployed, &deployment.other_terraform, add);
+        sources.extend(roots.iter().flat_map(|root| &root.sources));
+        failures.extend_from_slice(&deployed.failures);
         let mut seen = std::collections::HashSet::new();
         sources.retain(|id| seen.insert(*id));
         let failures = failures.iter().map(|failed| (failed.clone(), input.sources.build_failed(failed)));

@@ -239,6 +239,14 @@ impl Sources {
 
     /// A project's file that is pointed at or edited, and is in no environment. Returns its id.
     pub(crate) fn add_from_tree(&mut self, tree: &plimsoll_repo::Tree, file: &str) -> u32 {
+        // Only evaluating HCL tells what must be hidden in it, and the source that was read knows that.
+        let path = tree.root().join(tree.target(file));
+        let is_read = |source: &&Source| {
+            matches!(source.content, Content::Hcl(_)) && source.path.as_ref() == Some(&path)
+        };
+        if let Some(known) = self.all.iter().find(is_read) {
+            return known.id;
+        }
         let text = tree.read(file).unwrap_or_default();
         let source = self.push(Source::new(tree.shown(file), Role::Context, text.to_string()));
         source.path = tree.root().join(file).canonicalize().ok();

@@ -15,17 +15,17 @@ use plimsoll_capacity::{Capacity, Dialect};
 use plimsoll_core::{Finding, Fix, Span};
 use plimsoll_infra::config::{self, Configurations, Release, Syntax};
 pub use plimsoll_infra::config::{Setting, Settings};
-use plimsoll_infra::files::{Disk, Files, decoded};
+use plimsoll_infra::files::{Disk, Files, decoded, normalized};
 use plimsoll_manifest::context::{Context, Home};
 use plimsoll_manifest::findings::invalid_yaml;
 use plimsoll_manifest::read::objects;
-use plimsoll_repo::{TerraformSource, Tree, path};
+use plimsoll_repo::{Deployment, TerraformSource, Tree, path};
 use plimsoll_yaml as yaml;
 use plimsoll_yaml::edit::Edit;
 pub(crate) use resize::move_edits;
 
 use crate::failure::Failure;
-use crate::input::{Configured, Environment, Input, Root};
+use crate::input::{Configured, Environment, Input, Root, Terraform};
 use crate::source::{Content, Role, SkipReason, Skipped, Source, Sources};
 
 /// Calls `work` with what the reader of configurations needs for one set of them.
@@ -38,15 +38,20 @@ fn with_request<T>(
     let sources = &input.sources;
     let inputs: Vec<_> = root.sources.iter().filter_map(|id| as_input(&sources.all[*id as usize])).collect();
     let given = &input.terraform.settings;
-    let settings = Settings {
+    let mut settings = Settings {
         values: [&root.settings.values[..], &given.values].concat(),
         workspace: given.workspace.clone().or(root.settings.workspace.clone()),
         boundary: input.tree.as_ref().map(|tree| tree.root().into()).or(given.boundary.clone()),
-        is_one_of_several: input.environments.len() > 1,
+        is_one_of_several: input.environments.len() > 1 || root.has_unseen_users,
         ..given.clone()
     };
     let in_tree = input.tree.as_ref().filter(|tree| !tree.is_on_disk()).map(TreeFiles::new);
     let files = in_tree.as_ref().map_or(&Disk as &dyn Files, |files| files);
+    if input.terraform.may_be_absent {
+        settings
+            .values
+            .retain(|it| !matches!(it, Setting::File(file) if files.resolve(&normalized(file)).is_none()));
+    }
     let next_source = u32::try_from(sources.all.len()).unwrap_or(u32::MAX);
     let declared = declared(sources, environment);
     work(config::Request { inputs: &inputs, declared: &declared, settings: &settings, files, next_source })
@@ -195,12 +200,15 @@ fn add(sources: &mut Sources, found: Configurations, configured: &mut Configured
         }
     }
     for manifest in found.manifests {
+        let is_from_folder = sources.of(manifest.span).is_some_and(|source| source.is_from_folder);
         let source = Source::new(
             format!("<{}>", manifest.address),
             role(sources, manifest.span),
             manifest.json.text.clone(),
         );
         let source = sources.push(source);
+        // Its LimitRanges and the like reach as far as those of a file next to it.
+        (source.folder, source.is_from_folder) = (Some(manifest.folder.clone()), is_from_folder);
         (source.content, source.from_hcl) = (Content::Manifests, Some(Box::new(manifest)));
         configured.added.push(source.id);
     }
@@ -241,11 +249,58 @@ fn add_releases(input: &mut Input, index: usize, mut releases: Vec<Release>, con
         deployed.outputs.retain(|old| built.outputs.iter().all(|new| new.id != old.id));
         deployed.outputs.extend(built.outputs);
         deployed.incomplete.extend(built.incomplete);
+        deployed.failures.extend(built.failures);
     }
 }
 
+/// The `terraform` sources of one of a project's environments, and those that fail. `add` gives each file its id.
+pub(crate) fn project_roots(
+    tree: &Tree,
+    deployed: &plimsoll_repo::Environment,
+    others: &[String],
+    mut add: impl FnMut(Source) -> u32,
+) -> (Vec<Root>, Vec<Unread>) {
+    let (mut roots, mut failures) = (Vec::new(), Vec::new());
+    for (source, place) in &deployed.terraform {
+        match root(tree, source) {
+            Ok((root, files)) => {
+                let sources = files.into_iter().map(&mut add).collect();
+                roots.push(Root { sources, has_unseen_users: others.contains(&source.dir), ..root });
+            }
+            Err(Error { message: reason, help }) => {
+                let what = format!("terraform {}", tree.shown(&source.dir));
+                failures.push(Unread { place: place.clone(), what, reason, help });
+            }
+        }
+    }
+    (roots, failures)
+}
+
+/// Adds the builds of `helm_release`s to a deployment that was read from `tree`.
+pub(crate) fn add_builds(
+    deployment: &mut Deployment,
+    tree: &Tree,
+    terraform: &Terraform,
+) -> Result<(), Error> {
+    for deployed in deployment.environments.iter_mut().filter(|each| !each.terraform.is_empty()) {
+        let mut input = Input {
+            is_project: true,
+            tree: Some(tree.clone()),
+            project_file: deployment.project_file.clone(),
+            terraform: Terraform { may_be_absent: true, ..terraform.clone() },
+            ..Input::default()
+        };
+        let (roots, _) = project_roots(tree, deployed, &[], |source| input.sources.push(source).id);
+        let (name, own) = (deployed.name.clone(), Some(std::mem::take(deployed)));
+        input.environments.push(Environment { name, roots, deployed: own, ..Environment::default() });
+        configure(&mut input)?;
+        *deployed = input.environments.pop().and_then(|only| only.deployed).unwrap_or_default();
+    }
+    Ok(())
+}
+
 /// A project's `terraform` source, without its ids, and the files that become input for it.
-pub(crate) fn root(tree: &Tree, source: &TerraformSource) -> Result<(Root, Vec<Source>), Error> {
+fn root(tree: &Tree, source: &TerraformSource) -> Result<(Root, Vec<Source>), Error> {
     let mut files = tree.files(&source.dir);
     files.retain(|file| path::parent(file) == source.dir);
     let is_configuration = |file: &String| Syntax::of(Path::new(file)) == Some(Syntax::Configuration);
@@ -269,7 +324,7 @@ pub(crate) fn root(tree: &Tree, source: &TerraformSource) -> Result<(Root, Vec<S
     };
     let values = source.var_files.iter().map(|file| Setting::File(tree.root().join(file))).collect();
     let settings = Settings { values, workspace: source.workspace.clone(), ..Settings::default() };
-    let root = Root { sources: Vec::new(), settings, cluster: source.cluster.clone() };
+    let root = Root { settings, cluster: source.cluster.clone(), ..Root::default() };
     Ok((root, files.iter().chain(&source.var_files).filter_map(read).collect()))
 }
 

@@ -1,7 +1,7 @@
 //! Builds the `helm_release`s of an environment, as Helm sources of its own.
 
 use plimsoll_base::Unread;
-use plimsoll_infra::config::Release;
+use plimsoll_infra::config::{self, Release};
 use plimsoll_repo::{self as repo, Install, Tree};
 
 use crate::input::Input;
@@ -31,6 +31,10 @@ fn install(tree: &Tree, sources: &Sources, release: &Release) -> Install {
         tree.path_of(folder.join(&release.chart))
     };
     let repo = release.repository.clone().filter(|repository| is_url(repository) && !is_url(&release.chart));
+    let written = |it: &config::Written| {
+        let file = tree.path_of(sources.of(it.span)?.path.as_ref()?);
+        Some(repo::Written { keys: it.keys.clone(), file, range: it.span.range(), is_literal: it.is_literal })
+    };
     Install {
         label: release.address.clone(),
         place: sources.place_of(release.span),
@@ -39,7 +43,8 @@ fn install(tree: &Tree, sources: &Sources, release: &Release) -> Install {
         version: release.version.clone(),
         release: release.name.clone(),
         namespace: release.namespace.clone(),
-        values: serde_json::from_str(&release.values.text).unwrap_or_default(),
+        values: serde_json::from_str(&release.values).unwrap_or_default(),
+        written: release.places.iter().filter_map(written).collect(),
         has_placeholders: release.has_unknown,
     }
 }

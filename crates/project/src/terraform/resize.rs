@@ -35,6 +35,13 @@ fn edits(
         .collect();
     let mut all = BTreeMap::new();
     for root in roots(&input.sources, environment).iter().filter(|_| !wanted.is_empty()) {
+        if root.has_unseen_users {
+            let own = wanted.keys().filter(|(place, _)| root.sources.contains(&place.source));
+            findings.extend(own.map(|(place, _)| {
+                refusal(*place).note("an environment that --env leaves out reads this file too")
+            }));
+            continue;
+        }
         let resized = with_request(input, environment, root, |request| config::resize(request, &wanted));
         findings.extend(resized.refused.into_iter().map(refusal));
         all.extend(resized.edits);

@@ -1,6 +1,6 @@
 //! The places that decide a field of a Helm release: its values, layer by layer, or a patch after them.
 
-use plimsoll_repo::{Layer, LayerSource, Release, path};
+use plimsoll_repo::{Layer, LayerSource, Release, Written, path};
 use plimsoll_yaml::edit::{Path, Step};
 use serde_json::Value;
 
@@ -120,6 +120,7 @@ impl Tracer<'_> {
                 let places = self.in_field(at, field, &[]).into_iter();
                 return places.map(|place| Place { reader: Reader::Parameter, ..place }).collect();
             }
+            LayerSource::Computed(all) => return self.in_computed(all, &found.path).into_iter().collect(),
             LayerSource::Packaged(_) => Vec::new(),
             LayerSource::Map(field) => self.in_field(at, field, &inside(None)),
             LayerSource::Text(field) => self.in_field(at, field, &inside(Some(Step::Embedded))),
@@ -129,6 +130,20 @@ impl Tracer<'_> {
             place.effort = Effort::AddValues;
         }
         places
+    }
+
+    fn in_computed(&self, all: &[Written], path: &Path) -> Option<Place> {
+        let is_step = |(step, key): (&Step, &String)| match step {
+            Step::Key(name) => name == key,
+            Step::Index(index) => key.parse() == Ok(*index),
+            Step::Embedded => false,
+        };
+        let written = all
+            .iter()
+            .find(|it| it.keys.len() == path.0.len() && path.0.iter().zip(&it.keys).all(is_step))?;
+        let text = self.tree.read(&written.file).ok()?;
+        let place = Place::text(&written.file, written.range.clone(), text.get(written.range.clone())?);
+        Some(Place { is_read_only: !written.is_literal, ..place })
     }
 
     /// The template of the repository's own chart that made an object.

@@ -8,7 +8,7 @@ use crate::build::{RemoteChart, exec, kustomize};
 use crate::deployment::Made;
 use crate::problem::{Gap, Problem};
 use crate::project::{HelmSource, PROJECT_FILE, Source};
-use crate::values::{Field, Layer, LayerSource};
+use crate::values::{Layer, LayerSource};
 use crate::{blind, path};
 
 pub(super) fn read(step: &mut Step<'_>, source: &Source) -> Result<(), Problem> {
@@ -112,9 +112,9 @@ fn helm(step: &mut Step<'_>, source: &HelmSource) -> Result<(), Problem> {
     };
     let layers = source.values.iter().map(|file| step.values_file(&view, &path::join_inside("", file)?));
     let mut layers: Vec<Layer> = layers.collect::<Result<_, _>>()?;
-    layers.extend(source.inline.iter().map(|inline| {
-        let field = Field { place: step.taken.place.clone(), ..Field::default() };
-        Layer { source: LayerSource::Map(field), values: inline.values.clone() }
+    layers.extend(source.inline.iter().map(|inline| Layer {
+        source: LayerSource::Computed(inline.written.clone()),
+        values: inline.values.clone(),
     }));
     let name = source.release.clone().unwrap_or_else(|| release_name(&chart.name));
     let mut release = step.release(name, source.namespace.clone(), chart, layers);

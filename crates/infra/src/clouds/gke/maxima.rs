@@ -98,7 +98,7 @@ pub(crate) fn require_limits(survey: &mut Survey, index: usize, settings: &Value
     let capacity = &survey.clusters[index].capacity;
     if capacity.limits_in_force().iter().any(|(_, bounds)| bounds.max.is_unknown()) {
         let (what, place) = (format!("a limit of cluster {}", capacity.name), capacity.span);
-        survey.require(first_unknown(settings).unwrap_or(&Value::unknown()), place, || what);
+        survey.require(first_unknown(settings).unwrap_or(settings), place, || what);
     }
 }
 
