@@ -13,6 +13,7 @@ use plimsoll_project::source::{Content, Source, Sources};
 use plimsoll_project::{Edited, Options, Progress, Run};
 use plimsoll_yaml::edit::{self, Edit};
 use rayon::prelude::*;
+use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 use tempfile::TempPath;
@@ -134,6 +135,7 @@ fn failure(source: &Source, error: &io::Error) -> Failure {
         io::ErrorKind::PermissionDenied => {
             "it is unchanged; make it and its folder writable, or print the result with `render`"
         }
+        io::ErrorKind::InvalidData => "it is unchanged; save it as UTF-8, and run again",
         _ => "it is unchanged; run again once the cause is gone",
     };
     Failure::new(format!("cannot write {}: {error}", source.name), help)
@@ -144,7 +146,7 @@ fn path(source: &Source) -> &Path {
     source.path.as_deref().unwrap_or(Path::new(""))
 }
 
-/// The new text in a file beside the old one, with the same mode and owner.
+/// The new text in a file beside the old one, with the same mode, owner and attributes.
 fn stage(path: &Path, text: &str, edits: &[Edit]) -> io::Result<TempPath> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
@@ -154,7 +156,7 @@ fn stage(path: &Path, text: &str, edits: &[Edit]) -> io::Result<TempPath> {
     if metadata.permissions().readonly() {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
-    File::options().write(true).open(path)?;
+    let old = File::options().write(true).open(path)?;
 
     let new = tempfile::Builder::new()
         .prefix(".plimsoll-")
@@ -170,11 +172,37 @@ fn stage(path: &Path, text: &str, edits: &[Edit]) -> io::Result<TempPath> {
         let _ = fchown(file, Some(metadata.uid()), Some(metadata.gid()));
     }
     file.set_permissions(metadata.permissions())?;
+    copy_attributes(&old, file)?;
     file.sync_all()?;
     Ok(new.into_temp_path())
 }
 
+/// Who may read a file must not change, so its ACL has to arrive. The others are kept where that is allowed.
+fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
+    const ACL: &[u8] = b"system.posix_acl_access";
+    /// Linux's bound on a list of names, and on a value.
+    const MOST_BYTES: usize = 64 << 10;
+    // The folder's default may have given the new file one.
+    _ = fremovexattr(new, ACL);
+    let Ok(length @ 1..) = flistxattr(old, &mut [0_u8; 0][..]) else { return Ok(()) };
+    let (mut names, mut value) = (vec![0; length], vec![0; MOST_BYTES]);
+    let length = flistxattr(old, &mut names[..])?;
+    // These two sign the old content.
+    let is_kept = |name: &&[u8]| ![&b""[..], b"security.ima", b"security.evm"].contains(name);
+    for name in names[..length].split(|byte| *byte == 0).filter(is_kept) {
+        let length = fgetxattr(old, name, &mut value[..]);
+        let copied = length.and_then(|length| fsetxattr(new, name, &value[..length], XattrFlags::empty()));
+        if name == ACL {
+            copied?;
+        }
+    }
+    Ok(())
+}
+
 fn expect_unchanged(source: &Source) -> io::Result<()> {
-    let is_same = fs::read(path(source))? == source.text().as_bytes();
-    if is_same { Ok(()) } else { Err(io::Error::other("it changed after it was read")) }
+    match String::from_utf8(fs::read(path(source))?) {
+        Ok(text) if text == source.text() => Ok(()),
+        Ok(_) => Err(io::Error::other("it changed after it was read")),
+        Err(_) => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8")),
+    }
 }

@@ -156,7 +156,10 @@ super::codes! {
     ///
     /// Usually it is written under a YAML anchor that other places use, or its container is an
     /// alias. Write the shared block out, or make the rule cover all of its users. The file is left
-    /// as it was. So is every file if a base and its kustomize patch would no longer build a valid pod.
+    /// as it was. So is a file whose edit would make a kustomize build invalid, or change a pod that the rules leave out.
+    ///
+    /// In a project, it is a change that no edit could be proved to make: the chart has no value for it, the value also
+    /// sizes a container that is to stay as it is, or something else would change with it. The other changes are written.
     CannotEdit = Error "cannot-edit",
 
     /// A rule, a pod or a StackGres cluster names a profile that is not in the input.

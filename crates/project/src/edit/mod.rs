@@ -2,6 +2,7 @@
 
 mod choose;
 mod guard;
+mod hcl;
 mod operations;
 mod patches;
 mod proof;
@@ -17,19 +18,20 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use choose::Chooser;
 pub use patches::{into_kustomizations, patches};
 use plimsoll_base::Error;
-use plimsoll_core::{Code, Finding};
+use plimsoll_core::{Code, Finding, text};
 use plimsoll_repo::{Deployment, Tree};
 use plimsoll_yaml::edit::{Edit, Path};
 use reach::Reach;
 use scope::Scope;
-use search::Search;
+use search::{Found, Search};
 use similar::TextDiff;
 use want::Want;
 
 use crate::evaluation::{Edited, Wanted};
-use crate::options::Options;
+use crate::options::{Edits, Options};
 use crate::run::Run;
 use crate::source::Sources;
+use crate::trace::objects::text_at;
 use crate::trace::place::Place;
 use crate::trace::tracer::{At, Tracer};
 
@@ -38,10 +40,13 @@ pub struct Changes {
     pub files: Vec<Edited>,
     /// A build reads several of them, so they hold only if all are written.
     pub are_linked: bool,
+    /// What the user must know once they are written.
+    pub consequences: Vec<String>,
 }
 
 /// What to write for a run that was evaluated with edits. Whatever is refused joins its findings.
 pub fn changes(run: &mut Run, options: &Options) -> Result<Changes, Error> {
+    let consequences = if options.edits == Edits::Fixes { hcl::add_fixes(run) } else { Vec::new() };
     let mut seen = HashSet::new();
     let mut files: Vec<Edited> =
         run.files().filter(|file| !file.edits.is_empty() && seen.insert(file.source)).cloned().collect();
@@ -56,7 +61,7 @@ pub fn changes(run: &mut Run, options: &Options) -> Result<Changes, Error> {
             None => files.push(file),
         }
     }
-    Ok(Changes { files, are_linked })
+    Ok(Changes { files, are_linked, consequences })
 }
 
 /// The edits to a project's files that give its builds the `wanted` sizes of each environment, and change nothing else.
@@ -71,44 +76,33 @@ pub fn at_source(run: &mut Run) -> Result<Vec<Edited>, Error> {
     };
     let (scope, deployment) = Scope::around(&built)?;
     let tracer = Tracer::new(&built.tree, &built.builder, &deployment);
-    let (mut wants, mut findings) = (Vec::new(), Vec::new());
+    let mut wants = Vec::new();
     for ((chosen, outputs), wanted) in built.deployment.environments.iter().zip(&built.outputs).zip(&wanted) {
-        let environment =
-            deployment.environments.iter().position(|each| each.name == chosen.name).unwrap_or_default();
-        let positions: HashMap<&str, usize> = deployment.environments[environment]
-            .outputs
-            .iter()
-            .map(|each| each.id.as_str())
-            .zip(0..)
-            .collect();
+        let own = tracer.all().filter(|at| deployment.environments[at.environment].name == chosen.name);
+        let by_id: HashMap<&str, At> = own.map(|at| (tracer.output(at).id.as_str(), at)).collect();
         for wanted in wanted {
-            let output = outputs
+            let at = outputs
                 .get(&wanted.span.source)
-                .and_then(|index| positions.get(chosen.outputs[*index].id.as_str()));
-            let at = output.map(|output| At { environment, output: *output });
+                .and_then(|index| by_id.get(chosen.outputs[*index].id.as_str()));
             if let Some((at, object)) =
-                at.and_then(|at| Some((at, tracer.object_at(at, wanted.span.range().start)?)))
+                at.and_then(|at| Some((*at, tracer.object_at(*at, wanted.span.range().start)?)))
             {
                 wants.extend(wants_of(&tracer, wanted, at, object));
             } else {
-                let finding = Finding::new(
-                    Code::CannotEdit,
-                    wanted.span,
-                    "cannot change the sizes: no manifest holds them",
-                );
-                findings
-                    .push((chosen.name.clone(), finding.about(&wanted.object).help("change them by hand")));
+                let message = "cannot change the sizes: no YAML file of the repository holds them";
+                let finding =
+                    Finding::new(Code::CannotEdit, wanted.span, message).help("change them by hand");
+                run.findings.push(Finding {
+                    environment: Some(chosen.name.as_str().into()),
+                    ..finding.about(&wanted.object)
+                });
             }
         }
     }
     let foreign = scope::foreign_files(&built.tree, &deployment);
-    let (texts, refused) = prove(&tracer, &wants, &|_| true, &foreign, &|tree| scope.read(tree))?;
-    findings.extend(refused);
-    for (environment, mut finding) in findings {
-        finding.environment = Some(environment.into());
-        run.findings.push(finding);
-    }
-    let files = texts.iter().map(|(file, new)| {
+    let found = prove(&tracer, &wants, &|_| true, &foreign, &|tree| scope.read(tree))?;
+    report(run, &tracer, &wants, &found);
+    let files = found.texts.iter().map(|(file, new)| {
         let source = run.input.sources.add_from_tree(&built.tree, file);
         edited(&run.input.sources, source, new)
     });
@@ -124,26 +118,39 @@ fn wants_of<'a>(tracer: &Tracer, wanted: &'a Wanted, at: At, object: usize) -> V
     by_resource.into_values().map(|sizes| Want { wanted, at, object, block: block.clone(), sizes }).collect()
 }
 
-type Texts = BTreeMap<String, String>;
-
-/// The new text of each file, and a finding with its environment for each want that is left out.
 fn prove(
     tracer: &Tracer,
     wants: &[Want],
     is_open: &dyn Fn(&Place) -> bool,
     foreign: &HashSet<String>,
     rebuild: &dyn Fn(&Tree) -> Result<Deployment, Error>,
-) -> Result<(Texts, Vec<(String, Finding)>), Error> {
+) -> Result<Found, Error> {
     let reach = Reach::new(tracer, wants);
-    let found = Search::new(&Chooser { tracer, reach: &reach, wants, is_open, foreign }).run(rebuild)?;
-    let findings = found.refused.iter().map(|(index, reason)| {
-        let want = &wants[*index];
-        (
-            tracer.deployment.environments[want.at.environment].name.clone(),
-            refusal::finding(tracer, want, reason),
-        )
-    });
-    Ok((found.texts, findings.collect()))
+    Search::new(&Chooser { tracer, reach: &reach, wants, is_open, foreign }).run(rebuild)
+}
+
+/// Most charts give their tests no sizes, and those pods run only for `helm test`, so they get a note and no error.
+fn report(run: &mut Run, tracer: &Tracer, wants: &[Want], found: &Found) {
+    let mut tests = HashSet::new();
+    for (want, reason) in found.refused.iter().map(|(index, reason)| (&wants[*index], reason)) {
+        let hooks =
+            text_at(&tracer.objects(want.at)[want.object].data, "/metadata/annotations/helm.sh~1hook");
+        if hooks.split(',').all(|hook| hook.trim().starts_with("test")) {
+            tests.insert((want.at, want.object, &want.block));
+            continue;
+        }
+        let mut finding = refusal::finding(tracer, want, reason);
+        finding.environment = Some(tracer.deployment.environments[want.at.environment].name.as_str().into());
+        // No line of its values will do, and tracing one would take another build.
+        if tracer.values(want.at).is_some() {
+            finding.place.span = run.input.sources.span_at(&tracer.output(want.at).place);
+        }
+        run.findings.push(finding);
+    }
+    if !tests.is_empty() {
+        run.notes
+            .push(format!("no edit was found for {} of Helm tests", text::count(tests.len(), "container")));
+    }
 }
 
 /// Line by line, so that a printed diff takes no unchanged line, which may be a Secret's, from the new text.

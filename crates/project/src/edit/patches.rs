@@ -12,7 +12,7 @@ use plimsoll_yaml::{self as yaml, Chunk};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::{Changes, edited, operations, prove, wants_of};
+use super::{Changes, edited, operations, prove, refusal, wants_of};
 use crate::evaluation::Edited;
 use crate::load;
 use crate::run::Run;
@@ -59,17 +59,18 @@ pub fn into_kustomizations(run: &mut Run) -> Result<Changes, Error> {
                 .and_then(|at| tracer.objects(at).iter().position(|object| Some(&object.id) == id));
             wants.extend(wants_of(&tracer, wanted, at, object.ok_or_else(|| no_name(&wanted.object))?));
         }
-        let (texts, refused) =
-            prove(&tracer, &wants, &|place| place.spot.file == own, &HashSet::new(), &|tree| {
-                read(tree, &request, &builder)
-            })?;
-        run.findings.extend(refused.into_iter().map(|(_, finding)| finding));
-        if let Some(new) = texts.get(&own) {
+        let found = prove(&tracer, &wants, &|place| place.spot.file == own, &HashSet::new(), &|tree| {
+            read(tree, &request, &builder)
+        })?;
+        run.findings.extend(
+            found.refused.iter().map(|(index, reason)| refusal::finding(&tracer, &wants[*index], reason)),
+        );
+        if let Some(new) = found.texts.get(&own) {
             let source = load::add_file(&mut run.input.sources, &file)?.id;
             files.push(edited(&run.input.sources, source, new));
         }
     }
-    Ok(Changes { files, are_linked: true })
+    Ok(Changes { files, are_linked: true, ..Changes::default() })
 }
 
 fn no_name(id: &ObjectRef) -> Error {

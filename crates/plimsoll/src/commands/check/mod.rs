@@ -1,7 +1,6 @@
 //! `plimsoll check`
 
 mod baseline;
-mod fix_hcl;
 mod github;
 mod sarif;
 
@@ -97,7 +96,6 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
 
 /// Writes the fixes, and returns what is still wrong afterwards.
 fn fix(mut run: Run, shared: &InputArgs, options: &Options) -> Result<(Run, Status), Failure> {
-    let consequences = fix_hcl::add_edits(&mut run);
     let known = run.findings.len();
     let changes = write::changes(&mut run, options)?;
     if changes.files.iter().all(|file| file.edits.is_empty()) {
@@ -110,7 +108,7 @@ fn fix(mut run: Run, shared: &InputArgs, options: &Options) -> Result<(Run, Stat
         output::to_stderr(&format!("fixed {}\n", output::printable(&source.name)));
     }
     if status == Status::Fine {
-        output::to_stderr(&consequences);
+        changes.consequences.iter().for_each(|consequence| output::note(consequence));
     }
     let mut input = run.input;
     if input.is_project {

@@ -98,7 +98,7 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     } else if args.write || args.diff {
         write::changes(&mut run, &options)?
     } else {
-        Changes { files: run.files().cloned().collect(), are_linked: false }
+        Changes { files: run.files().cloned().collect(), ..Changes::default() }
     };
     trace::findings(&mut run);
     view::remarks_to_stderr(&run, shared);
@@ -153,6 +153,13 @@ fn print_stream(sources: &Sources, files: &[Edited], out: &mut dyn Write) -> io:
         if !file.files_only.is_empty() {
             edits.to_mut().extend(file.files_only.iter().map(|document| Edit::delete(document.range())));
             edits.to_mut().sort_by_key(|edit| edit.range.start);
+        }
+        let source = &sources.all[file.source];
+        // In a YAML stream, kubectl reads only the first of several JSON objects.
+        if is_joined && source.text().trim_start_matches('\u{feff}').trim_start().starts_with('{') {
+            let later = source.chunks().into_iter().skip(1).filter(|chunk| chunk.is_json);
+            edits.to_mut().extend(later.map(|chunk| Edit::insert(chunk.offset, "\n---\n")));
+            edits.to_mut().sort_by_key(|edit| (edit.range.start, edit.range.end));
         }
         let mut pieces = pieces(sources.all[file.source].text(), &edits).filter(|piece| !piece.is_empty());
         let Some(mut last) = pieces.next() else { continue };

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use plimsoll_core::Fix;
-use plimsoll_project::{Run, terraform};
 
-use crate::output::printable;
+use crate::run::Run;
+use crate::terraform;
 
 /// Adds the edits to the run's files. Returns what the user must know about them once they are made.
-pub(super) fn add_edits(run: &mut Run) -> String {
+pub(super) fn add_fixes(run: &mut Run) -> Vec<String> {
     // Environments may share a file, which is edited once.
     let mut edited = HashSet::new();
     for (environment, evaluation) in run.input.environments.iter().zip(&mut run.environments) {
@@ -23,7 +23,7 @@ pub(super) fn add_edits(run: &mut Run) -> String {
             }
             Err(refusal) => {
                 run.findings.push(*refusal);
-                return String::new();
+                return Vec::new();
             }
         }
     }
@@ -31,10 +31,10 @@ pub(super) fn add_edits(run: &mut Run) -> String {
         .findings
         .iter()
         .filter_map(|finding| match &finding.fix {
-            Some(Fix::Splice { outcome, .. }) => Some(format!("note: {}\n", printable(outcome))),
+            Some(Fix::Splice { outcome, .. }) => Some(outcome.clone()),
             _ => None,
         })
         .collect();
     outcomes.dedup();
-    outcomes.concat()
+    outcomes
 }
