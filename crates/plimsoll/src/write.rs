@@ -184,9 +184,9 @@ fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     const MOST_BYTES: usize = 64 << 10;
     // The folder's default may have given the new file one.
     _ = fremovexattr(new, ACL);
-    let Ok(length @ 1..) = flistxattr(old, &mut [0_u8; 0][..]) else { return Ok(()) };
-    let (mut names, mut value) = (vec![0; length], vec![0; MOST_BYTES]);
-    let length = flistxattr(old, &mut names[..])?;
+    let mut names = vec![0; MOST_BYTES];
+    let Ok(length @ 1..) = flistxattr(old, &mut names[..]) else { return Ok(()) };
+    let mut value = vec![0; MOST_BYTES];
     // These two sign the old content.
     let is_kept = |name: &&[u8]| ![&b""[..], b"security.ima", b"security.evm"].contains(name);
     for name in names[..length].split(|byte| *byte == 0).filter(is_kept) {

@@ -22,6 +22,7 @@ use plimsoll_core::{Code, Finding, text};
 use plimsoll_repo::{Deployment, Tree};
 use plimsoll_yaml::edit::{Edit, Path};
 use reach::Reach;
+use refusal::Reason;
 use scope::Scope;
 use search::{Found, Search};
 use similar::TextDiff;
@@ -132,11 +133,17 @@ fn prove(
 /// Most charts give their tests no sizes, and those pods run only for `helm test`, so they get a note and no error.
 fn report(run: &mut Run, tracer: &Tracer, wants: &[Want], found: &Found) {
     let mut tests = HashSet::new();
-    for (want, reason) in found.refused.iter().map(|(index, reason)| (&wants[*index], reason)) {
+    let is_alike = |(a, why_a): &(usize, Reason), (b, why_b): &(usize, Reason)| {
+        std::ptr::eq(wants[*a].wanted, wants[*b].wanted) && why_a == why_b
+    };
+    // One finding for a container's resources that fail for one reason.
+    for alike in found.refused.chunk_by(is_alike) {
+        let sizes = alike.iter().flat_map(|(index, _)| wants[*index].sizes.clone()).collect();
+        let (want, reason) = (&Want { sizes, ..wants[alike[0].0].clone() }, &alike[0].1);
         let hooks =
             text_at(&tracer.objects(want.at)[want.object].data, "/metadata/annotations/helm.sh~1hook");
         if hooks.split(',').all(|hook| hook.trim().starts_with("test")) {
-            tests.insert((want.at, want.object, &want.block));
+            tests.insert((want.at, want.object, want.block.clone()));
             continue;
         }
         let mut finding = refusal::finding(tracer, want, reason);

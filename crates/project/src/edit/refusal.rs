@@ -8,7 +8,7 @@ use super::want::{Slot, Want};
 use crate::trace::objects::{Route as Steps, text_at};
 use crate::trace::tracer::{At, Tracer};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Reason {
     NoPlace,
     /// This file decides it, and is not ours to change.

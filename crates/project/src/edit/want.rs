@@ -9,6 +9,7 @@ use crate::evaluation::Wanted;
 use crate::trace::objects::{at, text};
 use crate::trace::tracer::At;
 
+#[derive(Clone)]
 pub(super) struct Want<'a> {
     pub wanted: &'a Wanted,
     pub at: At,

@@ -1,9 +1,10 @@
 # A rewritten file keeps who may read it (docs/files.md, "Editing"). Here an ACL lets user 1234 in and keeps the group out.
+# It needs python3, and a file system with ACLs.
 acl() { python3 -c 'import os; print(os.getxattr("cart.yaml", "system.posix_acl_access").hex())'; }
 python3 -c 'import os, struct
 entries = [(1, 6, -1), (2, 6, 1234), (4, 0, -1), (16, 6, -1), (32, 0, -1)]  # owner, user 1234, group, mask, others
 os.setxattr("cart.yaml", "system.posix_acl_access", struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *e) for e in entries))
-' || exit 0 # this file system has no ACLs
+'
 before=$(acl)
 plimsoll render cart.yaml --set limits.cpu=none --write
 [[ $(acl) == "$before" ]]

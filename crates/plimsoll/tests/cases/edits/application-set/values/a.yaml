@@ -1,0 +1,1 @@
+resources: {requests: {cpu: 200m}}

@@ -1,0 +1,3 @@
+resources:
+  limits:
+    cpu: 0

@@ -1,0 +1,4 @@
+namespace: shop
+resources: [web.yaml]
+configurations: [names.yaml]
+configMapGenerator: [{name: web, files: [values.yaml]}]

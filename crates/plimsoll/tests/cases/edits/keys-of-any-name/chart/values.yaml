@@ -1,0 +1,2 @@
+proxy:
+  cores: 50m

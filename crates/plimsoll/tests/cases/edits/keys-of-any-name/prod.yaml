@@ -1,0 +1,3 @@
+containers:
+  app:
+    image: app:1

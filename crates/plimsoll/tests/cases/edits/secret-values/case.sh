@@ -1,0 +1,6 @@
+# The size that wins is in a Secret. It is neither edited nor printed: the HelmRelease's own values, which are higher, get it.
+commit
+said=$(plimsoll render --set requests.cpu=750m --write 2>&1; plimsoll check 2>&1; plimsoll show --why 2>&1)
+exits 1 grep -q hunter2 <<<"$said"
+test "$(git status --porcelain)" = " M app/web.yaml"
+ask show | holds '.workloads[0].requests.cpu == "750m"'
