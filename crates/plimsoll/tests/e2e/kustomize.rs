@@ -47,7 +47,7 @@ fn each_overlay_is_a_world_of_its_own() {
     assert_eq!(codes.iter().filter(|code| *code == "unused-rule").count(), 1);
 
     folder.run("check -k overlays/prod --write-baseline known.json").exits(0);
-    folder.run("check base --write-baseline known.json").exits(0).says("add -k DIR");
+    folder.run("check base --write-baseline known.json").exits(0).says("add --build");
     folder.run(&format!("{both} --baseline known.json")).exits(0);
     assert!(!folder.run("check . --baseline known.json").stdout.contains("mended"));
 
@@ -162,5 +162,5 @@ fn it_is_a_kubectl_plugin() {
     folder.shell(&recipe("install.md", "kubectl plimsoll", "sh")).exits(0);
     let kubectl = |arguments| folder.shell(&format!("PATH=~/.local/bin:$PATH kubectl plimsoll {arguments}"));
     kubectl("show -k overlays/prod").exits(0).says("Deployment shop/prod-web");
-    kubectl("check").exits(2).says("Usage: kubectl plimsoll check");
+    kubectl("check --help").exits(0).says("Usage: kubectl plimsoll check");
 }

@@ -219,7 +219,7 @@ impl<'a> Tracer<'a> {
         let mut places = match &variable.field {
             Some(field) => self.in_field(at, field, &[]),
             None => {
-                self.in_default(holder, default).filter(|_| variable.value.is_some()).into_iter().collect()
+                self.in_default(holder, default).filter(|_| variable.value.is_none()).into_iter().collect()
             }
         };
         if let Some(kustomization) = overlay.patches.as_ref().filter(|field| field.kind == "Kustomization") {
