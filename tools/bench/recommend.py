@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measure import Job, plimsoll, tool
+from measure import REPOSITORY, Job, plimsoll
 
 DAY = 86_400
 SCRAPE = 120
@@ -28,6 +28,11 @@ ROLLOUT = 2 * BLOCK
 END = 9000 * BLOCK
 NAMESPACES = 10
 CPU, MEMORY = "container_cpu_usage_seconds_total", "container_memory_working_set_bytes"
+
+
+def program(name: str) -> str:
+    folder = subprocess.check_output([REPOSITORY / "tools/install-prometheus.sh"], text=True)
+    return str(Path(folder.strip()) / name)
 
 
 def block(workloads: int, start: int, end: int) -> Iterator[str]:
@@ -53,7 +58,7 @@ def block(workloads: int, start: int, end: int) -> Iterator[str]:
 
 
 def load(folder: Path, workloads: int, days: int) -> None:
-    text, promtool = folder / "block.txt", tool("prometheus", "promtool")
+    text, promtool = folder / "block.txt", program("promtool")
     for end in range(END, END - days * DAY, -BLOCK):
         with text.open("w") as file:
             file.writelines(block(workloads, max(end - BLOCK, END - days * DAY), end))
@@ -108,7 +113,7 @@ def prometheus(folder: Path) -> Iterator[str]:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     (folder / "prometheus.yml").write_text("global: {query_log_file: queries.log}")
     command = [
-        tool("prometheus", "prometheus"),
+        program("prometheus"),
         "--storage.tsdb.retention.time=90d",
         f"--web.listen-address={address}",
     ]

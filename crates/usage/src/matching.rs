@@ -96,7 +96,8 @@ fn fit(workload: &Workload, key: &Key, measured: &Measured) -> Option<Fit> {
     if object.name == key.name && (object.kind == key.kind || is_guessed) {
         return Some(Fit::Same);
     }
-    if !matches!(workload.form, Form::Custom | Form::Derived) {
+    // An owner of the same kind is another object, however like this one's its name is.
+    if !matches!(workload.form, Form::Custom | Form::Derived) || object.kind == key.kind {
         return None;
     }
     let owner = format!("-{}-", key.name);

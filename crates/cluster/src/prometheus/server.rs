@@ -195,6 +195,10 @@ fn split_url(written: &str) -> Result<(Uri, Option<String>), Error> {
     };
     let (scheme, rest) = written.trim().split_once("://").ok_or_else(invalid)?;
     let (user, rest) = rest.rsplit_once('@').map_or((None, rest), |(user, rest)| (Some(user), rest));
+    // An `@` in the path would make a host of what follows it.
+    if user.is_some_and(|user| user.contains('/')) {
+        return Err(invalid());
+    }
     let rest = rest.trim_end_matches('/').trim_end_matches("/api/v1");
     let url: Uri = format!("{scheme}://{rest}").parse().map_err(|_| invalid())?;
     if !["http", "https"].contains(&scheme) || url.query().is_some() || url.host().is_none_or(str::is_empty) {

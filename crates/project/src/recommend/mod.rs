@@ -186,7 +186,9 @@ impl Recommendations {
             })
         });
         let (entries, options) = (sorted(entries.collect()), Options::default());
-        let run = evaluate(Input::default(), &options, &crate::Silent)?;
+        let note = "no manifests were read, so today's sizes, limits and autoscalers are not considered: \
+                    give PATHs or --live before you apply this";
+        let run = evaluate(Input { notes: vec![note.into()], ..Input::default() }, &options, &crate::Silent)?;
         Ok(Self { run, entries, unmatched: Vec::new(), summaries: Vec::new(), options })
     }
 

@@ -118,7 +118,7 @@ pub fn advise(
     let obstacle = match workload.form {
         _ if policy.is_off => Some("recommendations are turned off for it"),
         Form::Patch => Some("it is a patch: read what is built from it, with --build or -k"),
-        Form::Derived => Some("its operator works out its sizes"),
+        Form::Derived => Some("its sizes come from another object"),
         _ => pod.has_pod_resources().then_some("its pod has pod-level resources"),
     };
     let unmeasured = Brief::new(Err("not measured".into()));
