@@ -1,5 +1,6 @@
 //! Picks the place for each size: the least effort among those that reach nothing which is to stay as it is.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use plimsoll_manifest::patch::field_path;
@@ -11,7 +12,7 @@ use super::refusal::Reason;
 use super::want::{Slot, Want, is_same_size, sizes_in};
 use super::writes::Write;
 use crate::trace::objects::Route;
-use crate::trace::place::{Effort, Place, PlaceKey, Reader};
+use crate::trace::place::{Effort, Form, Place, PlaceKey, Reader};
 use crate::trace::tracer::Tracer;
 
 /// By want, a write for each of its sizes.
@@ -91,10 +92,14 @@ impl Chooser<'_> {
         places.sort_by_cached_key(|(height, place)| {
             // A new patch goes next to what it patches. Anything else goes to the narrowest layer.
             let height = if place.effort == Effort::AddPatch { *height } else { usize::MAX - height };
+            // One new key in a base is a smaller change than the same key in each overlay.
+            let is_new_key = place.effort == Effort::AddKey && matches!(place.form, Form::Value);
+            let served = if is_new_key { self.reach.of(place).len().max(1) } else { 1 };
             (
                 !round.taken.contains(&place.key()),
                 self.foreign.contains(&place.spot.file),
                 place.effort,
+                Reverse(served),
                 place.missing,
                 height,
             )

@@ -32,7 +32,6 @@ use crate::evaluation::{Edited, Wanted};
 use crate::options::{Edits, Options};
 use crate::run::Run;
 use crate::source::Sources;
-use crate::trace::objects::text_at;
 use crate::trace::place::Place;
 use crate::trace::tracer::{At, Tracer};
 
@@ -140,9 +139,7 @@ fn report(run: &mut Run, tracer: &Tracer, wants: &[Want], found: &Found) {
     for alike in found.refused.chunk_by(is_alike) {
         let sizes = alike.iter().flat_map(|(index, _)| wants[*index].sizes.clone()).collect();
         let (want, reason) = (&Want { sizes, ..wants[alike[0].0].clone() }, &alike[0].1);
-        let hooks =
-            text_at(&tracer.objects(want.at)[want.object].data, "/metadata/annotations/helm.sh~1hook");
-        if hooks.split(',').all(|hook| hook.trim().starts_with("test")) {
+        if tracer.objects(want.at)[want.object].is_test() {
             tests.insert((want.at, want.object, want.block.clone()));
             continue;
         }

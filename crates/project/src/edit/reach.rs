@@ -7,12 +7,12 @@ use std::rc::Rc;
 use plimsoll_core::Field;
 use plimsoll_manifest::patch::field_path;
 use plimsoll_repo::Made;
-use plimsoll_yaml::edit::{Path, Step};
+use plimsoll_yaml::edit::Path;
 use rayon::prelude::*;
 
 use super::want::{Slot, Want, sizes_in};
 use crate::trace::marks::Probe;
-use crate::trace::objects::{Route, at, key, text, walk};
+use crate::trace::objects::{Route, at, is_container, text, walk};
 use crate::trace::place::{Place, PlaceKey, Target};
 use crate::trace::tracer::{At, Tracer};
 
@@ -174,10 +174,6 @@ impl<'a> Reach<'a> {
         }
         slots
     }
-}
-
-fn is_container(path: &[Step]) -> bool {
-    matches!(path, [.., list, Step::Index(_)] if *list == key("containers") || *list == key("initContainers"))
 }
 
 /// The narrowest probe that finds a key for each slot. Marking blocks can hide the key that holds a size today.

@@ -18,7 +18,12 @@ pub(super) enum Layer {
     Manifest(Spot),
     /// The keys of a generated ConfigMap, each with a file's data or the place of its text.
     Generated(Vec<(String, Generated)>),
-    Merge(Spot, Arc<Value>),
+    Merge {
+        spot: Spot,
+        patch: Arc<Value>,
+        /// No other object gets it.
+        is_alone: bool,
+    },
     /// One operation of a JSON patch, with `-` in its path worked out.
     Operation {
         spot: Spot,
@@ -85,9 +90,11 @@ impl History {
         BUILT_IN_GROUPS.contains(&self.group.as_str())
     }
 
-    pub(super) fn merge(&mut self, spot: Spot, patch: &Arc<Value>) {
+    pub(super) fn merge(&mut self, spot: Spot, patch: &Arc<Value>, is_alone: bool) {
         let merges_lists = self.merges_lists();
-        self.change(Layer::Merge(spot, patch.clone()), |data| merge(data, patch, merges_lists));
+        self.change(Layer::Merge { spot, patch: patch.clone(), is_alone }, |data| {
+            merge(data, patch, merges_lists)
+        });
     }
 
     pub(super) fn operate(&mut self, spot: Spot, operation: &Value) {
@@ -148,8 +155,10 @@ impl History {
                     )
                 }
                 Layer::Generated(keys) => generated(keys, route, after),
-                Layer::Merge(spot, patch) => {
+                Layer::Merge { spot, patch, is_alone } => {
                     let place = self.in_merge(spot, patch, route, after, is_set_below);
+                    // A patch for many objects is no place for the new size of one.
+                    let place = place.filter(|place| *is_alone || place.effort == Effort::Replace);
                     let holds = place.as_ref().is_some_and(|place| place.held.is_some());
                     (place, holds || (is_set_below && !route.is_set_in(after)))
                 }

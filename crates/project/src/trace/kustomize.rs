@@ -305,7 +305,7 @@ fn apply_patch(spot: &Spot, patch: &Arc<Value>, target: Option<&Value>, all: &mu
     let is_alone = reached.len() == 1;
     for object in reached {
         if patch.is_object() {
-            object.merge(spot.clone(), patch);
+            object.merge(spot.clone(), patch, is_alone);
             continue;
         }
         for (index, operation) in items(patch).iter().enumerate() {

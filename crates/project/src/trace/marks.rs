@@ -10,7 +10,7 @@ use plimsoll_yaml::edit::{Path, Step};
 use regex_lite::Regex;
 use serde_json::Value;
 
-use super::objects::{self, Built, Route, at, key, slot, text, walk};
+use super::objects::{self, Built, Route, at, is_empty, key, slot, text, walk};
 
 /// Charts compare the two sides, so every marked limit is above every marked request.
 const FIRST_REQUEST: u64 = 7001;
@@ -184,8 +184,6 @@ fn unset_sizes(merged: &Value) -> Vec<Path> {
 
 /// The keys that the chart shows to hold `requests` and `limits`, and those that only may.
 fn blocks(release: &Release, merged: &Value) -> (Vec<Path>, Vec<Path>) {
-    let is_empty =
-        |value: &Value| value.is_null() || value.as_object().is_some_and(serde_json::Map::is_empty);
     let has_side = |value: &Value| {
         Side::BOTH
             .iter()

@@ -21,6 +21,24 @@ pub(crate) struct Built {
     pub path: Path,
 }
 
+impl Built {
+    /// Whether only `helm test` makes it.
+    pub(crate) fn is_test(&self) -> bool {
+        text_at(&self.data, "/metadata/annotations/helm.sh~1hook")
+            .split(',')
+            .all(|hook| hook.trim().starts_with("test"))
+    }
+}
+
+pub(crate) fn is_container(path: &[Step]) -> bool {
+    matches!(path, [.., list, Step::Index(_)] if *list == key("containers") || *list == key("initContainers"))
+}
+
+/// Null, or a map with no entry.
+pub(crate) fn is_empty(value: &Value) -> bool {
+    value.is_null() || value.as_object().is_some_and(serde_json::Map::is_empty)
+}
+
 pub(crate) fn documents(text: &str) -> Vec<Document<'_>> {
     yaml::split(text, 0).into_iter().flat_map(yaml::parse).flatten().collect()
 }

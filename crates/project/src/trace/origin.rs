@@ -8,7 +8,7 @@ use plimsoll_repo::{Made, Release};
 use plimsoll_yaml::edit::{Path, Step};
 
 use super::marks::Probe;
-use super::objects::{self, Route, documents, key, path_to, text};
+use super::objects::{self, Route, documents, is_container, is_empty, key, path_to, text};
 use super::place::{Effort, Place};
 use super::tracer::{At, Tracer};
 
@@ -75,6 +75,17 @@ impl Tracer<'_> {
             }
         }
         // It comes from a preset, or is not set: the place is where it would be written.
+        if !path.starts_with(&block.0) {
+            if self.objects(at)[object].is_test() {
+                return None;
+            }
+            if let Some(keys) = self
+                .only_empty_block(at)
+                .filter(|_| objects::at(data, &block.0).is_none_or(|block| is_empty(&block)))
+            {
+                return best(self.in_values(at, release, &keys.join("requests.memory")));
+            }
+        }
         let own = match path.get(block.0.len()..) {
             Some([Step::Key(side), Step::Key(resource)]) => {
                 format!("{side}.{resource}").parse::<Field>().ok()
@@ -86,6 +97,22 @@ impl Tracer<'_> {
         let probe = Probe::Blocks(usual.chain(own.clone()).collect());
         let field = own.unwrap_or(Side::Request.of(&Resource::MEMORY));
         best(self.places(at, object, &field_path(&block, &field).0, &probe))
+    }
+
+    /// Where one container has no sizes and one `resources` key is empty, no build is needed to pair them.
+    fn only_empty_block(&self, at: At) -> Option<Path> {
+        let (mut containers, mut blocks) = (0, Vec::new());
+        for built in self.objects(at).iter().filter(|built| !built.is_test()) {
+            objects::walk(&built.data, &mut Vec::new(), &mut |path, value| {
+                containers += usize::from(is_container(path) && is_empty(&value["resources"]));
+            });
+        }
+        objects::walk(&self.values(at)?.merged, &mut Vec::new(), &mut |path, value| {
+            blocks.extend(
+                (path.last() == Some(&key("resources")) && is_empty(value)).then(|| Path(path.to_vec())),
+            );
+        });
+        blocks.pop().filter(|_| containers == 1 && blocks.is_empty())
     }
 
     /// The first line of the repository's own template that has the field's key.

@@ -1,0 +1,6 @@
+apiVersion: plimsoll.dev/v1
+kind: Project
+metadata: {name: platform}
+spec:
+  environments:
+    - {name: prod, sources: [{helm: {chart: chart, release: web, values: [prod.yaml]}}]}
