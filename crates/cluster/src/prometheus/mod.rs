@@ -217,9 +217,10 @@ impl Seen {
         if !self.cpu && !self.memory {
             let [start, end] = [window.start, window.end].map(time::spelled);
             let what = format!("has no use of any container from {start} to {end}");
-            let labels = if has_labels { ", and that those series have the labels asked for" } else { "" };
-            let help =
-                format!("check that it scrapes the kubelets' /metrics/cadvisor for this tenant{labels}");
+            let labels = if has_labels { " and those asked for" } else { "" };
+            let help = format!(
+                "check that it scrapes the kubelets' /metrics/cadvisor for this tenant, with the label `container`{labels}"
+            );
             return Err(server.failure(&what, &help));
         }
         let state = if self.state {
