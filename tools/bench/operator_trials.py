@@ -138,8 +138,7 @@ def together(bench: Bench, options: argparse.Namespace) -> bool:
     counts = {trial: missed(trial) for trial in ("deployment", "job", "pod")}
     for trial, count in counts.items():
         print(f"First pod unsized, {trial}: {count} of {options.rounds}")
-    # A bare pod follows its rule by one request, which no watch is sure to beat.
-    return counts["deployment"] + counts["job"] == 0
+    return not any(counts.values())
 
 
 def tenant(bench: Bench, options: argparse.Namespace) -> bool:

@@ -2,6 +2,13 @@
 groups:
   - name: plimsoll
     rules:
+      - alert: PlimsollDown
+        expr: absent(plimsoll_leader == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of Plimsoll's operator leads, or none is scraped.
+          description: While it is down, pods are created as they were written.
       - alert: PlimsollWebhookMissing
         expr: max without (instance, pod) (plimsoll_webhook_configuration_present) == 0
         for: 2m

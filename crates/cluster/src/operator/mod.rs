@@ -92,6 +92,7 @@ struct OperatorState {
     cache: cache::Cache,
     owners: owners::Owners,
     lanes: webhooks::Lanes,
+    writes: webhooks::Writes,
     started: Instant,
     is_leader: watch::Sender<bool>,
     /// The API server has been told to trust the certificate that this replica serves.
@@ -111,6 +112,7 @@ impl OperatorState {
             cache: cache::Cache::default(),
             owners: owners::Owners::default(),
             lanes: webhooks::Lanes::default(),
+            writes: webhooks::Writes::default(),
             started: Instant::now(),
             is_leader: watch::Sender::new(false),
             is_trusted: AtomicBool::new(false),

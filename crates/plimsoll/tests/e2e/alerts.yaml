@@ -3,6 +3,7 @@ rule_files: [rules.yaml]
 tests:
   - interval: 1m
     input_series:
+      - {series: 'plimsoll_leader{pod="a"}', values: 1x10 0x14}
       - {series: 'plimsoll_webhook_configuration_present{kind="Mutating", pod="a"}', values: 1 0 1 1 0x20}
       - {series: 'plimsoll_webhook_configuration_present{kind="Mutating", pod="b"}', values: 1 0 1 1 0x20}
       - {series: 'plimsoll_webhook_configuration_restorations_total{kind="Mutating", pod="a"}', values: 0 0 1x22}
@@ -20,6 +21,7 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 23m
         exp_samples:
+          - {labels: '{alertname="PlimsollDown"}', value: 1}
           - {labels: '{alertname="PlimsollWebhookMissing"}', value: 1}
           - {labels: '{alertname="PlimsollPodsMissedRule"}', value: 1}
           - {labels: '{alertname="PlimsollKindUnavailable"}', value: 1}

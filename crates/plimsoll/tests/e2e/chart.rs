@@ -160,5 +160,5 @@ fn the_alerts_fire_when_they_should() {
     folder
         .shell("promtool check rules rules.yaml; promtool test rules tests.yaml")
         .exits(0)
-        .says("5 rules found");
+        .says("6 rules found");
 }

@@ -35,10 +35,15 @@ pub(super) async fn keep(shared: &OperatorState, client: &Client, census: &Mutex
     let mut written: HashMap<u32, Instant> = HashMap::new();
     let mut reported = None;
     let mut settled_since: Option<Instant> = None;
+    let mut caught_up = Instant::now();
     loop {
         census.lock().catch_up();
         let changes = (shared.cache.store.lock().changes(), shared.is_unregistered.load(Ordering::Relaxed));
         let latest = census.lock().tally().map(|tally| (changes, tally));
+        if latest.as_ref().is_none_or(|(_, tally)| tally.behind.is_empty()) {
+            caught_up = Instant::now();
+        }
+        let is_patient = caught_up.elapsed() < COUNTS_PATIENCE;
         if latest != reported {
             (reported, settled_since) = (latest, None);
         }
@@ -50,7 +55,7 @@ pub(super) async fn keep(shared: &OperatorState, client: &Client, census: &Mutex
                 situation.own.iter().filter_map(|own| Some((&**own, tally.counts.get(&own.id)?.states())));
             shared.metrics.count_pods(counted);
             written = situation.own.iter().filter_map(|object| written.remove_entry(&object.id)).collect();
-            let due = due(shared, &situation, tally, &written);
+            let due = due(shared, &situation, tally, is_patient, &written);
             let is_settled =
                 due.is_empty() && written.values().all(|at| at.elapsed() >= COUNTS_PAUSE + ROUND);
             settled_since = is_settled.then(Instant::now);
@@ -68,6 +73,7 @@ fn due<'a>(
     shared: &OperatorState,
     situation: &'a Situation,
     tally: &Tally,
+    is_patient: bool,
     written: &HashMap<u32, Instant>,
 ) -> Vec<(&'a Stored, Status)> {
     let now = Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
@@ -85,7 +91,7 @@ fn due<'a>(
             conditions: dated(describe(object, situation, &shared.options), &old, &now),
             pods: match tally.counts.get(&object.id).copied().unwrap_or_default() {
                 _ if object.kind == SIZE_PROFILE => None,
-                _ if is_behind && age.is_none_or(|age| age < COUNTS_PATIENCE) => old.pods,
+                _ if is_behind && is_patient => old.pods,
                 count => Some(count.pods),
             },
         };

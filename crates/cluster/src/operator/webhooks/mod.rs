@@ -33,7 +33,7 @@ use super::OperatorState;
 use super::snapshot::{LIGHT_WORK, Snapshot};
 use crate::text;
 use patience::Awaited;
-pub(super) use patience::Lanes;
+pub(super) use patience::{Lanes, Writes};
 
 /// A review holds an object and its earlier state, and the API server takes 3 MiB for each.
 const MAX_BODY: usize = 8 << 20;
@@ -56,10 +56,17 @@ type Judged = Result<(Identity, Decision), Undecided>;
 type Answer = Result<(&'static str, String), Refused>;
 
 /// What has been done for a review so far.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Stage {
+    received: Instant,
     is_in_lane: bool,
     has_waited_in_vain: bool,
+}
+
+impl Default for Stage {
+    fn default() -> Self {
+        Self { received: Instant::now(), is_in_lane: false, has_waited_in_vain: false }
+    }
 }
 
 enum Undecided {
@@ -132,6 +139,8 @@ struct Request<O> {
     namespace: CompactString,
     #[serde(default)]
     operation: CompactString,
+    #[serde(default)]
+    dry_run: Option<bool>,
     object: Option<O>,
     old_object: Option<O>,
     #[serde(skip)]
@@ -307,7 +316,11 @@ impl Webhook {
     /// As `pursue` ends, with no runtime.
     #[cfg(any(test, fuzzing))]
     fn answer(&self, shared: &OperatorState, body: &[u8]) -> Answer {
-        match self.attempt(shared, body, Stage { is_in_lane: true, has_waited_in_vain: true }) {
+        match self.attempt(
+            shared,
+            body,
+            Stage { is_in_lane: true, has_waited_in_vain: true, ..Stage::default() },
+        ) {
             Ok(answer) => Ok(answer),
             Err(Undecided::Skipped(reason)) => self.skip(body, &reason),
             Err(Undecided::Heavy | Undecided::Awaits(_)) => unreachable!("the last stage defers nothing"),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use compact_str::CompactString;
 use parking_lot::Mutex;
@@ -12,23 +12,69 @@ use tokio::sync::{Mutex as Turn, Semaphore};
 use crate::kinds::{CONTROLLERS, Kind, NAMESPACE};
 use crate::operator::OperatorState;
 use crate::operator::mirror::Key;
+use crate::operator::stored::Stored;
 use crate::pod::SlimPod;
 
 /// A watch is usually a few milliseconds behind. An owner that does not exist never arrives.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
+/// The API server may yet refuse a write that the webhook has allowed.
+const LONGEST_WRITE: Duration = Duration::from_millis(500);
 const LOOK_AGAIN: Duration = Duration::from_millis(2);
 /// Each may take tens of megabytes.
 const LANES_AT_ONCE: usize = 4;
 
-/// An object that a pod shows to exist, and that bears on which rules match it.
+/// A rule or a profile that this replica has allowed, and that the API server is about to store.
+#[derive(Clone)]
+pub(super) struct Write {
+    pub kind: Kind,
+    pub key: Key,
+    pub uid: String,
+    pub generation: i64,
+    pub allowed: Instant,
+}
+
+impl Write {
+    fn is_over(&self, shared: &OperatorState) -> bool {
+        let is_it = |stored: &Arc<Stored>| stored.uid == self.uid && stored.generation >= self.generation;
+        self.allowed.elapsed() >= LONGEST_WRITE
+            || shared.cache.store.lock().get(self.kind, &self.key).is_some_and(is_it)
+    }
+}
+
+#[derive(Default)]
+pub(in crate::operator) struct Writes(Mutex<Vec<Write>>);
+
+impl Writes {
+    pub(super) fn expect(&self, write: Write) {
+        let mut writes = self.0.lock();
+        writes.retain(|write| write.allowed.elapsed() < LONGEST_WRITE);
+        writes.push(write);
+    }
+
+    /// One that bears on the namespace. Later ones do not count, or a stream of them would hold a pod up for good.
+    fn before(&self, time: Instant, namespace: &str, shared: &OperatorState) -> Option<Write> {
+        let mut writes = self.0.lock();
+        writes.retain(|write| !write.is_over(shared));
+        let reaches = |write: &&Write| !write.kind.is_namespaced || write.key.0 == namespace;
+        writes.iter().filter(reaches).find(|write| write.allowed < time).cloned()
+    }
+}
+
+/// An object that is known to exist, and that bears on a pod's sizes.
 pub(super) enum Awaited {
     Namespace(CompactString),
+    Write(Write),
     Controller { kind: Kind, key: Key, uid: String },
 }
 
 impl Awaited {
     /// The first one that no watch has brought yet. The workload's lineage is what the pod alone tells.
-    pub(super) fn by(pod: &SlimPod, workload: &Workload, shared: &OperatorState) -> Option<Self> {
+    pub(super) fn by(
+        pod: &SlimPod,
+        workload: &Workload,
+        received: Instant,
+        shared: &OperatorState,
+    ) -> Option<Self> {
         let namespace = &workload.object.namespace;
         let tells_more =
             workload.lineage.iter().any(|above| matches!(&*above.kind, "Deployment" | "CronJob"));
@@ -38,7 +84,8 @@ impl Awaited {
                 (CONTROLLERS.into_iter().find(is_its)?, (namespace.clone(), (&owner.name).into()));
             Some(Self::Controller { kind, key, uid: owner.uid.clone() })
         });
-        let mut all = [Self::Namespace(namespace.clone())].into_iter().chain(controller);
+        let write = shared.writes.before(received, namespace, shared).map(Self::Write);
+        let mut all = [Self::Namespace(namespace.clone())].into_iter().chain(controller).chain(write);
         all.find(|awaited| !awaited.has_arrived(shared))
     }
 
@@ -47,6 +94,7 @@ impl Awaited {
             Self::Namespace(name) => {
                 shared.cache.store.lock().get(NAMESPACE, &(CompactString::default(), name.clone())).is_some()
             }
+            Self::Write(write) => write.is_over(shared),
             Self::Controller { kind, key, uid } => shared.owners.knows(*kind, key, uid),
         }
     }

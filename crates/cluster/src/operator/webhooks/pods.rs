@@ -49,7 +49,7 @@ pub(super) fn decide(
     }
     text::read_pod(&text, |object, mut site| {
         if !request.stage.has_waited_in_vain
-            && let Some(awaited) = Awaited::by(pod, &site.workload, shared)
+            && let Some(awaited) = Awaited::by(pod, &site.workload, request.stage.received, shared)
         {
             return Err(Undecided::Awaits(awaited));
         }

@@ -1,9 +1,12 @@
 //! Refuses a rule or a profile that `check` would refuse, in the same words, and one that is too large.
 
+use std::time::Instant;
+
+use super::patience::Write;
 use super::{Decision, Request, Undecided};
 use crate::kinds::{OWN, SIZE_RULE};
-use crate::operator::OperatorState;
 use crate::operator::watched::Watched;
+use crate::operator::{OperatorState, mirror};
 use crate::text;
 
 pub(super) fn decide(
@@ -31,5 +34,14 @@ pub(super) fn decide(
     }
     let verdict = text::vet(&object.text(kind), text::PASSING);
     let refusal = (!verdict.errors.is_empty()).then(|| verdict.errors.join("\n"));
+    if refusal.is_none() && request.dry_run != Some(true) {
+        shared.writes.expect(Write {
+            kind,
+            key: mirror::key(object),
+            uid: object.meta.uid.clone().unwrap_or_default(),
+            generation: object.meta.generation.unwrap_or_default(),
+            allowed: Instant::now(),
+        });
+    }
     Ok(Decision { refusal, warnings: verdict.warnings, ..Decision::default() })
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::operator::testing::{limit_range, pod, rule, shared};
+use crate::operator::testing::{limit_range, pod, put, rule, shared};
 
 fn respond(webhook: &Webhook, context: &[Value], object: &Value, old: Option<&Value>) -> Value {
     let group = object["apiVersion"].as_str().unwrap().rsplit_once('/').map_or("", |(group, _)| group);
@@ -194,6 +194,37 @@ fn a_pod_that_rules_would_give_thousands_of_sizes_is_passed_over() {
     );
     assert!(response["allowed"] == true && response["patch"].is_null());
     assert!(response["warnings"][0].as_str().unwrap().contains("too large together"));
+}
+
+#[test]
+fn a_pod_waits_for_its_namespace_its_job_and_a_rule_that_was_just_allowed() {
+    let review = |kind: Value, object: &Value| {
+        json!({"request": {"uid": "1", "kind": kind, "namespace": "shop", "operation": "CREATE", "object": object}}).to_string()
+    };
+    let waits = |shared: &OperatorState, pod: &Value| {
+        let attempt = PODS.attempt(shared, review(json!({"kind": "Pod"}), pod).as_bytes(), Stage::default());
+        matches!(attempt, Err(Undecided::Awaits(_)))
+    };
+    let (shared, plain) = (shared(&[]), pod(&app(&json!({}))));
+    assert!(waits(&shared, &plain));
+    put(&mut shared.cache.store.lock(), &json!({"kind": "Namespace", "metadata": {"name": "shop"}}));
+    assert!(!waits(&shared, &plain));
+
+    for (job, is_awaited) in [("by-hand", true), ("report-29970000", false)] {
+        let mut owned = plain.clone();
+        owned["metadata"]["ownerReferences"] =
+            json!([{"apiVersion": "batch/v1", "kind": "Job", "name": job, "controller": true}]);
+        assert_eq!(waits(&shared, &owned), is_awaited);
+    }
+
+    let new = setting(&json!({"requests": {"cpu": "1"}}));
+    let allow = || {
+        RULES.answer(&shared, review(json!({"group": "plimsoll.dev", "kind": "SizeRule"}), &new).as_bytes())
+    };
+    // The wait is short, and a busy machine may let it run out.
+    assert!((0..10).any(|_| allow().is_ok() && waits(&shared, &plain)));
+    put(&mut shared.cache.store.lock(), &new);
+    assert!(!waits(&shared, &plain));
 }
 
 #[test]
