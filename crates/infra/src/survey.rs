@@ -266,7 +266,13 @@ impl<'s> Survey<'s> {
         fill(&mut pool.bounds.min, range.min);
         fill(&mut pool.bounds.max, range.max);
         fill(&mut pool.size, declared.map(|it| it.size).unwrap_or_default());
-        let needs = &reading.needs;
+        if pool.owner == Owner::User && pool.size.get().is_none() {
+            // Equal bounds say the size. With neither, the pool is as large as it happens to be, and not unlimited.
+            let is_pinned = pool.bounds.min.get().is_some() && pool.bounds.min.get() == pool.bounds.max.get();
+            pool.size = if is_pinned { pool.bounds.min } else { Given::Unknown };
+        }
+        let needs = &mut reading.needs;
+        needs.size.get_or_insert_with(|| Unknown::new(Cause::Apply, "a count that is not written here"));
         let lacks_machine =
             pool.machine.r#type.is_none() && declared.is_none_or(|it| it.machine.counted("cpu").is_none());
         let parts = [
