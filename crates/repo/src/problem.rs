@@ -4,6 +4,8 @@ use plimsoll_base::{Error, Place, Unread};
 
 use crate::url;
 
+const KEPT_LETTERS: usize = 300;
+
 /// The message of each follows "X is not read: ".
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Problem {
@@ -34,7 +36,10 @@ impl Problem {
 
     pub(crate) fn into_error(self) -> Error {
         let (Self::Unread(error) | Self::Failed(error)) = self;
-        Error::new(url::without_credentials(&error.message), url::without_credentials(&error.help))
+        Error::new(
+            shortened(&url::without_credentials(&error.message)),
+            url::without_credentials(&error.help),
+        )
     }
 
     pub(crate) fn map_message(mut self, change: impl FnOnce(&str) -> String) -> Self {
@@ -46,6 +51,17 @@ impl Problem {
     pub(crate) fn at(self, place: Place, what: &str) -> Unread {
         let Error { message, help } = self.into_error();
         Unread { place, what: url::without_credentials(what), reason: message, help }
+    }
+}
+
+/// The start of a program's error says where, and its end says why.
+fn shortened(message: &str) -> String {
+    let letters: Vec<char> = message.chars().collect();
+    match letters.len().checked_sub(KEPT_LETTERS).filter(|tail| *tail > KEPT_LETTERS) {
+        Some(tail) => {
+            letters[..KEPT_LETTERS].iter().chain(&[' ', '…', ' ']).chain(&letters[tail..]).collect()
+        }
+        None => message.into(),
     }
 }
 

@@ -25,6 +25,24 @@ impl Secrets {
         }
     }
 
+    /// The data of each Secret in a text, which need not be valid YAML.
+    pub(crate) fn add_manifests(&mut self, text: &str) {
+        for chunk in plimsoll_yaml::split(text, 0).into_iter().filter(plimsoll_yaml::Chunk::may_hold_secret) {
+            let Ok(documents) = plimsoll_yaml::parse(chunk) else {
+                let values =
+                    chunk.text.lines().map(|line| line.split_once(": ").map_or(line, |(_, value)| value));
+                self.0.extend(values.map(|value| value.trim().trim_matches(['"', '\'']).to_owned()));
+                continue;
+            };
+            let secrets = documents
+                .iter()
+                .map(plimsoll_yaml::Document::root)
+                .filter(|root| root.text_at("kind") == Some("Secret"));
+            let sections = secrets.flat_map(|secret| [secret.get("data"), secret.get("stringData")]);
+            sections.flatten().for_each(|section| self.add(&section.to_json()));
+        }
+    }
+
     pub(crate) fn extend(&mut self, other: &Self) {
         self.0.extend_from_slice(&other.0);
     }

@@ -22,6 +22,7 @@ mod live;
 mod offline;
 mod operator;
 mod outage;
+mod projects;
 mod recommend;
 mod review;
 #[path = "../support/mod.rs"]

@@ -20,7 +20,6 @@ use crate::problem::Problem;
 
 /// How long a version range or a remote base is trusted to mean the same.
 const REMOTE_LIFETIME: Duration = Duration::from_hours(1);
-const MAX_COMPLAINT_CHARS: usize = 700;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -318,20 +317,17 @@ fn complaint(said: &str, scratch: &Path) -> String {
         said.lines().map(str::trim).filter(|line| !line.is_empty() && !is_noise(line)).collect();
     let is_error = |line: &&str| line.starts_with("Error: ") || line.starts_with("error: ");
     let text = match lines.iter().position(is_error) {
-        Some(first) => lines[first..].join(" ")["Error: ".len()..].to_owned(),
+        Some(first) => {
+            // Helmfile prints helm's error twice.
+            let own = lines[first..].iter().copied().take_while(|line| *line != "COMBINED OUTPUT:");
+            own.collect::<Vec<_>>().join(" ")["Error: ".len()..].to_owned()
+        }
         None => lines[lines.len().saturating_sub(5)..].join(" "),
     };
     let folder = scratch.canonicalize().unwrap_or_else(|_| scratch.to_owned()).display().to_string();
     let text =
         if folder.len() > 1 { text.replace(&format!("{folder}/"), "").replace(&folder, ".") } else { text };
-    let text: Vec<char> =
-        crate::url::without_credentials(&text).chars().filter(|c| !c.is_control()).collect();
-    if text.len() <= MAX_COMPLAINT_CHARS {
-        return text.into_iter().collect();
-    }
-    // The start says where, and the end says why.
-    let half = MAX_COMPLAINT_CHARS / 2;
-    text[..half].iter().chain(&[' ', '…', ' ']).chain(&text[text.len() - half..]).collect()
+    text.replace(char::is_control, " ")
 }
 
 impl Shared {

@@ -37,7 +37,7 @@ fn is_archive(file: &str) -> bool {
 }
 
 /// Whether helm reads it without being asked to by `.Files`.
-fn is_core(file: &str) -> bool {
+pub(super) fn is_core(file: &str) -> bool {
     let names =
         ["Chart.yaml", "values.yaml", "values.schema.json", "requirements.yaml", ".helmignore", ARCHIVE];
     names.contains(&file) || ["templates/", "crds/", "charts/"].iter().any(|folder| file.starts_with(folder))

@@ -81,8 +81,11 @@ impl Charts {
         let mut chart = Chart::of_files(about["name"].as_str().unwrap_or(path::name(folder)), Files::new());
         for file in view.list(folder, Listing::All) {
             let name = path::under(folder, &file).unwrap_or(&file);
-            // Helm skips a hidden template, such as an editor's lock, which is a link to nothing.
-            if !(name.starts_with("templates/") && path::name(name).starts_with('.')) {
+            // A link to nothing, such as an editor's lock or a licence of a chart that was copied, is no part of it.
+            if view.is_file(&file)
+                || view.is_folder(&file)
+                || (chart::is_core(name) && !path::name(name).starts_with('.'))
+            {
                 chart.files.insert(name.into(), view.blob(&file)?);
                 chart.read.push(view.real(&file));
             }

@@ -133,8 +133,9 @@ impl Walk<'_> {
             let Some(list) = list_mut(&mut kustomization, key) else { continue };
             let plugins_of = if PLUGINS.contains(&key) { Some(folder) } else { plugins_of };
             for entry in std::mem::take(list) {
-                if self.include(&file, &text(&entry), plugins_of)? {
-                    list.push(entry);
+                let entry = self.unlinked(folder, text(&entry));
+                if !entry.is_empty() && self.include(&file, &entry, plugins_of)? {
+                    list.push(entry.into());
                 }
             }
         }
@@ -152,6 +153,16 @@ impl Walk<'_> {
         };
         self.inputs.files.insert(file, blob);
         Ok(())
+    }
+
+    /// The scratch copy has no links, and `..` in a linked folder starts from where that really is.
+    fn unlinked(&self, folder: &str, entry: String) -> String {
+        match path::join_inside(folder, &entry) {
+            Ok(target) if self.view.is_folder(&target) && self.view.resolved(&target) != target => {
+                path::relative(folder, &self.view.resolved(&target))
+            }
+            _ => entry,
+        }
     }
 
     fn place(&self, file: &str, entry: &str) -> Place {

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use plimsoll_base::Error;
 use serde_json::{Value, json};
 
-use super::builder::{Builder, Job, Keep, digest_of, stage};
+use super::builder::{Builder, Files, Job, Keep, digest_of, stage};
 use super::chart::{self, Schemas};
 use super::charts::Charts;
 use super::inputs::{INCLUDES, Inputs, Walk};
 use crate::digest::{Blob, Digest};
 use crate::problem::{Gap, Problem};
+use crate::secrets::Secrets;
 use crate::tree::{Listing, View};
 use crate::{documents, path, url, values};
 
@@ -66,6 +67,7 @@ pub(crate) fn build(
     kustomization: &Value,
     built: &mut Built,
 ) -> Result<(), Problem> {
+    let folder = &view.resolved(folder);
     let mut attempt = |keeps_remote| {
         let allows_exec = builder.settings().allow_exec;
         let (inputs, open, done) = (Inputs::default(), Vec::new(), BTreeSet::new());
@@ -157,9 +159,37 @@ fn run(builder: &Builder, inputs: &Inputs, folder: &str, subject: &str) -> Resul
         command.args(&flags).current_dir(scratch.path()).env("GIT_TERMINAL_PROMPT", "0");
         let (host, help) =
             (inputs.remote.as_deref().map(url::host), "fix the kustomization or the files that it names");
-        builder.run(Job { name, subject, command, input: &[], scratch: scratch.path(), host, help })
+        let hide = |problem: Problem| problem.map_message(|message| secrets_in(&files).hidden_in(message));
+        builder
+            .run(Job { name, subject, command, input: &[], scratch: scratch.path(), host, help })
+            .map_err(hide)
     })?;
     Ok(String::from_utf8_lossy(&text).into())
+}
+
+/// Kustomize's errors quote whole objects and patches.
+fn secrets_in(files: &Files) -> Secrets {
+    let mut secrets = Secrets::default();
+    for (file, blob) in files {
+        secrets.add_manifests(&blob.text());
+        let is_kustomization = NAMES.contains(&path::name(file));
+        let own =
+            is_kustomization.then(|| values::parse(&blob.text(), file).ok()).flatten().unwrap_or_default();
+        values::items(&own["patches"])
+            .iter()
+            .for_each(|patch| secrets.add_manifests(&values::text(&patch["patch"])));
+        for generator in values::items(&own["secretGenerator"]) {
+            let listed = |key| values::items(&generator[key]).iter().map(values::text);
+            let contents =
+                listed("envs").filter_map(|name| files.get(&path::join(path::parent(file), &name)));
+            let pairs: Vec<String> =
+                listed("literals").chain(contents.map(|blob| blob.text().into_owned())).collect();
+            for line in pairs.iter().flat_map(|text| text.lines()) {
+                secrets.add(&line.split_once('=').map_or(line, |(_, value)| value).into());
+            }
+        }
+    }
+    secrets
 }
 
 /// Applies a kustomization that names no file to some manifests.

@@ -7,6 +7,7 @@ mod chart;
 mod charts;
 pub(crate) mod exec;
 mod helm;
+pub(crate) mod helmfile;
 mod inputs;
 pub(crate) mod kustomize;
 mod process;

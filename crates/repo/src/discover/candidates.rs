@@ -5,12 +5,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::survey::{Manifest, Survey};
 use super::tools;
 use crate::build::kustomize;
-use crate::follow::{Followed, Reader};
+use crate::follow::Reader;
 use crate::project::{EnvironmentSpec, HelmSource, Source};
 use crate::{path, values};
 
 /// A link to a folder above gives endless paths.
 const MAX_INCLUDES: usize = 50_000;
+
+/// What building a candidate may reach.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Deploys {
+    #[default]
+    Nothing,
+    /// Through kustomize's `helmCharts`.
+    Charts,
+    Releases,
+    /// Through Kustomizations and Applications.
+    Anything,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Candidate {
@@ -20,8 +32,7 @@ pub(super) struct Candidate {
     /// If another root reaches all of these, it is none.
     pub marks: Vec<String>,
     pub environments: Vec<EnvironmentSpec>,
-    /// Whether it holds Kustomizations, HelmReleases or Applications.
-    pub deploys: bool,
+    pub deploys: Deploys,
     /// Flux was bootstrapped in it, so it is a root whatever else reaches it.
     pub is_cluster: bool,
     pub targets: Vec<String>,
@@ -37,7 +48,11 @@ impl Candidate {
         let name = format!("{key} {}", environments.first().map_or("", |environment| &environment.name));
         let mut candidate = Self { name, key: key.into(), marks, environments, ..Self::default() };
         for manifest in manifests {
-            candidate.deploys |= manifest.has_flux || manifest.has_argo || manifest.has_releases;
+            candidate.deploys = candidate.deploys.max(match manifest {
+                _ if manifest.has_flux || manifest.has_argo => Deploys::Anything,
+                _ if manifest.has_releases => Deploys::Releases,
+                _ => Deploys::Nothing,
+            });
             candidate.targets.extend(manifest.targets.iter().cloned());
         }
         candidate
@@ -56,14 +71,6 @@ impl Candidate {
         !self.is_cluster
             && (reached.contains(&self.key)
                 || (!self.marks.is_empty() && self.marks.iter().all(|mark| reached.contains(mark))))
-    }
-
-    /// Whether it lies in a folder that Flux or Argo CD deploys without it, as an app that is commented out does.
-    pub(super) fn is_switched_off(&self, roots: &[(Self, Followed)]) -> bool {
-        let is_deployed = |folder: &str| {
-            !folder.is_empty() && roots.iter().any(|(_, followed)| followed.reached.contains(folder))
-        };
-        !self.is_cluster && path::ancestors(&self.key).any(is_deployed)
     }
 }
 
@@ -140,8 +147,10 @@ fn clusters(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
             under(survey, folder).map(|(_, manifest)| manifest),
         );
         // A shared base may hold a flux-system folder too, and then no Kustomization in it names it.
-        (candidate.deploys, candidate.is_cluster) =
-            (true, bootstrapped.contains(folder) && candidate.targets.iter().any(|target| target == folder));
+        (candidate.deploys, candidate.is_cluster) = (
+            Deploys::Anything,
+            bootstrapped.contains(folder) && candidate.targets.iter().any(|target| target == folder),
+        );
         candidate
     };
     folders.into_iter().filter(|folder| !included.contains(*folder)).map(candidate).collect()
@@ -249,7 +258,9 @@ fn overlays(reader: &Reader, survey: &Survey, paths: &[String]) -> Vec<Candidate
         let environment = environment(reader, folder, [(Source::Kustomize(folder.clone()), file.clone())]);
         let mut candidate = Candidate::new(folder, vec![file], vec![environment], manifests);
         // It may build a chart of this repository, which then is no root.
-        candidate.deploys |= !own["helmCharts"].is_null();
+        if !own["helmCharts"].is_null() {
+            candidate.deploys = candidate.deploys.max(Deploys::Charts);
+        }
         candidates.push(candidate);
     }
     candidates

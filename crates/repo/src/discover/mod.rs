@@ -10,11 +10,11 @@ use std::collections::BTreeSet;
 use plimsoll_base::text::{count, list};
 use rayon::prelude::*;
 
-use self::candidates::Candidate;
+use self::candidates::{Candidate, Deploys};
 use self::survey::Survey;
-use crate::follow::{Followed, Reader, follow};
+use crate::follow::{Followed, Reader, follow, unique};
 use crate::path;
-use crate::project::EnvironmentSpec;
+use crate::project::{EnvironmentSpec, Source};
 
 pub(crate) struct Found {
     /// By name. One that had to be followed to find the others comes with what that gave.
@@ -22,84 +22,132 @@ pub(crate) struct Found {
     pub notes: Vec<String>,
 }
 
-/// If `wanted` names roots that deploy others, the search ends with those.
+struct Search<'a> {
+    reader: &'a Reader,
+    /// Each with one environment.
+    roots: Vec<(Candidate, Followed)>,
+    reached: BTreeSet<String>,
+    /// What nothing deploys, and is no root either.
+    idle: Vec<String>,
+}
+
+/// If `wanted` names only roots that deploy others, the search ends with those.
 pub(crate) fn discover(reader: &Reader, paths: &[String], wanted: &[String]) -> Found {
     let survey = Survey::of(reader, paths);
-    let (mut deployers, mut others): (Vec<Candidate>, Vec<Candidate>) =
-        candidates::of(reader, &survey, paths).into_iter().partition(|candidate| candidate.deploys);
-    let specs = deployers.iter().flat_map(|candidate| &candidate.environments);
+    let mut candidates = candidates::of(reader, &survey, paths);
+    let specs = candidates
+        .iter()
+        .filter(|candidate| candidate.deploys != Deploys::Nothing)
+        .flat_map(|candidate| &candidate.environments);
     let named: Vec<_> =
         specs.filter(|spec| wanted.contains(&spec.name)).map(|spec| (spec.clone(), None)).collect();
     if !wanted.is_empty() && named.len() == wanted.len() {
         return Found { roots: named, notes: Vec::new() };
     }
-    let mut roots: Vec<(Candidate, Followed)> = Vec::new();
-    let mut reached = BTreeSet::new();
-    let mut idle = Vec::new();
-    while !deployers.is_empty() {
-        let is_named = |candidate: &Candidate| {
-            deployers.iter().any(|other| other.name != candidate.name && other.may_reach(candidate))
-        };
-        let mut is_due: Vec<bool> =
-            deployers.iter().map(|candidate| candidate.is_cluster || !is_named(candidate)).collect();
-        // In a cycle, any will do.
-        is_due[0] |= !is_due.contains(&true);
-        let mut is_due = is_due.into_iter();
-        let due: Vec<Candidate> = deployers.extract_if(.., |_| is_due.next() == Some(true)).collect();
-        let followed = due.into_par_iter().flat_map(|candidate| {
-            let specs = candidate.environments.par_iter();
-            specs
-                .map(|spec| {
-                    (
-                        Candidate { environments: vec![spec.clone()], ..candidate.clone() },
-                        follow(reader, spec),
-                    )
-                })
-                .collect::<Vec<_>>()
-        });
-        for (candidate, followed) in followed.collect::<Vec<_>>() {
-            reached.extend(followed.reached.iter().chain(&followed.own).cloned());
-            roots.push((candidate, followed));
-        }
-        for list in [&mut deployers, &mut others] {
-            list.retain(|candidate| !candidate.is_among(&reached));
-            idle.extend(
-                list.extract_if(.., |candidate| candidate.is_switched_off(&roots)).flat_map(Candidate::paths),
-            );
-        }
+    let mut search = Search { reader, roots: Vec::new(), reached: BTreeSet::new(), idle: Vec::new() };
+    while let Some(due) = take_due(&mut candidates) {
+        search.follow(due);
+        search.strike_off(&mut candidates);
     }
     // A template may name another root, which no reading of the text foresees.
-    let mut index = roots.len();
-    while let Some(at) = index.checked_sub(1) {
-        let (candidate, _) = &roots[at];
-        if !candidate.is_cluster
-            && roots.iter().any(|(other, followed)| {
-                other.name != candidate.name && candidate.is_among(&followed.reached)
-            })
+    for at in (0..search.roots.len()).rev() {
+        let (candidate, _) = &search.roots[at];
+        if search
+            .roots
+            .iter()
+            .any(|(other, followed)| other.name != candidate.name && candidate.is_among(&followed.reached))
         {
-            roots.remove(at);
+            search.roots.remove(at);
         }
-        index = at;
     }
-    let rest = survey.rest(reader, paths, &reached, &mut idle);
-    let built = roots.into_iter().filter_map(|(candidate, followed)| {
-        Some((candidate.environments.into_iter().next()?, Some(followed)))
-    });
+    let flux = search.flux_folders();
+    let rest = survey.rest(reader, paths, &search.reached, &flux, &mut search.idle);
+    // It is followed now, since a release in it may install a chart that would else be a root.
+    search.follow(rest.into_iter().map(|spec| Candidate::new("", Vec::new(), vec![spec], [])).collect());
+    candidates
+        .retain(|candidate| !search.roots.last().is_some_and(|(_, rest)| candidate.is_among(&rest.reached)));
+
+    let built = search
+        .roots
+        .into_iter()
+        .filter_map(|(root, followed)| Some((root.environments.into_iter().next()?, Some(followed))));
     let unbuilt =
-        others.into_iter().flat_map(|candidate| candidate.environments).chain(rest).map(|spec| (spec, None));
+        candidates.into_iter().flat_map(|candidate| candidate.environments).map(|spec| (spec, None));
     let mut roots: Vec<_> = built.chain(unbuilt).collect();
     roots.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
     let mut names = BTreeSet::new();
     for (spec, _) in &mut roots {
-        let base = spec.name.clone();
-        for number in 2.. {
-            if names.insert(spec.name.clone()) {
-                break;
-            }
-            spec.name = format!("{base}-{number}");
-        }
+        spec.name = unique(&mut names, &spec.name, "-");
     }
-    Found { roots, notes: idle_note(reader, idle).into_iter().collect() }
+    Found { roots, notes: idle_note(reader, search.idle).into_iter().collect() }
+}
+
+/// The next to follow: those that deploy the most, and that no other seems to name.
+fn take_due(candidates: &mut Vec<Candidate>) -> Option<Vec<Candidate>> {
+    let rank = candidates
+        .iter()
+        .map(|candidate| candidate.deploys)
+        .max()
+        .filter(|rank| *rank != Deploys::Nothing)?;
+    let is_due = |candidate: &Candidate| {
+        let is_named =
+            || candidates.iter().any(|other| other.name != candidate.name && other.may_reach(candidate));
+        candidate.deploys == rank && (candidate.is_cluster || !is_named())
+    };
+    let mut is_due: Vec<bool> = candidates.iter().map(is_due).collect();
+    if !is_due.contains(&true) {
+        // In a cycle, any will do.
+        is_due[candidates.iter().position(|candidate| candidate.deploys == rank)?] = true;
+    }
+    let mut is_due = is_due.into_iter();
+    Some(candidates.extract_if(.., |_| is_due.next() == Some(true)).collect())
+}
+
+impl Search<'_> {
+    fn follow(&mut self, due: Vec<Candidate>) {
+        let each = due.into_iter().flat_map(|mut candidate| {
+            let specs = std::mem::take(&mut candidate.environments).into_iter();
+            specs.map(move |spec| Candidate { environments: vec![spec], ..candidate.clone() })
+        });
+        let each: Vec<Candidate> = each.collect();
+        let followed: Vec<Followed> =
+            each.par_iter().with_max_len(1).map(|root| follow(self.reader, &root.environments[0])).collect();
+        self.reached.extend(
+            followed.iter().flat_map(|followed| followed.reached.iter().chain(&followed.own)).cloned(),
+        );
+        self.roots.extend(each.into_iter().zip(followed));
+    }
+
+    /// The folders that hold something which a Flux cluster gets.
+    fn flux_folders(&self) -> BTreeSet<String> {
+        let is_flux =
+            |root: &Candidate| matches!(root.environments[0].sources.first(), Some(Source::Flux(_)));
+        let paths =
+            self.roots.iter().filter(|(root, _)| is_flux(root)).flat_map(|(_, followed)| &followed.reached);
+        paths
+            .flat_map(|path| path::ancestors(path))
+            .filter(|folder| !folder.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+
+    fn strike_off(&mut self, candidates: &mut Vec<Candidate>) {
+        candidates.retain(|candidate| !candidate.is_among(&self.reached));
+        let flux = self.flux_folders();
+        // An app that is commented out lies in a folder that is deployed without it. A HelmRelease does nothing
+        // without a cluster's Flux, so it is enough that it lies among what those get.
+        let is_switched_off = |candidate: &mut Candidate| {
+            let holds = |folder: &str| {
+                let is_deployed = || self.roots.iter().any(|(_, followed)| followed.reached.contains(folder));
+                !folder.is_empty()
+                    && (is_deployed() || (candidate.deploys == Deploys::Releases && flux.contains(folder)))
+            };
+            !candidate.is_cluster && path::ancestors(&candidate.key).any(holds)
+        };
+        let idle: Vec<String> =
+            candidates.extract_if(.., is_switched_off).flat_map(Candidate::paths).collect();
+        self.idle.extend(idle);
+    }
 }
 
 fn idle_note(reader: &Reader, mut idle: Vec<String>) -> Option<String> {
@@ -109,10 +157,6 @@ fn idle_note(reader: &Reader, mut idle: Vec<String>) -> Option<String> {
     idle.dedup();
     let more = idle.len().checked_sub(3).filter(|more| *more > 0).map(|more| format!("{more} more"));
     let names = list(idle.iter().take(3).map(|path| reader.tree.shown(path)).chain(more), "and");
-    (!idle.is_empty()).then(|| {
-        format!(
-            "left out {} that nothing deploys, next to others that are: {names}",
-            count(idle.len(), "path")
-        )
-    })
+    (!idle.is_empty())
+        .then(|| format!("left out {} that nothing deploys: {names}", count(idle.len(), "path")))
 }

@@ -110,12 +110,14 @@ impl Survey {
         self.chart_of(file).is_none() && !self.kustomizations.contains_key(path::parent(file))
     }
 
-    /// The manifests that nothing deploys, as one environment. Those that lie among deployed ones go to `idle`.
+    /// The manifests that nothing deploys, as one environment. Those that lie among deployed ones go to `idle`,
+    /// as do HelmReleases in the folders of `flux`.
     pub(super) fn rest(
         &self,
         reader: &Reader,
         paths: &[String],
         reached: &BTreeSet<String>,
+        flux: &BTreeSet<String>,
         idle: &mut Vec<String>,
     ) -> Option<EnvironmentSpec> {
         let named = self.named_by_kustomizations();
@@ -127,8 +129,11 @@ impl Survey {
             if is_used || self.chart_of(file).is_some() || blind::is_helmfile(file) {
                 continue;
             }
-            let is_claimed =
-                |folder: &str| reached.contains(folder) || self.kustomizations.contains_key(folder);
+            let is_claimed = |folder: &str| {
+                reached.contains(folder)
+                    || self.kustomizations.contains_key(folder)
+                    || (manifest.has_releases && flux.contains(folder))
+            };
             if path::ancestors(file)
                 .any(|folder| is_claimed(folder) && (!folder.is_empty() || !file.contains('/')))
             {

@@ -297,8 +297,8 @@ impl Source<'_> {
         let switches = &mut release.switches;
         switches.kube_version = given(&helm["kubeVersion"]).or(switches.kube_version.take());
         switches.api_versions.extend(items(&helm["apiVersions"]).iter().map(text));
-        // Argo CD never creates a test hook.
-        (switches.skips_schema, switches.skips_tests) = (helm["skipSchemaValidation"] == true, true);
+        (switches.skips_schema, switches.skips_tests) =
+            (helm["skipSchemaValidation"] == true, helm["skipTests"] == true);
         step.install(release)
     }
 

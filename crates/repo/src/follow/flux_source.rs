@@ -63,7 +63,7 @@ fn resolve(
     let source = match reference.find(step, from) {
         // The bootstrap, or Flux's operator, makes this one.
         Err(_) if reference.kind == "GitRepository" && reference.name == "flux-system" => {
-            return Ok((step.reader.view(), String::new()));
+            return Ok((own_root(step, from), String::new()));
         }
         found => found?,
     };
@@ -88,6 +88,16 @@ fn resolve(
         view = View::of_copies(&step.reader.tree, copies);
     }
     Ok((view, text(&spec["ignore"])))
+}
+
+/// Outside Git nothing marks the repository's root, so it is the first folder from which the object's path leads somewhere.
+fn own_root(step: &Step<'_>, from: &Object) -> View {
+    let (tree, spec) = (&step.reader.tree, if step.reader.tree.is_git() { Value::Null } else { from.spec() });
+    let wanted = given(&spec["path"]).or(given(&spec["chart"]["spec"]["chart"])).unwrap_or_default();
+    let file = from.holder.files.last().map_or("", String::as_str);
+    let roots = path::ancestors(file)
+        .filter(|root| !path::is_outside(root) && tree.is_folder(&path::join(root, &wanted)));
+    View::of_folder(tree, roots.last().unwrap_or_default())
 }
 
 /// A path from a source's root, which Flux allows to start with `/`.

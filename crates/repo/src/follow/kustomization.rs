@@ -53,13 +53,14 @@ pub(super) fn follow(step: &mut Step<'_>, object: &Object) -> Result<(), Problem
     aim(step, &spec);
     let (view, ignored) = flux_source::files(step, object, &Reference::new(&spec["sourceRef"], object))?;
     let folder = flux_source::inside(&text(&spec["path"]))?;
+    if folder.contains("${") && !view.is_folder(&folder) {
+        return Err(Problem::unread(
+            format!("its path, {folder}, holds an unknown variable"),
+            substitute::HELP,
+        ));
+    }
     if !view.is_folder(&folder) {
-        return Err(match folder.contains("${") {
-            true => {
-                Problem::unread(format!("its path, {folder}, holds an unknown variable"), substitute::HELP)
-            }
-            false => step.missing(&view, &folder),
-        });
+        return Err(step.missing(&view, &folder));
     }
     if !step.reach(&view, &folder) {
         return Ok(());

@@ -15,4 +15,4 @@ mod waves;
 
 pub(crate) use clusters::split;
 pub(crate) use scope::Reader;
-pub(crate) use waves::{Followed, follow};
+pub(crate) use waves::{Followed, follow, unique};

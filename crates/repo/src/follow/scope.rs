@@ -147,7 +147,8 @@ pub(super) struct Taken {
     pub chain: Vec<String>,
     pub cluster: Cluster,
     pub outputs: Vec<Output>,
-    pub gaps: Vec<Gap>,
+    /// Each with the id of the output that it is missing from.
+    pub gaps: Vec<(String, Gap)>,
     /// The files and folders that it deploys, or would if it built.
     pub reached: Vec<String>,
     /// What it looked for and did not find, with the namespace.
@@ -182,7 +183,11 @@ impl<'a> Step<'a> {
     }
 
     pub(super) fn part_gap(&mut self, what: String, problem: Problem) {
-        self.taken.gaps.push(Gap { place: self.taken.place.clone(), what, problem });
+        self.add_gap(Gap { place: self.taken.place.clone(), what, problem });
+    }
+
+    pub(super) fn add_gap(&mut self, gap: Gap) {
+        self.taken.gaps.push((self.taken.id.clone(), gap));
     }
 
     /// Records that a folder is deployed. False if the user excludes it.
@@ -252,7 +257,7 @@ impl<'a> Step<'a> {
         );
         self.taken.reached.extend(built.files.iter().cloned());
         result?;
-        self.taken.gaps.append(&mut built.gaps);
+        built.gaps.drain(..).for_each(|gap| self.add_gap(gap));
         let overlay = Overlay {
             folder: view.real(folder),
             kustomization: kustomize::kustomization_in(view, folder).map(|file| view.real(&file)),

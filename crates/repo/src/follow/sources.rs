@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::kustomization;
 use super::scope::Step;
+use crate::build::helmfile::{self, Installed};
 use crate::build::{RemoteChart, exec, kustomize};
 use crate::deployment::Made;
 use crate::problem::{Gap, Problem};
-use crate::project::{HelmSource, PROJECT_FILE, Source};
+use crate::project::{HelmSource, HelmfileSource, PROJECT_FILE, Source};
 use crate::values::{Layer, LayerSource};
-use crate::{blind, path};
+use crate::{blind, documents, path, values};
 
 pub(super) fn read(step: &mut Step<'_>, source: &Source) -> Result<(), Problem> {
     let (tree, view) = (&step.reader.tree, step.reader.view());
@@ -40,12 +41,7 @@ pub(super) fn read(step: &mut Step<'_>, source: &Source) -> Result<(), Problem> 
     }
     let folder = if kustomize::NAMES.contains(&path::name(path)) { path::parent(path) } else { path };
     let kustomization = match source {
-        Source::Helmfile(source) => {
-            let version = step.environment.kube_version.as_deref();
-            let text = exec::helmfile(&step.reader.builder, tree, source, version)?;
-            step.emit(text, vec![path.clone()], Made::Program);
-            return Ok(());
-        }
+        Source::Helmfile(source) => return releases(step, source),
         Source::Kustomize(_) => kustomize::read(&view, folder)?,
         Source::Flux(_) if tree.is_folder(path) => kustomization::own_or_generated(step, &view, path, "")?,
         Source::Argocd(_) if tree.is_file(&path::join(path, "Chart.yaml")) => {
@@ -65,6 +61,36 @@ pub(super) fn read(step: &mut Step<'_>, source: &Source) -> Result<(), Problem> 
     Ok(())
 }
 
+fn releases(step: &mut Step<'_>, source: &HelmfileSource) -> Result<(), Problem> {
+    let (reader, version) = (step.reader, step.environment.kube_version.as_deref());
+    let all = helmfile::releases(&reader.builder, &reader.charts, &reader.tree, source, version)?;
+    let (id, written) = (step.taken.id.clone(), reader.tree.read(&source.file).unwrap_or_default());
+    for Installed { name, namespace, mut files, text } in all {
+        let full = namespace.as_ref().map_or_else(|| name.clone(), |namespace| format!("{namespace}/{name}"));
+        let names_it = |line: &str| {
+            line.split_once("name: ")
+                .is_some_and(|(_, rest)| rest.split([',', ' ', '}']).next() == Some(&name))
+        };
+        let start = written.find("releases:").map_or(1, |at| values::line_at(&written, at));
+        let line = written
+            .lines()
+            .zip(1..)
+            .find(|(line, number)| *number >= start && names_it(line))
+            .map_or(start, |(_, number)| number);
+        let taken = &mut step.taken;
+        (taken.id, taken.label, taken.place) =
+            (format!("{id} {full}"), format!("release {full}"), reader.tree.place(&source.file, line));
+        files.push(source.file.clone());
+        match text {
+            Ok(text) => {
+                step.emit(documents::with_namespace(text.into(), namespace.as_deref()), files, Made::Program)
+            }
+            Err(problem) => step.gap(problem),
+        }
+    }
+    Ok(())
+}
+
 fn files(step: &mut Step<'_>, folder: &str) {
     let tree = &step.reader.tree;
     let mut files = tree.files(folder);
@@ -74,7 +100,7 @@ fn files(step: &mut Step<'_>, folder: &str) {
     for unread in blind::unread_files(files.iter().map(String::as_str)) {
         let problem =
             Problem::unread("`files` are read as written", "add it as a source of its own, or exclude it");
-        step.taken.gaps.push(Gap { place: tree.place(&unread.place.file, 1), what: unread.what, problem });
+        step.add_gap(Gap { place: tree.place(&unread.place.file, 1), what: unread.what, problem });
     }
     let is_in_chart = |file: &str| path::ancestors(file).any(|folder| charts.contains(folder));
     for file in files

@@ -46,7 +46,7 @@ struct Waves<'a> {
     objects: Objects,
     pending: Vec<Object>,
     seen: HashMap<String, Object>,
-    ids: HashSet<String>,
+    ids: BTreeSet<String>,
     missed: Vec<(Key, String)>,
     followed: Followed,
 }
@@ -173,13 +173,7 @@ impl Waves<'_> {
             if self.ids.contains(&output.id) && matches!(output.made, Made::File { .. }) {
                 continue;
             }
-            let base = output.id.clone();
-            for number in 2.. {
-                if self.ids.insert(output.id.clone()) {
-                    break;
-                }
-                output.id = format!("{base} #{number}");
-            }
+            output.id = unique(&mut self.ids, &output.id, " #");
             objects.iter().for_each(|object| self.objects.add(object.clone()));
             let mut deployers: Vec<Object> =
                 objects.into_iter().filter(|object| object.header.deployer().is_some()).collect();
@@ -192,9 +186,9 @@ impl Waves<'_> {
             self.pending.append(&mut deployers);
             self.followed.outputs.push(Placed { output, cluster: taken.cluster.clone(), is_payload });
         }
-        for mut gap in taken.gaps {
+        for (id, mut gap) in taken.gaps {
             gap.problem = gap.problem.map_message(|message| taken.secrets.hidden_in(message));
-            self.followed.gaps.push((taken.cluster.clone(), taken.id.clone(), gap));
+            self.followed.gaps.push((taken.cluster.clone(), id, gap));
         }
         if is_root { &mut self.followed.own } else { &mut self.followed.reached }.extend(taken.reached);
         self.followed.pins.extend(taken.pin.map(|pin| (taken.label, pin)));
@@ -212,6 +206,15 @@ impl Waves<'_> {
             && kustomization::locate(&mut step, object, &object.spec())
                 .is_ok_and(|(view, path)| view.real(&path) == folder)
     }
+}
+
+/// The name, with a number after it if it is taken.
+pub(crate) fn unique(taken: &mut BTreeSet<String>, name: &str, separator: &str) -> String {
+    let numbered = (2..usize::MAX).map(|number| format!("{name}{separator}{number}"));
+    std::iter::once(name.to_owned())
+        .chain(numbered)
+        .find(|name| taken.insert(name.clone()))
+        .unwrap_or_default()
 }
 
 fn scan(taken: &Taken, output: &Output) -> (Vec<Object>, bool) {

@@ -1,6 +1,6 @@
 //! Reads revisions with the user's `git`. No command here writes to the repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -92,41 +92,86 @@ pub(super) fn merge_base(root: &Path, revision: &str) -> Result<String, Error> {
 
 pub(super) struct Entry {
     object: String,
+    reader: usize,
     is_link: bool,
     pub is_executable: bool,
 }
 
-/// A commit's files. Unlike `git archive`, this ignores `export-ignore`.
+/// A commit's files, with its submodules'. Unlike `git archive`, this ignores `export-ignore`.
+#[derive(Default)]
 pub(super) struct Revision {
     pub entries: BTreeMap<String, Entry>,
-    reader: Mutex<(Child, BufReader<ChildStdout>)>,
+    /// Ignored files and other checkouts in the working tree, such as downloaded charts. They have no history,
+    /// so every revision has them as they are now.
+    pub borrowed: BTreeSet<String>,
+    readers: Vec<Mutex<(Child, BufReader<ChildStdout>)>>,
 }
 
 impl Revision {
     pub(super) fn open(root: &Path, commit: &str) -> Result<Self, Error> {
-        let listed = ask(root, &["ls-tree", "-r", "-z", "--full-tree", commit])?.map_err(|said| {
+        let mut revision = Self::default();
+        let submodules = revision.add(root, "", commit)?;
+        let untracked = |flags: &[&str]| {
+            let listed = ask(root, &[&["ls-files", "-z", "--others", "--exclude-standard"], flags].concat())?;
+            Ok::<_, Error>(listed.unwrap_or_default().split('\0').map(str::to_owned).collect::<Vec<_>>())
+        };
+        // Git lists another checkout as a folder, and nothing in it.
+        let checkouts = untracked(&[])?.into_iter().filter(|path| path.ends_with('/'));
+        let paths = untracked(&["--ignored", "--directory"])?.into_iter().chain(checkouts);
+        let is_absent = |path: &String| {
+            !path.is_empty()
+                && !revision.entries.contains_key(path)
+                && revision.under(path).next().is_none()
+                && !submodules.contains(path)
+        };
+        revision.borrowed = paths.map(|path| path::join("", &path)).filter(is_absent).collect();
+        Ok(revision)
+    }
+
+    /// Returns the submodules.
+    fn add(&mut self, root: &Path, folder: &str, commit: &str) -> Result<Vec<String>, Error> {
+        let checkout = root.join(folder);
+        let listed = ask(&checkout, &["ls-tree", "-r", "-z", "--full-tree", commit])?.map_err(|said| {
             Error::new(format!("git cannot list {commit}: {said}"), "check the clone with `git fsck`")
         })?;
-        let entries = listed.split('\0').filter_map(|line| {
-            let (facts, path) = line.split_once('\t')?;
-            let [mode, "blob", object] = facts.split(' ').collect::<Vec<_>>()[..] else { return None };
-            let entry =
-                Entry { object: object.into(), is_link: mode == "120000", is_executable: mode == "100755" };
-            path.split('/').all(|name| name != "..").then(|| (path.to_owned(), entry))
-        });
-        let mut reader = command(root);
-        reader
+        let mut batch = command(&checkout);
+        batch
             .args(["cat-file", "--batch"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        let mut child = reader.spawn().map_err(|error| cannot_start(&error))?;
+        let mut child = batch.spawn().map_err(|error| cannot_start(&error))?;
         let output = child.stdout.take().ok_or_else(|| cannot_start(&io::ErrorKind::BrokenPipe.into()))?;
-        Ok(Self { entries: entries.collect(), reader: Mutex::new((child, BufReader::new(output))) })
+        let (reader, mut submodules) = (self.readers.len(), Vec::new());
+        self.readers.push(Mutex::new((child, BufReader::new(output))));
+        for (facts, name) in listed.split('\0').filter_map(|line| line.split_once('\t')) {
+            let path = path::join(folder, name);
+            match facts.split(' ').collect::<Vec<_>>()[..] {
+                _ if name.split('/').any(|step| step == "..") => {}
+                [mode, "blob", object] => {
+                    let (is_link, is_executable) = (mode == "120000", mode == "100755");
+                    self.entries
+                        .insert(path, Entry { object: object.into(), reader, is_link, is_executable });
+                }
+                [_, "commit", commit] => {
+                    // One that is not checked out, or lacks the commit, stays empty. A build that needs it says so.
+                    if root.join(&path).join(".git").exists() {
+                        _ = self.add(root, &path, commit);
+                    }
+                    submodules.push(path);
+                }
+                _ => {}
+            }
+        }
+        Ok(submodules)
+    }
+
+    pub(super) fn borrows(&self, path: &str) -> bool {
+        std::iter::once(path).chain(path::ancestors(path)).any(|step| self.borrowed.contains(step))
     }
 
     pub(super) fn read(&self, entry: &Entry, limit: u64) -> io::Result<Vec<u8>> {
-        let (child, output) = &mut *lock(&self.reader);
+        let (child, output) = &mut *lock(&self.readers[entry.reader]);
         let input = child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
         input.write_all(format!("{}\n", entry.object).as_bytes())?;
         let mut header = String::new();
@@ -163,7 +208,7 @@ impl Revision {
 
 impl Drop for Revision {
     fn drop(&mut self) {
-        // `wait` closes its input, which ends it.
-        _ = lock(&self.reader).0.wait();
+        // `wait` closes a reader's input, which ends it.
+        self.readers.iter().for_each(|reader| _ = lock(reader).0.wait());
     }
 }

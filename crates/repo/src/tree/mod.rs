@@ -137,7 +137,7 @@ impl Tree {
 
     /// Other checkouts have no part in this one's history.
     fn revision_for(&self, path: &str) -> Option<&git::Revision> {
-        self.base.revision.as_ref().filter(|_| !path::is_outside(path))
+        self.base.revision.as_ref().filter(|revision| !path::is_outside(path) && !revision.borrows(path))
     }
 
     /// With links followed. `None` if one leaves the repository.
@@ -198,7 +198,7 @@ impl Tree {
             let message = format!("{} is a link that leaves the repository", self.shown(path));
             Error::new(message, "put the file in the repository")
         })?;
-        let read = match self.revision_for(path) {
+        let read = match self.revision_for(&target) {
             Some(revision) => match revision.entries.get(&target) {
                 Some(entry) => revision.read(entry, MAX_FILE_BYTES),
                 None => Err(io::ErrorKind::NotFound.into()),
@@ -252,7 +252,10 @@ impl Tree {
         };
         let names: Vec<(String, bool)> = match self.revision_for(folder) {
             Some(revision) => {
-                let names = revision.under(&target).filter(|name| !name.split('/').any(is_foreign));
+                let borrowed = revision.borrowed.iter().filter(|_| listing == Listing::All);
+                let names =
+                    revision.under(&target).chain(borrowed.filter_map(|path| path::under(&target, path)));
+                let names = names.filter(|name| !name.split('/').any(is_foreign));
                 names.map(|name| (name.to_owned(), self.is_folder(&path::join(folder, name)))).collect()
             }
             None => walk_disk(&self.root().join(&target), listing),
@@ -263,12 +266,16 @@ impl Tree {
                 found.insert(path);
             } else if listing == Listing::All
                 && links < MAX_LINK_DEPTH
-                && path::under(&self.target(&path), &path::join(&target, &name)).is_none()
+                && path::under(&self.target(&path), path::parent(&path::join(&target, &name))).is_none()
             {
                 // Helm follows such links, and charts use them to share subcharts.
                 self.walk(&path, listing, links + 1, found);
             }
         }
+    }
+
+    pub(crate) fn is_git(&self) -> bool {
+        self.base.is_git
     }
 
     pub(crate) fn remotes(&self) -> &[String] {

@@ -45,6 +45,15 @@ impl View {
         }
     }
 
+    /// With links followed, as far as they stay in the view.
+    pub(crate) fn resolved(&self, path: &str) -> String {
+        let target = self.tree.target(&self.real(path));
+        match &self.root {
+            Root::Folder(root) => path::under(root, &target).unwrap_or(path).into(),
+            Root::Copies(_) => path.into(),
+        }
+    }
+
     pub(crate) fn shown(&self, path: &str) -> String {
         self.tree.shown(&self.real(path))
     }

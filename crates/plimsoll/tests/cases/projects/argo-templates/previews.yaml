@@ -1,0 +1,5 @@
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: previews}
+spec:
+  generators: [{pullRequest: {}}]

@@ -1,0 +1,6 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: b, namespace: argocd}
+spec:
+  destination: {namespace: shop, name: in-cluster}
+  source: {repoURL: "https://git.invalid/acme/platform.git", path: b}

@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: sizes, namespace: flux-system}
+data: {CPU: 700m}

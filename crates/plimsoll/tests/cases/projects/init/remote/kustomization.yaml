@@ -1,0 +1,1 @@
+resources: ["https://git.invalid/acme/base"]

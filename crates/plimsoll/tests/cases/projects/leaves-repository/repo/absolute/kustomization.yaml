@@ -1,0 +1,1 @@
+configMapGenerator: [{name: c, files: [/outside.yaml]}]

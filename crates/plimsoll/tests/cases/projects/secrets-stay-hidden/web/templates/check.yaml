@@ -1,0 +1,1 @@
+{{ fail (print .Values.password " is not accepted") }}

@@ -1,0 +1,9 @@
+apiVersion: plimsoll.dev/v1
+kind: Project
+metadata: {name: platform}
+spec:
+  environments:
+    - name: prod
+      sources:
+        - helm: {chart: web}
+        - files: api.yaml
