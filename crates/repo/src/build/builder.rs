@@ -10,6 +10,7 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 use plimsoll_base::Error;
+use plimsoll_base::text::count;
 use tempfile::TempDir;
 
 use super::cache::{Cache, Lookup};
@@ -267,7 +268,7 @@ impl Builder {
         let seconds = self.settings().timeout.as_secs_f32();
         let too_slow = || {
             let help = "find what it waits for, or set PLIMSOLL_BUILD_TIMEOUT to more seconds";
-            Problem::failed(format!("{name} did not finish in {seconds} seconds"), help)
+            Problem::failed(format!("{name} did not finish in {}", count(seconds, "second")), help)
         };
         // One wait is enough to know that a host does not answer.
         if host.is_some_and(|host| lock(&self.shared.silent_hosts).contains(host)) {

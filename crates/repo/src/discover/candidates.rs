@@ -22,6 +22,8 @@ pub(super) enum Deploys {
     Releases,
     /// Through Kustomizations and Applications.
     Anything,
+    /// The same, and it is a Flux cluster, by its files or its path.
+    Cluster,
 }
 
 #[derive(Clone, Default)]
@@ -33,6 +35,7 @@ pub(super) struct Candidate {
     pub marks: Vec<String>,
     pub environments: Vec<EnvironmentSpec>,
     pub deploys: Deploys,
+    pub needs_flux: bool,
     /// Flux was bootstrapped in it, so it is a root whatever else reaches it.
     pub is_cluster: bool,
     pub targets: Vec<String>,
@@ -49,10 +52,12 @@ impl Candidate {
         let mut candidate = Self { name, key: key.into(), marks, environments, ..Self::default() };
         for manifest in manifests {
             candidate.deploys = candidate.deploys.max(match manifest {
+                _ if manifest.has_flux && key.split('/').any(|name| name.starts_with("cluster")) => Deploys::Cluster,
                 _ if manifest.has_flux || manifest.has_argo => Deploys::Anything,
                 _ if manifest.has_releases => Deploys::Releases,
                 _ => Deploys::Nothing,
             });
+            candidate.needs_flux |= manifest.has_flux || manifest.has_releases;
             candidate.targets.extend(manifest.targets.iter().cloned());
         }
         candidate
@@ -68,8 +73,10 @@ impl Candidate {
     }
 
     pub(super) fn is_among(&self, reached: &BTreeSet<String>) -> bool {
-        !self.is_cluster
-            && (reached.contains(&self.key)
+        // A chart of Applications is often named with values that only a bootstrap knows. Unless that got as far
+        // as building it, its own values files say more.
+        let has_variants = self.deploys == Deploys::Anything && self.environments.len() > 1;
+        !self.is_cluster && ((reached.contains(&self.key) && !has_variants)
                 || (!self.marks.is_empty() && self.marks.iter().all(|mark| reached.contains(mark))))
     }
 }
@@ -147,9 +154,7 @@ fn clusters(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
             under(survey, folder).map(|(_, manifest)| manifest),
         );
         // A shared base may hold a flux-system folder too, and then no Kustomization in it names it.
-        (candidate.deploys, candidate.is_cluster) = (
-            Deploys::Anything,
-            bootstrapped.contains(folder) && candidate.targets.iter().any(|target| target == folder),
+        (candidate.deploys, candidate.is_cluster) = (Deploys::Cluster, bootstrapped.contains(folder) && candidate.targets.iter().any(|target| target == folder),
         );
         candidate
     };

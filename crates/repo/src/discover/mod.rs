@@ -14,7 +14,7 @@ use self::candidates::{Candidate, Deploys};
 use self::survey::Survey;
 use crate::follow::{Followed, Reader, follow, unique};
 use crate::path;
-use crate::project::{EnvironmentSpec, Source};
+use crate::project::EnvironmentSpec;
 
 pub(crate) struct Found {
     /// By name. One that had to be followed to find the others comes with what that gave.
@@ -52,10 +52,8 @@ pub(crate) fn discover(reader: &Reader, paths: &[String], wanted: &[String]) -> 
     // A template may name another root, which no reading of the text foresees.
     for at in (0..search.roots.len()).rev() {
         let (candidate, _) = &search.roots[at];
-        if search
-            .roots
-            .iter()
-            .any(|(other, followed)| other.name != candidate.name && candidate.is_among(&followed.reached))
+        let is_built = |followed: &Followed| candidate.is_among(&followed.reached) && candidate.marks.iter().all(|mark| followed.reached.contains(mark));
+        if search.roots.iter().any(|(other, followed)| other.name != candidate.name && is_built(followed))
         {
             search.roots.remove(at);
         }
@@ -120,10 +118,9 @@ impl Search<'_> {
 
     /// The folders that hold something which a Flux cluster gets.
     fn flux_folders(&self) -> BTreeSet<String> {
-        let is_flux =
-            |root: &Candidate| matches!(root.environments[0].sources.first(), Some(Source::Flux(_)));
+        
         let paths =
-            self.roots.iter().filter(|(root, _)| is_flux(root)).flat_map(|(_, followed)| &followed.reached);
+            self.roots.iter().filter(|(root, _)| root.deploys == Deploys::Cluster).flat_map(|(_, followed)| &followed.reached);
         paths
             .flat_map(|path| path::ancestors(path))
             .filter(|folder| !folder.is_empty())
@@ -134,13 +131,13 @@ impl Search<'_> {
     fn strike_off(&mut self, candidates: &mut Vec<Candidate>) {
         candidates.retain(|candidate| !candidate.is_among(&self.reached));
         let flux = self.flux_folders();
-        // An app that is commented out lies in a folder that is deployed without it. A HelmRelease does nothing
-        // without a cluster's Flux, so it is enough that it lies among what those get.
+        // An app that is commented out lies in a folder that is deployed without it. Flux's objects do nothing
+        // outside a cluster, so for those it is enough to lie among what the clusters get.
         let is_switched_off = |candidate: &mut Candidate| {
             let holds = |folder: &str| {
                 let is_deployed = || self.roots.iter().any(|(_, followed)| followed.reached.contains(folder));
                 !folder.is_empty()
-                    && (is_deployed() || (candidate.deploys == Deploys::Releases && flux.contains(folder)))
+                    && (is_deployed() || (candidate.needs_flux && candidate.deploys != Deploys::Cluster && flux.contains(folder)))
             };
             !candidate.is_cluster && path::ancestors(&candidate.key).any(holds)
         };

@@ -40,9 +40,9 @@ pub(super) fn installs(
         let lines = text
             .lines()
             .filter(|_| text.contains("releases:"))
-            .map(|line| line.trim_start_matches([' ', '-']));
-        for chart in lines.filter_map(|line| line.strip_prefix("chart:")?.split(" #").next()) {
-            let chart = chart.trim().trim_matches(['"', '\'']);
+            ;
+        for chart in lines.filter_map(|line| line.split_once("chart: ")?.1.split([',', '#']).next()) {
+            let chart = chart.trim().trim_matches(['"', '\'', '}', ' ']);
             // A path that a template makes may be any in its folder.
             names.insert(match chart.split_once("{{") {
                 Some((fixed, _)) => path::join(path::parent(file), &format!("{}/*", path::parent(fixed))),

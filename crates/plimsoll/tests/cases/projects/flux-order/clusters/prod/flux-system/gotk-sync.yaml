@@ -6,4 +6,4 @@ spec:
   path: ./clusters/prod
   patches:
     - target: {kind: Kustomization, name: apps}
-      patch: '[{op: add, path: /spec/postBuild, value: {substituteFrom: [{kind: ConfigMap, name: sizes}]}}]'
+      patch: '- {op: add, path: /spec/postBuild, value: {substituteFrom: [{kind: ConfigMap, name: sizes}]}}'
