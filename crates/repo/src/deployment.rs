@@ -60,6 +60,7 @@ pub struct Output {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "an output's text is far larger")]
 pub enum Made {
     File {
         path: String,

@@ -20,6 +20,7 @@ pub struct Draft {
 
 /// Discovers the environments of a folder. `exclude` is relative to that folder.
 pub fn draft(tree: &Tree, folder: &str, exclude: &[String], builder: &Builder) -> Result<Draft, Error> {
+    let _session = builder.session();
     let request = Request { paths: vec![folder.into()], exclude: exclude.to_vec(), ..Request::default() };
     let plan = plan(tree, &request, builder, None, folder)?;
     let environments = plan.roots.into_iter().map(|(mut spec, _)| {

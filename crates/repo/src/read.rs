@@ -42,6 +42,7 @@ pub(crate) struct Plan {
 }
 
 pub fn read(tree: &Tree, request: &Request, builder: &Builder) -> Result<Deployment, Error> {
+    let _session = builder.session();
     let file = match &request.paths[..] {
         [path] => project_file(tree, path),
         _ => None,
@@ -131,7 +132,6 @@ pub(crate) fn finish(plan: Plan, request: &Request) -> Result<Deployment, Error>
             (spec, followed)
         })
         .collect();
-    reader.builder.trim();
 
     let (mut environments, mut pins, mut used) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     let mut names = all.clone();

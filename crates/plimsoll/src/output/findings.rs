@@ -42,7 +42,11 @@ pub(crate) fn text(sources: &Sources, findings: &[Finding], all_warnings: bool) 
         for same in warnings.chunk_by(|a, b| a.code == b.code) {
             let code = same[0].code;
             if code == Code::NotRead && !all_warnings {
-                body.extend(by_help(same).iter().map(|finding| snippet::render(sources, finding)));
+                body.extend(
+                    merged(same, "also not read", |finding| finding.help.as_deref())
+                        .iter()
+                        .map(|finding| snippet::render(sources, finding)),
+                );
                 continue;
             }
             let Some((left, budget)) = budgets.get_mut(&code) else { continue };
@@ -58,7 +62,12 @@ pub(crate) fn text(sources: &Sources, findings: &[Finding], all_warnings: bool) 
                 *left = 0;
             }
         }
+        let (failed, errors): (Vec<_>, Vec<_>) =
+            errors.into_iter().partition(|error| error.code == Code::BuildFailed && !all_warnings);
         body += &in_full(&errors);
+        let failed =
+            merged(&failed, "the same for", |finding| finding.message.strip_prefix(&finding.place.text));
+        body.extend(failed.iter().map(|finding| snippet::render(sources, finding)));
         let names = group.names();
         if !body.is_empty() && !names.is_empty() {
             report += &format!("{}\n\n", style::heading(&names));
@@ -68,10 +77,14 @@ pub(crate) fn text(sources: &Sources, findings: &[Finding], all_warnings: bool) 
     report
 }
 
-/// One finding for all that the same step would get read.
-fn by_help<'a>(unread: &[&'a Finding]) -> Vec<Cow<'a, Finding>> {
+/// One finding for all those with the same remedy or cause. Its note names the others.
+fn merged<'a>(
+    unread: &[&'a Finding],
+    note: &str,
+    key: fn(&Finding) -> Option<&str>,
+) -> Vec<Cow<'a, Finding>> {
     let mut unread = unread.to_vec();
-    unread.sort_by_key(|finding| &finding.help);
+    unread.sort_by_key(|finding| key(finding));
     let merge = |same: &[&'a Finding]| {
         let (first, others) = (same[0], &same[1..]);
         if others.is_empty() {
@@ -80,9 +93,9 @@ fn by_help<'a>(unread: &[&'a Finding]) -> Vec<Cow<'a, Finding>> {
         let names = others.iter().take(LISTED_BY_NAME).map(|other| other.place.text.clone());
         let more = others.len().checked_sub(LISTED_BY_NAME + 1);
         let more = more.map(|more| format!("{} more, which --all-warnings prints", more + 1));
-        Cow::Owned(first.clone().note(format!("also not read: {}", text::list(names.chain(more), "and"))))
+        Cow::Owned(first.clone().note(format!("{note}: {}", text::list(names.chain(more), "and"))))
     };
-    unread.chunk_by(|a, b| a.help == b.help).map(merge).collect()
+    unread.chunk_by(|a, b| key(a) == key(b)).map(merge).collect()
 }
 
 /// "3 things that may hold pods or nodes were not read.", or nothing.

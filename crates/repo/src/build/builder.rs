@@ -1,72 +1,27 @@
 //! Starts programs, and remembers what they gave.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Duration;
-use std::{env, fs, io};
 
 use plimsoll_base::Error;
 use plimsoll_base::text::count;
 use tempfile::TempDir;
 
 use super::cache::{Cache, Lookup};
-use super::process::{self, Fault, Program};
-use crate::digest::{Blob, Digest};
+use super::process::{self, Fault, Program, complaint};
+use super::scratch::{Files, stage};
+use super::settings::Settings;
+use crate::digest::Digest;
 use crate::memo::{Memo, lock};
 use crate::problem::Problem;
 
 /// How long a version range or a remote base is trusted to mean the same.
 const REMOTE_LIFETIME: Duration = Duration::from_hours(1);
-
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// Nothing reaches the network.
-    pub offline: bool,
-    /// Programs that the repository names may run.
-    pub allow_exec: bool,
-    /// For each run of a program.
-    pub timeout: Duration,
-    /// `None` keeps nothing between runs.
-    pub cache: Option<PathBuf>,
-    pub cache_bytes: u64,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            offline: false,
-            allow_exec: false,
-            timeout: Duration::from_mins(2),
-            cache: None,
-            cache_bytes: 1 << 30,
-        }
-    }
-}
-
-impl Settings {
-    /// With the user's cache folder, `PLIMSOLL_CACHE_DIR` and `PLIMSOLL_BUILD_TIMEOUT`.
-    pub fn from_environment() -> Result<Self, Error> {
-        let set = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let users =
-            set("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-        let cache =
-            set("PLIMSOLL_CACHE_DIR").map(PathBuf::from).or(users.map(|folder| folder.join("plimsoll")));
-        let mut settings = Self { cache, ..Self::default() };
-        if let Some(given) = set("PLIMSOLL_BUILD_TIMEOUT") {
-            let seconds = given.to_str().and_then(|text| text.trim_end_matches('s').parse::<u32>().ok());
-            let seconds = seconds.filter(|seconds| *seconds > 0).ok_or_else(|| {
-                let message = format!("PLIMSOLL_BUILD_TIMEOUT is `{}`", given.display());
-                Error::new(message, "set it to a number of seconds, such as 300")
-            })?;
-            settings.timeout = Duration::from_secs(seconds.into());
-        }
-        Ok(settings)
-    }
-}
 
 /// Sent when a program starts.
 pub struct Progress<'a> {
@@ -94,7 +49,9 @@ struct Shared {
     started: AtomicUsize,
     programs: Memo<&'static str, Option<Program>>,
     results: Memo<Digest, Result<Arc<[u8]>, Problem>>,
-    folders: Memo<Digest, Result<Arc<TempDir>, Error>>,
+    folders: Memo<Digest, Arc<Mutex<Weak<TempDir>>>>,
+    /// What keeps those folders between builds.
+    session: Mutex<Weak<Session>>,
     silent_hosts: Mutex<BTreeSet<String>>,
     notes: Mutex<BTreeSet<String>>,
 }
@@ -109,59 +66,9 @@ pub(super) enum Keep {
     ThisRun,
 }
 
-/// All that a build may read, by its path in a scratch folder.
-pub(super) type Files = BTreeMap<String, Blob>;
-
-pub(super) fn digest_of(files: &Files) -> Digest {
-    Digest::of_parts(files.iter().flat_map(|(path, blob)| [path.as_bytes(), &blob.digest.0]))
-}
-
-pub(super) fn cannot_stage(error: &io::Error) -> Error {
-    Error::new(
-        format!("cannot write a scratch copy: {error}"),
-        "make room in the temporary folder, or set TMPDIR",
-    )
-}
-
-pub(super) fn scratch() -> Result<TempDir, Error> {
-    let private = fs::Permissions::from_mode(0o700);
-    tempfile::Builder::new()
-        .prefix("plimsoll-")
-        .permissions(private)
-        .tempdir()
-        .map_err(|error| cannot_stage(&error))
-}
-
-pub(super) fn write(folder: &Path, path: &str, bytes: &[u8], is_executable: bool) -> Result<(), Error> {
-    let file = folder.join(crate::path::join_inside("", path)?);
-    let written = fs::write(&file, bytes).or_else(|_| {
-        fs::create_dir_all(file.parent().unwrap_or(folder))?;
-        fs::write(&file, bytes)
-    });
-    let allow = |()| {
-        if is_executable { fs::set_permissions(&file, fs::Permissions::from_mode(0o700)) } else { Ok(()) }
-    };
-    written.and_then(allow).map_err(|error| cannot_stage(&error))
-}
-
-pub(super) fn stage(files: &Files) -> Result<TempDir, Error> {
-    let folder = scratch()?;
-    for (path, blob) in files {
-        write(
-            folder.path(),
-            path,
-            &blob.bytes,
-            blob.bytes.starts_with(b"#!") || blob.bytes.starts_with(b"\x7fELF"),
-        )?;
-    }
-    Ok(folder)
-}
-
 impl Builder {
     pub fn new(settings: Settings) -> Self {
-        let mut shared = Shared::default();
-        shared.settings = settings;
-        Self { shared: Arc::new(shared), is_cached: true }
+        Self { shared: Arc::new(Shared { settings, ..Shared::default() }), is_cached: true }
     }
 
     pub fn with_progress(self, listener: impl Fn(&Progress<'_>) + Send + Sync + 'static) -> Self {
@@ -248,18 +155,33 @@ impl Builder {
         })
     }
 
-    /// Keeps the cache within its bound.
-    pub(crate) fn trim(&self) {
-        self.shared.trim();
+    /// Builds share their scratch folders while the result lives.
+    pub(crate) fn session(&self) -> Arc<Session> {
+        let mut current = lock(&self.shared.session);
+        let session = current
+            .upgrade()
+            .unwrap_or_else(|| Arc::new(Session { builder: self.clone(), folders: Mutex::default() }));
+        *current = Arc::downgrade(&session);
+        session
     }
 
-    /// A scratch folder that the builds of this run share.
+    /// A scratch folder that the builds of a session share.
     pub(super) fn shared_folder(
         &self,
         key: Digest,
         files: impl FnOnce() -> Result<Files, Error>,
     ) -> Result<Arc<TempDir>, Error> {
-        self.shared.folders.get(key, || stage(&files()?).map(Arc::new))
+        let slot = self.shared.folders.get(key, Arc::default);
+        let mut slot = lock(&slot);
+        if let Some(folder) = slot.upgrade() {
+            return Ok(folder);
+        }
+        let folder = Arc::new(stage(&files()?)?);
+        *slot = Arc::downgrade(&folder);
+        if let Some(session) = lock(&self.shared.session).upgrade() {
+            lock(&session.folders).push(Arc::clone(&folder));
+        }
+        Ok(folder)
     }
 
     /// What a program prints. `scratch` is left out of its complaints.
@@ -294,7 +216,7 @@ impl Builder {
     }
 }
 
-/// One run of a program.
+/// One run of a program. Helm and kustomize run in the working directory, where a version manager finds its settings.
 pub(super) struct Job<'a> {
     /// Such as "helm template".
     pub name: &'a str,
@@ -307,42 +229,20 @@ pub(super) struct Job<'a> {
     pub help: &'a str,
 }
 
-/// A program's error on one line, without its warnings and hints.
-fn complaint(said: &str, scratch: &Path) -> String {
-    let is_noise = |line: &&str| {
-        ["# Warning", "WARNING", "level=WARN", "level=INFO", "Use --debug"]
-            .iter()
-            .any(|start| line.starts_with(start))
-    };
-    let lines: Vec<&str> =
-        said.lines().map(str::trim).filter(|line| !line.is_empty() && !is_noise(line)).collect();
-    let is_error = |line: &&str| line.starts_with("Error: ") || line.starts_with("error: ");
-    let text = match lines.iter().position(is_error) {
-        Some(first) => {
-            // Helmfile prints helm's error twice.
-            let own = lines[first..].iter().copied().take_while(|line| *line != "COMBINED OUTPUT:");
-            own.collect::<Vec<_>>().join(" ")["Error: ".len()..].to_owned()
-        }
-        None => lines[lines.len().saturating_sub(5)..].join(" "),
-    };
-    let folder = scratch.canonicalize().unwrap_or_else(|_| scratch.to_owned()).display().to_string();
-    let text =
-        if folder.len() > 1 { text.replace(&format!("{folder}/"), "").replace(&folder, ".") } else { text };
-    text.replace(char::is_control, " ")
+/// One reading of a tree. Its end removes the scratch folders and trims the cache, since a process need not drop
+/// its builder.
+pub(crate) struct Session {
+    builder: Builder,
+    folders: Mutex<Vec<Arc<TempDir>>>,
 }
 
-impl Shared {
-    fn trim(&self) {
-        if self.has_written.swap(false, Ordering::Relaxed)
-            && let Some(Some(cache)) = self.cache.get()
-        {
-            cache.trim(self.settings.cache_bytes);
-        }
-    }
-}
-
-impl Drop for Shared {
+impl Drop for Session {
     fn drop(&mut self) {
-        self.trim();
+        let shared = &self.builder.shared;
+        if shared.has_written.swap(false, Ordering::Relaxed)
+            && let Some(Some(cache)) = shared.cache.get()
+        {
+            cache.trim(shared.settings.cache_bytes);
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use plimsoll_base::Error;
 use serde_json::Value;
 
-use super::builder::{Files, digest_of};
+use super::scratch::{Files, digest_of};
 use crate::digest::{Blob, Digest};
 use crate::{path, values};
 

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use plimsoll_base::Error;
 use serde_json::Value;
 
-use super::builder::{Builder, Files};
+use super::builder::Builder;
 use super::chart::{self, Chart};
 use super::pull::{Puller, RemoteChart};
+use super::scratch::Files;
 use crate::digest::Blob;
 use crate::memo::Memo;
 use crate::problem::Problem;

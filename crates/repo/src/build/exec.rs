@@ -8,7 +8,8 @@ use std::sync::Arc;
 use plimsoll_base::Error;
 use tempfile::TempDir;
 
-use super::builder::{Builder, Job, scratch, write};
+use super::builder::{Builder, Job};
+use super::scratch::{scratch, write};
 use crate::path;
 use crate::problem::Problem;
 use crate::tree::{Listing, Tree};

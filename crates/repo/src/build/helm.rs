@@ -1,5 +1,6 @@
 //! `helm template`.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ use crate::problem::Problem;
 use crate::secrets::Secrets;
 use crate::values::{self, Field, Layer};
 use crate::{documents, path};
+
+const MAX_RETRIES: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Release {
@@ -76,6 +79,35 @@ impl Release {
         })
     }
 
+    /// A chart may stop unless the cluster has some API, such as Prometheus's. Its values ask for that, so the
+    /// cluster has it, and the chart is told of each one that its error names.
+    pub(crate) fn render_with_apis(&mut self, builder: &Builder) -> Result<Arc<str>, Problem> {
+        let mut result = self.render(builder, &Value::Null);
+        for _ in 0..MAX_RETRIES {
+            let Err(Problem::Failed(error)) = &result else { break };
+            let templates =
+                if apis_in(&error.message).next().is_some() { self.chart.templates() } else { Vec::new() };
+            let questions = templates
+                .iter()
+                .flat_map(|(_, text)| text.lines())
+                .filter(|line| line.contains("APIVersions"));
+            let is_named = |api: &&str| apis_in(&error.message).any(|named| api.starts_with(named));
+            let known = &mut self.switches.api_versions;
+            let new: BTreeSet<String> = questions
+                .flat_map(apis_in)
+                .filter(is_named)
+                .map(str::to_owned)
+                .filter(|api| !known.contains(api))
+                .collect();
+            if new.is_empty() {
+                break;
+            }
+            known.extend(new);
+            result = self.render(builder, &Value::Null);
+        }
+        result
+    }
+
     fn flags(&self, values: &Value) -> Vec<String> {
         let Switches { kube_version, api_versions, skips_tests, .. } = &self.switches;
         let mut flags = vec![format!("--namespace={}", self.namespace.as_deref().unwrap_or("default"))];
@@ -114,8 +146,12 @@ impl Release {
                 Ok(files.into_iter().map(|(file, blob)| (format!("chart/{file}"), blob)).collect())
             })?;
             let mut command = Command::new(&helm.file);
-            command.args(["template", "--values=-"]).args(&flags).args(["--", &self.name, "./chart"]);
-            command.current_dir(folder.path()).env("KUBECONFIG", "/dev/null").env_remove("HELM_DEBUG");
+            command
+                .args(["template", "--values=-"])
+                .args(&flags)
+                .args(["--", &self.name])
+                .arg(folder.path().join("chart"));
+            command.env("KUBECONFIG", "/dev/null").env_remove("HELM_DEBUG");
             let help = "fix the chart or its values; if it needs a version or an API of the cluster, set \
                         `kubeVersion` or `apiVersions` in plimsoll.yaml";
             let (input, scratch) = (values.as_bytes(), folder.path());
@@ -141,4 +177,16 @@ impl Release {
             message.replace(&format!("{before}{name}/templates/"), &format!("{before}{real}/"))
         })
     }
+}
+
+/// The words that look like `monitoring.coreos.com/v1`, with or without a kind after it.
+fn apis_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric() && !"./-".contains(c))
+        .map(|word| word.trim_end_matches('.'));
+    words.filter(|word| {
+        word.split_once("/v").is_some_and(|(group, rest)| {
+            group.contains('.') && rest.starts_with(|c: char| c.is_ascii_digit())
+        })
+    })
 }

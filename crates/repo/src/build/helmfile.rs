@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::builder::{Builder, Job, cannot_stage, scratch, write};
+use super::builder::{Builder, Job};
 use super::chart::{self, Schemas};
 use super::charts::Charts;
 use super::exec::copy_of;
+use super::scratch::{cannot_stage, scratch, write};
 use crate::problem::Problem;
 use crate::project::HelmfileSource;
 use crate::tree::{Tree, View};

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use plimsoll_base::Place;
 use serde_json::Value;
 
-use super::builder::Files;
 use super::chart::Chart;
 use super::charts::Charts;
 use super::kustomize::kustomization_in;
 use super::pull::RemoteChart;
+use super::scratch::Files;
 use crate::digest::Blob;
 use crate::problem::{Gap, Problem};
 use crate::tree::View;

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use plimsoll_base::Error;
 use serde_json::{Value, json};
 
-use super::builder::{Builder, Files, Job, Keep, digest_of, stage};
+use super::builder::{Builder, Job, Keep};
 use super::chart::{self, Schemas};
 use super::charts::Charts;
 use super::inputs::{INCLUDES, Inputs, Walk};
+use super::scratch::{Files, digest_of, stage};
 use crate::digest::{Blob, Digest};
 use crate::problem::{Gap, Problem};
 use crate::secrets::Secrets;
@@ -136,7 +137,7 @@ fn run(builder: &Builder, inputs: &Inputs, folder: &str, subject: &str) -> Resul
             inputs.charts.iter().map(|(home, chart)| format!("{home} {}", digest_of(&chart.files).hex())),
         );
     }
-    flags.push(format!("./{folder}"));
+    parts.push(folder.into());
     let keep = match inputs.remote {
         _ if inputs.has_plugins => Keep::ThisRun,
         Some(_) => Keep::Briefly,
@@ -156,7 +157,7 @@ fn run(builder: &Builder, inputs: &Inputs, folder: &str, subject: &str) -> Resul
         }
         let scratch = stage(&files)?;
         let mut command = Command::new(&program.file);
-        command.args(&flags).current_dir(scratch.path()).env("GIT_TERMINAL_PROMPT", "0");
+        command.args(&flags).arg(scratch.path().join(folder)).env("GIT_TERMINAL_PROMPT", "0");
         let (host, help) =
             (inputs.remote.as_deref().map(url::host), "fix the kustomization or the files that it names");
         let hide = |problem: Problem| problem.map_message(|message| secrets_in(&files).hidden_in(message));
@@ -175,9 +176,9 @@ fn secrets_in(files: &Files) -> Secrets {
         let is_kustomization = NAMES.contains(&path::name(file));
         let own =
             is_kustomization.then(|| values::parse(&blob.text(), file).ok()).flatten().unwrap_or_default();
-        values::items(&own["patches"])
-            .iter()
-            .for_each(|patch| secrets.add_manifests(&values::text(&patch["patch"])));
+        for patch in values::items(&own["patches"]) {
+            secrets.add_manifests(&values::text(&patch["patch"]));
+        }
         for generator in values::items(&own["secretGenerator"]) {
             let listed = |key| values::items(&generator[key]).iter().map(values::text);
             let contents =

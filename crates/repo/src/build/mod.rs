@@ -12,10 +12,13 @@ mod inputs;
 pub(crate) mod kustomize;
 mod process;
 mod pull;
+mod scratch;
+mod settings;
 
-pub use builder::{Builder, Progress, Settings};
+pub use builder::{Builder, Progress};
 pub use chart::Chart;
 pub(crate) use charts::Charts;
 pub use helm::Release;
 pub(crate) use helm::Switches;
 pub(crate) use pull::RemoteChart;
+pub use settings::Settings;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -109,4 +109,28 @@ fn kill_with_descendants(id: u32) {
         .flat_map(|ids| ids.split_whitespace())
         .flat_map(str::parse)
         .for_each(kill_with_descendants);
+}
+
+/// A program's error on one line, without its warnings and hints.
+pub(super) fn complaint(said: &str, scratch: &Path) -> String {
+    let is_noise = |line: &&str| {
+        ["# Warning", "WARNING", "level=WARN", "level=INFO", "Use --debug"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
+    let lines: Vec<&str> =
+        said.lines().map(str::trim).filter(|line| !line.is_empty() && !is_noise(line)).collect();
+    let is_error = |line: &&str| line.starts_with("Error: ") || line.starts_with("error: ");
+    let text = match lines.iter().position(is_error) {
+        Some(first) => {
+            // Helmfile prints helm's error twice.
+            let own = lines[first..].iter().copied().take_while(|line| *line != "COMBINED OUTPUT:");
+            own.collect::<Vec<_>>().join(" ")["Error: ".len()..].to_owned()
+        }
+        None => lines[lines.len().saturating_sub(5)..].join(" "),
+    };
+    let folder = scratch.canonicalize().unwrap_or_else(|_| scratch.to_owned()).display().to_string();
+    let text =
+        if folder.len() > 1 { text.replace(&format!("{folder}/"), "").replace(&folder, ".") } else { text };
+    text.replace(char::is_control, " ")
 }

@@ -9,7 +9,8 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::builder::{Builder, Job, Keep, cannot_stage, scratch};
+use super::builder::{Builder, Job, Keep};
+use super::scratch::{cannot_stage, scratch};
 use crate::digest::{Blob, Digest};
 use crate::memo::Memo;
 use crate::problem::Problem;
@@ -91,7 +92,7 @@ impl Puller {
         host: Option<&str>,
     ) -> Result<Vec<u8>, Problem> {
         let mut command = Command::new(self.builder.program(&["helm"])?.file);
-        command.args(arguments).current_dir(folder).env("HELM_REPOSITORY_CACHE", index);
+        command.args(arguments).env("HELM_REPOSITORY_CACHE", index);
         let name = format!("helm {}", arguments[0]);
         self.builder.run(Job { name: &name, subject, command, input: &[], scratch: folder, host, help: HELP })
     }
@@ -106,7 +107,8 @@ impl Puller {
         };
         let pull = |index: &Path, rest: &[&str]| {
             let version = format!("--version={version}");
-            self.helm(&[&["pull", &version], rest].concat(), name, folder.path(), index, host)
+            let destination = format!("--destination={}", folder.path().display());
+            self.helm(&[&["pull", &version, &destination], rest].concat(), name, folder.path(), index, host)
         };
         if repository.starts_with("oci://") {
             let reference = format!("{repository}/{reference}");

@@ -52,7 +52,9 @@ impl Candidate {
         let mut candidate = Self { name, key: key.into(), marks, environments, ..Self::default() };
         for manifest in manifests {
             candidate.deploys = candidate.deploys.max(match manifest {
-                _ if manifest.has_flux && key.split('/').any(|name| name.starts_with("cluster")) => Deploys::Cluster,
+                _ if manifest.has_flux && key.split('/').any(|name| name.starts_with("cluster")) => {
+                    Deploys::Cluster
+                }
                 _ if manifest.has_flux || manifest.has_argo => Deploys::Anything,
                 _ if manifest.has_releases => Deploys::Releases,
                 _ => Deploys::Nothing,
@@ -76,7 +78,8 @@ impl Candidate {
         // A chart of Applications is often named with values that only a bootstrap knows. Unless that got as far
         // as building it, its own values files say more.
         let has_variants = self.deploys == Deploys::Anything && self.environments.len() > 1;
-        !self.is_cluster && ((reached.contains(&self.key) && !has_variants)
+        !self.is_cluster
+            && ((reached.contains(&self.key) && !has_variants)
                 || (!self.marks.is_empty() && self.marks.iter().all(|mark| reached.contains(mark))))
     }
 }
@@ -154,7 +157,9 @@ fn clusters(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
             under(survey, folder).map(|(_, manifest)| manifest),
         );
         // A shared base may hold a flux-system folder too, and then no Kustomization in it names it.
-        (candidate.deploys, candidate.is_cluster) = (Deploys::Cluster, bootstrapped.contains(folder) && candidate.targets.iter().any(|target| target == folder),
+        (candidate.deploys, candidate.is_cluster) = (
+            Deploys::Cluster,
+            bootstrapped.contains(folder) && candidate.targets.iter().any(|target| target == folder),
         );
         candidate
     };

@@ -52,9 +52,11 @@ pub(crate) fn discover(reader: &Reader, paths: &[String], wanted: &[String]) -> 
     // A template may name another root, which no reading of the text foresees.
     for at in (0..search.roots.len()).rev() {
         let (candidate, _) = &search.roots[at];
-        let is_built = |followed: &Followed| candidate.is_among(&followed.reached) && candidate.marks.iter().all(|mark| followed.reached.contains(mark));
-        if search.roots.iter().any(|(other, followed)| other.name != candidate.name && is_built(followed))
-        {
+        let is_built = |followed: &Followed| {
+            candidate.is_among(&followed.reached)
+                && candidate.marks.iter().all(|mark| followed.reached.contains(mark))
+        };
+        if search.roots.iter().any(|(other, followed)| other.name != candidate.name && is_built(followed)) {
             search.roots.remove(at);
         }
     }
@@ -118,9 +120,11 @@ impl Search<'_> {
 
     /// The folders that hold something which a Flux cluster gets.
     fn flux_folders(&self) -> BTreeSet<String> {
-        
-        let paths =
-            self.roots.iter().filter(|(root, _)| root.deploys == Deploys::Cluster).flat_map(|(_, followed)| &followed.reached);
+        let paths = self
+            .roots
+            .iter()
+            .filter(|(root, _)| root.deploys == Deploys::Cluster)
+            .flat_map(|(_, followed)| &followed.reached);
         paths
             .flat_map(|path| path::ancestors(path))
             .filter(|folder| !folder.is_empty())
@@ -137,7 +141,10 @@ impl Search<'_> {
             let holds = |folder: &str| {
                 let is_deployed = || self.roots.iter().any(|(_, followed)| followed.reached.contains(folder));
                 !folder.is_empty()
-                    && (is_deployed() || (candidate.needs_flux && candidate.deploys != Deploys::Cluster && flux.contains(folder)))
+                    && (is_deployed()
+                        || (candidate.needs_flux
+                            && candidate.deploys != Deploys::Cluster
+                            && flux.contains(folder)))
             };
             !candidate.is_cluster && path::ancestors(&candidate.key).any(holds)
         };

@@ -36,6 +36,7 @@ const TOOL_GROUPS: [&str; 5] =
     ["backstage.io", "k3d.io", "kind.x-k8s.io", "kustomize.config.k8s.io", "skaffold"];
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "a file may hold any mix of kinds")]
 pub(super) struct Manifest {
     /// Whether it holds an object that may have to do with pods or nodes, or is broken.
     pub matters: bool,

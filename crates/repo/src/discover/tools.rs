@@ -37,10 +37,7 @@ pub(super) fn installs(
     let mut names = BTreeSet::new();
     for file in parts.filter(|file| survey.chart_of(file).is_none() || blind::is_helmfile(file)) {
         let text = reader.tree.read(file).unwrap_or_default();
-        let lines = text
-            .lines()
-            .filter(|_| text.contains("releases:"))
-            ;
+        let lines = text.lines().filter(|_| text.contains("releases:"));
         for chart in lines.filter_map(|line| line.split_once("chart: ")?.1.split([',', '#']).next()) {
             let chart = chart.trim().trim_matches(['"', '\'', '}', ' ']);
             // A path that a template makes may be any in its folder.
@@ -62,11 +59,7 @@ pub(super) fn helmfiles(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
     let files: BTreeSet<&str> = files.collect();
     let text_of = |file: &str| {
         let parts = if reader.tree.is_file(file) { vec![file.to_owned()] } else { reader.tree.files(file) };
-        parts
-            .iter()
-            .filter_map(|part| reader.tree.read(part).ok())
-            .map(|text| format!("{text}\n"))
-            .collect::<String>()
+        parts.iter().filter_map(|part| reader.tree.read(part).ok()).collect::<Vec<_>>().join("\n") + "\n"
     };
     let nests = |above: &str| {
         files.iter().any(|file| path::parent(file) == above && text_of(file).contains("helmfiles:"))

@@ -28,7 +28,7 @@ struct Source<'a> {
     namespace: Option<String>,
 }
 
-pub(super) fn follow(step: &mut Step<'_>, application: &Object) -> Result<(), Problem> {
+pub(super) fn follow(step: &mut Step<'_>, application: &Object) {
     let spec = application.spec();
     if let Some(cluster) = clusters::named(&destination(step, application, &spec["destination"])) {
         step.taken.cluster = Some(cluster);
@@ -53,7 +53,6 @@ pub(super) fn follow(step: &mut Step<'_>, application: &Object) -> Result<(), Pr
         }
     }
     keep_last(&mut step.taken.outputs);
-    Ok(())
 }
 
 /// One cluster may be named by its name in one Application, and by its server in another.

@@ -16,6 +16,15 @@ use crate::problem::Problem;
 use crate::values::{self, Layer, LayerSource, given, items, text};
 
 const MAX_NAME: usize = 53;
+const VALUES_HELP: &str =
+    "add a copy with stand-in values to the environment, as a `files` source in plimsoll.yaml";
+
+/// A ConfigMap or Secret of values that cannot be read.
+struct Unknown {
+    source: String,
+    why: &'static str,
+    may_hold_sizes: bool,
+}
 
 pub(super) fn follow(step: &mut Step<'_>, object: &Object) -> Result<(), Problem> {
     let spec = object.spec();
@@ -36,23 +45,23 @@ pub(super) fn follow(step: &mut Step<'_>, object: &Object) -> Result<(), Problem
     let renderers = renderers.map(|renderer| json!({"patches": kustomize::inline_patches(renderer), "images": items(&renderer["images"])}));
     release.switches.post_renderers = renderers.collect();
 
-    let has_variable = spec.to_string().contains("${");
     match (step.install(release), unknown.first()) {
         // The chart may need just what is unknown.
-        (Err(Problem::Failed(error)), Some((source, why))) => Err(Problem::unread(
-            format!("{source} {why}, and without it {}", error.message),
-            "add a copy with stand-in values to the environment, as a `files` source in plimsoll.yaml",
-        )),
-        (Err(Problem::Failed(error)), None) if has_variable && error.message.contains("${") => Err(
-            Problem::unread(format!("it holds an unknown variable, and {}", error.message), substitute::HELP),
-        ),
+        (Err(Problem::Failed(error)), Some(Unknown { source, why, .. })) => {
+            Err(Problem::unread(format!("{source} {why}, and without it {}", error.message), VALUES_HELP))
+        }
+        (Err(Problem::Failed(error)), None)
+            if error.message.contains("${") && spec.to_string().contains("${") =>
+        {
+            Err(Problem::unread(
+                format!("it holds an unknown variable, and {}", error.message),
+                substitute::HELP,
+            ))
+        }
         (result, _) => {
-            for (source, why) in unknown {
-                let help = "add a copy with stand-in values to the environment, as a `files` source in plimsoll.yaml";
-                step.part_gap(
-                    format!("{source}, with values for {}", step.taken.label),
-                    Problem::unread(format!("it {why}"), help),
-                );
+            for Unknown { source, why, .. } in unknown.iter().filter(|unknown| unknown.may_hold_sizes) {
+                let what = format!("{source}, with values for {},", step.taken.label);
+                step.part_gap(what, Problem::unread(format!("it {why}"), VALUES_HELP));
             }
             result
         }
@@ -153,12 +162,11 @@ fn templated(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Optio
     Ok(Some(Arc::new(chart.with_defaults(&defaults, read))))
 }
 
-/// `unknown` gets each source of values that cannot be read and may hold sizes, and why.
 fn layers(
     step: &mut Step<'_>,
     object: &Object,
     spec: &Value,
-    unknown: &mut Vec<(String, &'static str)>,
+    unknown: &mut Vec<Unknown>,
 ) -> Result<Vec<Layer>, Problem> {
     let mut layers = Vec::new();
     for reference in items(&spec["valuesFrom"]) {
@@ -178,14 +186,19 @@ fn layers(
             }
             (source, _) => {
                 let why = if source.is_some() { "is encrypted" } else { "is not in Git" };
-                match target.filter(|target| !target.split('.').any(substitute::is_about_size)) {
-                    // A password or the like, which a chart may require and no size depends on.
-                    Some(target) => layers.push(Layer::parameter(
+                let harmless = target.filter(|target| !target.split('.').any(substitute::is_about_size));
+                unknown.push(Unknown {
+                    source: format!("{kind} {name}"),
+                    why,
+                    may_hold_sizes: harmless.is_none(),
+                });
+                // A password or the like, which a chart may require.
+                if let Some(target) = harmless {
+                    layers.push(Layer::parameter(
                         step.field(object, &["spec", "valuesFrom"]),
                         &target,
                         "unknown".into(),
-                    )?),
-                    None => unknown.push((format!("{kind} {name}"), why)),
+                    )?);
                 }
                 continue;
             }

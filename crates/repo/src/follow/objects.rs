@@ -12,6 +12,9 @@ use crate::documents::{self, Header};
 use crate::secrets::Secrets;
 use crate::values::{self, Field};
 
+/// How a value starts that SOPS has encrypted.
+const ENCRYPTED: &str = "ENC[AES256_GCM";
+
 /// The Argo CD destination, or Flux kubeconfig, that gets an output. `None` is the cluster of the root.
 pub(crate) type Cluster = Option<String>;
 
@@ -94,7 +97,7 @@ impl Object {
                 } else {
                     Some(text)
                 };
-                data.push((key.clone(), section, text.filter(|text| !text.contains("ENC[AES256_GCM"))));
+                data.push((key.clone(), section, text.filter(|text| !text.contains(ENCRYPTED))));
             }
         }
         data
@@ -129,7 +132,9 @@ impl Objects {
                 .find(|object| object.holder.text[object.range.clone()].contains(namespace));
         }
         let objects = self.0.get(key)?;
-        let exact = objects.iter().rfind(|object| object.header.namespace == namespace);
+        // A plain stand-in beats the encrypted original.
+        let is_plain = |object: &&Object| !object.holder.text[object.range.clone()].contains(ENCRYPTED);
+        let exact = objects.iter().filter(|object| object.header.namespace == namespace).max_by_key(is_plain);
         exact.or_else(|| {
             objects.iter().rfind(|object| object.header.namespace.is_empty() || namespace.is_empty())
         })

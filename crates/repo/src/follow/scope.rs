@@ -34,9 +34,8 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn new(tree: &Tree, builder: &Builder, project: &ProjectFile, exclude: Exclude) -> Self {
-        let located = |given: &String| match given.starts_with('/') {
-            true => tree.path_of(given),
-            false => path::join(&project.folder, given),
+        let located = |given: &String| {
+            if given.starts_with('/') { tree.path_of(given) } else { path::join(&project.folder, given) }
         };
         let stand_ins =
             project.spec.charts.iter().map(|(name, given)| (name.clone(), located(given))).collect();
@@ -289,7 +288,7 @@ impl<'a> Step<'a> {
         Release { name, namespace, chart, layers, post_renderers: None, switches }
     }
 
-    pub(super) fn install(&mut self, release: Release) -> Result<(), Problem> {
+    pub(super) fn install(&mut self, mut release: Release) -> Result<(), Problem> {
         let given = release.layers.iter().filter_map(|layer| match &layer.source {
             LayerSource::File(file) => Some(file),
             _ => None,
@@ -306,7 +305,7 @@ impl<'a> Step<'a> {
         let own = release.chart.read.iter().filter(|file| !is_variant(file) && !given.contains(file));
         let files: Vec<String> = own.chain(given.iter().copied()).cloned().collect();
         self.taken.reached.extend(files.iter().cloned());
-        let text = release.render(&self.reader.builder, &Value::Null)?;
+        let text = release.render_with_apis(&self.reader.builder)?;
         self.emit(text, files, Made::Helm(Arc::new(release)));
         Ok(())
     }

@@ -108,7 +108,6 @@ pub(super) fn apply(
             unknown: &mut unknown,
         };
         let new = expansion.expand(&text[range.clone()], 0);
-        // An unknown variable may stand for something that YAML needs, so only a known one can be at fault.
         if !documents::each_object(&new, |_, _, _| {}) {
             broken.get_or_insert(header);
         }
@@ -146,7 +145,7 @@ pub(super) fn apply(
 
 /// The variables on which an object's sizes may depend.
 fn size_variables(header: &Header, object: Node<'_>) -> BTreeSet<String> {
-    fn visit(node: Node<'_>, is_size: bool, depth: usize, found: &mut BTreeSet<String>) {
+    fn visit(node: Node<'_>, is_size: bool, found: &mut BTreeSet<String>) {
         let text = node.text().unwrap_or_default();
         for line in text.lines() {
             // Values and patches may be YAML in a string.
@@ -154,22 +153,22 @@ fn size_variables(header: &Header, object: Node<'_>) -> BTreeSet<String> {
             let names = line.split("${").skip(1).map(|rest| &rest[..name_length(rest)]);
             found.extend(names.filter(|name| is_size || is_about_size(name)).map(str::to_owned));
         }
-        node.items().for_each(|item| visit(item, is_size, depth + 1, found));
+        node.items().for_each(|item| visit(item, is_size, found));
         for entry in node.entries() {
             let key = entry.name();
             let is_volume =
                 ["storage", "volumeClaimTemplates", "persistence", "annotations", "env"].contains(&&*key);
             if !is_volume {
-                visit(entry.value, is_size || is_about_size(&key), depth + 1, found);
+                visit(entry.value, is_size || is_about_size(&key), found);
             }
         }
     }
     let mut found = BTreeSet::new();
     // A Kustomization's own variables are judged where they are used.
     if header.deployer() == Some(Deployer::Kustomization) {
-        object.items_at("spec.patches").for_each(|patch| visit(patch, false, 0, &mut found));
+        object.items_at("spec.patches").for_each(|patch| visit(patch, false, &mut found));
     } else if !["CustomResourceDefinition", "Secret"].contains(&&*header.kind) {
-        visit(object, false, 0, &mut found);
+        visit(object, false, &mut found);
     }
     found
 }

@@ -89,7 +89,9 @@ impl Waves<'_> {
             });
         let mut wave: Vec<Scanned> = roots.collect();
         loop {
-            wave.into_iter().for_each(|scanned| self.add(scanned));
+            for scanned in wave {
+                self.add(scanned);
+            }
             // Releases come last: they are the slow builds, and seldom make what another step needs.
             let is_release = |object: &Object| object.header.deployer() == Some(Deployer::HelmRelease);
             let mut due: Vec<Object> = self.pending.extract_if(.., |object| !is_release(object)).collect();
@@ -131,8 +133,14 @@ impl Waves<'_> {
             )),
             Some(Deployer::Kustomization) => kustomization::follow(step, object),
             Some(Deployer::HelmRelease) => helm_release::follow(step, object),
-            Some(Deployer::Application) => application::follow(step, object),
-            Some(Deployer::ApplicationSet) => application_set::follow(step, object),
+            Some(Deployer::Application) => {
+                application::follow(step, object);
+                Ok(())
+            }
+            Some(Deployer::ApplicationSet) => {
+                application_set::follow(step, object);
+                Ok(())
+            }
             Some(Deployer::Other) | None => {
                 Err(Problem::unread("Plimsoll does not follow this kind", NOT_FOLLOWED))
             }
@@ -174,7 +182,9 @@ impl Waves<'_> {
                 continue;
             }
             output.id = unique(&mut self.ids, &output.id, " #");
-            objects.iter().for_each(|object| self.objects.add(object.clone()));
+            for object in &objects {
+                self.objects.add(object.clone());
+            }
             let mut deployers: Vec<Object> =
                 objects.into_iter().filter(|object| object.header.deployer().is_some()).collect();
             // Flux builds a cluster's folder by the Kustomization in it, which may patch its neighbours.

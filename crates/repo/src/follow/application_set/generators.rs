@@ -142,7 +142,7 @@ impl Generators<'_, '_> {
             (true, true) => return Err(problem),
             (true, false) => self
                 .step
-                .part_gap(format!("{}, for other clusters than its own", self.step.taken.label), problem),
+                .part_gap(format!("{}, for other clusters than its own,", self.step.taken.label), problem),
             _ => {}
         }
         if settings["flatList"] == true {
@@ -161,9 +161,9 @@ impl Generators<'_, '_> {
         };
         // Its `values` may use its own parameters too, so they are filled once it has run.
         let mut second = second.clone();
-        let settings =
+        let mut settings =
             second.as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut);
-        let late = settings.filter_map(|settings| settings.remove("values")).next();
+        let late = settings.find_map(|settings| settings.remove("values"));
         let (firsts, mut pairs) = (self.run(first, depth + 1)?, Vec::new());
         for (own, second) in firsts.iter().zip(self.engine.render(&second, &firsts)?) {
             for mut pair in self.run(&second, depth + 1)? {

@@ -16,7 +16,7 @@ use crate::deployment::Made;
 use crate::problem::Problem;
 use crate::values::{self, items, text};
 
-pub(super) fn follow(step: &mut Step<'_>, set: &Object) -> Result<(), Problem> {
+pub(super) fn follow(step: &mut Step<'_>, set: &Object) {
     let spec = set.spec();
     let engine = Engine {
         builder: &step.reader.builder,
@@ -48,7 +48,6 @@ pub(super) fn follow(step: &mut Step<'_>, set: &Object) -> Result<(), Problem> {
     }
     let files = generators.files;
     step.emit(manifests.into(), files, Made::Program);
-    Ok(())
 }
 
 fn applications(
