@@ -109,7 +109,7 @@ def main() -> None:
 
         # Each build leaves one entry in the cache.
         entries = len(list((cache / "builds").iterdir()))
-        write(root / "values/r0.yaml", "replicaCount: 3\n")
+        write(root / "values/r0.yaml", (root / "values/r0.yaml").read_text().replace("Count: 2", "Count: 3"))
         changed = check.run()
         rebuilt = len(list((cache / "builds").iterdir())) - entries
 

@@ -1,6 +1,7 @@
 //! `helm template`.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -157,9 +158,10 @@ impl Release {
             let (input, scratch) = (values.as_bytes(), folder.path());
             let job =
                 Job { name: "helm template", subject: &self.name, command, input, scratch, host: None, help };
-            builder
+            let printed = builder
                 .run(job)
-                .map_err(|problem| problem.map_message(|message| self.with_real_paths(message, home)))
+                .map_err(|problem| problem.map_message(|message| self.with_real_paths(message, home)))?;
+            Ok(with_steady_tests(&String::from_utf8_lossy(&printed), &scratch.join("chart")).into_bytes())
         };
         if !builder.is_cached() {
             return Ok(String::from_utf8_lossy(&make()?).into());
@@ -189,4 +191,53 @@ fn apis_in(text: &str) -> impl Iterator<Item = &str> {
             group.contains('.') && rest.starts_with(|c: char| c.is_ascii_digit())
         })
     })
+}
+
+/// A test pod's name often ends in random letters, which would make it a new workload in every build. They become `x`s.
+fn with_steady_tests(text: &str, chart: &Path) -> String {
+    let random_length = |document: &str| {
+        let (_, file) = document.lines().find_map(|line| line.strip_prefix("# Source: "))?.split_once('/')?;
+        let template = std::fs::read_to_string(chart.join(path::join_inside("", file).ok()?)).ok()?;
+        let name = template.lines().find(|line| line.trim_start().starts_with("name:"))?;
+        let (_, call) = name.split_once("randAlphaNum ").or(name.split_once("randAlpha "))?;
+        let is_last = call.split_once("}}")?.1.trim_matches([' ', '"', '\'']).is_empty();
+        call.split([' ', '|', '}', ')']).next()?.parse::<usize>().ok().filter(|_| is_last)
+    };
+    let mut edits = Vec::new();
+    if text.contains("helm.sh/hook") {
+        documents::each_object(text, |header, object, range| {
+            let hook = object
+                .at("metadata.annotations")
+                .and_then(|annotations| annotations.get("helm.sh/hook")?.text());
+            if hook.is_some_and(|hook| hook.starts_with("test"))
+                && let Some(length) = random_length(&text[range])
+                && let Some(kept) =
+                    header.name.len().checked_sub(length).and_then(|end| header.name.get(..end))
+                && let Some(name) = object.at("metadata.name")
+            {
+                edits.push((name.span().range(), format!("{kept}{}", "x".repeat(length))));
+            }
+        });
+    }
+    documents::spliced(text, edits)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_tests_random_letters_are_replaced() {
+        let chart = tempfile::tempdir().unwrap();
+        std::fs::write(chart.path().join("t.yaml"), "metadata:\n  name: a-{{ randAlphaNum 5 | lower }}\n")
+            .unwrap();
+        let pod = |name: &str, hook: &str| {
+            format!(
+                "---\n# Source: web/t.yaml\napiVersion: v1\nkind: Pod\nmetadata: {{name: {name}, annotations: {{helm.sh/hook: {hook}}}}}\n"
+            )
+        };
+        let steady = super::with_steady_tests(
+            &(pod("a-7zqoo", "test") + &pod("a-4qpec", "pre-install")),
+            chart.path(),
+        );
+        assert_eq!(steady, pod("a-xxxxx", "test") + &pod("a-4qpec", "pre-install"));
+    }
 }
