@@ -13,6 +13,7 @@ use crate::{path, values};
 pub struct Draft {
     name: String,
     exclude: Vec<String>,
+    rules: Vec<String>,
     /// Each name with its sources, whose paths are from the Project's folder.
     environments: Vec<(String, Vec<Source>)>,
     pub notes: Vec<String>,
@@ -32,6 +33,7 @@ pub fn draft(tree: &Tree, folder: &str, exclude: &[String], builder: &Builder) -
     Ok(Draft {
         name: if name.is_empty() { "project".into() } else { name },
         exclude: exclude.to_vec(),
+        rules: plan.project.spec.rules,
         environments: environments.collect(),
         notes: plan.notes,
     })
@@ -48,8 +50,10 @@ impl Draft {
             "apiVersion: {API_VERSION}\nkind: Project\nmetadata:\n  name: {}\nspec:\n",
             scalar(&self.name)
         );
-        if !self.exclude.is_empty() {
-            text.push_str(&format!("  exclude: {}\n", flow(&self.exclude.clone().into())));
+        for (key, list) in [("exclude", &self.exclude), ("rules", &self.rules)] {
+            if !list.is_empty() {
+                text.push_str(&format!("  {key}: {}\n", flow(&list.clone().into())));
+            }
         }
         if is_strict {
             text.push_str("  deny: [not-read]\n");

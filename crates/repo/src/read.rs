@@ -87,6 +87,7 @@ pub(crate) fn plan(
     if roots.is_empty() {
         let paths = if file.is_some() { std::slice::from_ref(&project.folder) } else { &request.paths };
         let found = discover(&reader, paths, &request.environments);
+        project.spec.rules.extend(found.rules.iter().map(|file| path::relative(&project.folder, file)));
         (roots, notes) = (found.roots, found.notes);
     }
     for folder in request.kustomize.iter().filter(|folder| tree.is_folder(folder) || !request.may_be_absent) {

@@ -19,6 +19,8 @@ use crate::project::EnvironmentSpec;
 pub(crate) struct Found {
     /// By name. One that had to be followed to find the others comes with what that gave.
     pub roots: Vec<(EnvironmentSpec, Option<Followed>)>,
+    /// Files of Plimsoll's own kinds that nothing deploys, which are for every environment.
+    pub rules: Vec<String>,
     pub notes: Vec<String>,
 }
 
@@ -41,8 +43,9 @@ pub(crate) fn discover(reader: &Reader, paths: &[String], wanted: &[String]) -> 
         .flat_map(|candidate| &candidate.environments);
     let named: Vec<_> =
         specs.filter(|spec| wanted.contains(&spec.name)).map(|spec| (spec.clone(), None)).collect();
-    if !wanted.is_empty() && named.len() == wanted.len() {
-        return Found { roots: named, notes: Vec::new() };
+    let mut context = survey.loose_context();
+    if !wanted.is_empty() && named.len() == wanted.len() && context.is_empty() {
+        return Found { roots: named, rules: Vec::new(), notes: Vec::new() };
     }
     let mut search = Search { reader, roots: Vec::new(), reached: BTreeSet::new(), idle: Vec::new() };
     while let Some(due) = take_due(&mut candidates) {
@@ -60,6 +63,22 @@ pub(crate) fn discover(reader: &Reader, paths: &[String], wanted: &[String]) -> 
             search.roots.remove(at);
         }
     }
+    let has_roots = !search.roots.is_empty() || !candidates.is_empty();
+    context.retain(|(file, _)| has_roots && search.reached.insert((*file).clone()));
+    let mut notes = Vec::new();
+    let capacities: Vec<_> = context
+        .iter()
+        .filter(|(_, is_capacity)| *is_capacity)
+        .map(|(file, _)| reader.tree.shown(file))
+        .collect();
+    if capacities.len() > 1 {
+        context.retain(|(_, is_capacity)| !is_capacity);
+        notes.push(format!(
+            "{} each describe a cluster; list each under its environment's `rules` in plimsoll.yaml",
+            list(capacities, "and")
+        ));
+    }
+    let rules = context.into_iter().map(|(file, _)| file.clone()).collect();
     let flux = search.flux_folders();
     let rest = survey.rest(reader, paths, &search.reached, &flux, &mut search.idle);
     // It is followed now, since a release in it may install a chart that would else be a root.
@@ -79,7 +98,8 @@ pub(crate) fn discover(reader: &Reader, paths: &[String], wanted: &[String]) -> 
     for (spec, _) in &mut roots {
         spec.name = unique(&mut names, &spec.name, "-");
     }
-    Found { roots, notes: idle_note(reader, search.idle).into_iter().collect() }
+    notes.extend(idle_note(reader, search.idle));
+    Found { roots, rules, notes }
 }
 
 /// The next to follow: those that deploy the most, and that no other seems to name.

@@ -40,6 +40,8 @@ const TOOL_GROUPS: [&str; 5] =
 pub(super) struct Manifest {
     /// Whether it holds an object that may have to do with pods or nodes, or is broken.
     pub matters: bool,
+    /// The kinds in it, if all are Plimsoll's own.
+    pub own_kinds: Option<Vec<String>>,
     pub has_flux: bool,
     pub has_argo: bool,
     pub has_releases: bool,
@@ -109,6 +111,18 @@ impl Survey {
     /// Whether a file is in no chart, and beside no kustomization.
     pub(super) fn is_loose(&self, file: &str) -> bool {
         self.chart_of(file).is_none() && !self.kustomizations.contains_key(path::parent(file))
+    }
+
+    /// The files of rules, profiles and capacities that no kustomization lists, and whether each holds a capacity.
+    pub(super) fn loose_context(&self) -> Vec<(&String, bool)> {
+        let named = self.named_by_kustomizations();
+        let loose =
+            self.manifests.iter().filter(|(file, _)| !named.contains(*file) && self.chart_of(file).is_none());
+        loose
+            .filter_map(|(file, manifest)| {
+                Some((file, manifest.own_kinds.as_ref()?.iter().any(|kind| kind == "ClusterCapacity")))
+            })
+            .collect()
     }
 
     /// The manifests that nothing deploys, as one environment. Those that lie among deployed ones go to `idle`,
@@ -196,6 +210,9 @@ fn inspect(text: &str) -> Option<Manifest> {
     }
     let (mut manifest, mut has_objects) = (Manifest::default(), false);
     let is_valid = documents::each_object(text, |header, object, _| {
+        let kinds = if has_objects { manifest.own_kinds.take() } else { Some(Vec::new()) };
+        let kinds = kinds.filter(|_| header.group == "plimsoll.dev" && header.kind != "Project");
+        manifest.own_kinds = kinds.map(|kinds| [kinds, vec![header.kind.clone()]].concat());
         has_objects = true;
         manifest.matters |= !PODLESS_KINDS.contains(&&*header.kind) && !TOOL_GROUPS.contains(&&*header.group);
         match header.deployer() {
@@ -224,6 +241,7 @@ fn skim(text: &str) -> Manifest {
     let targets = if has_argo || has_flux { targets(text) } else { Vec::new() };
     Manifest {
         matters: false,
+        own_kinds: None,
         has_flux,
         has_argo,
         has_releases: has("HelmRelease", "helm.toolkit.fluxcd.io/"),
