@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import Job, compare, plimsoll
+from measure import REPOSITORY, Job, compare, plimsoll
 
 CAPACITY = """\
 apiVersion: plimsoll.dev/v1
@@ -17,6 +17,7 @@ spec:
   pools:
     - {name: all, machine: {cpu: 16, memory: 64Gi}, autoscale: {}, zones: [a, b, c]}
 """
+ONE_TYPE = CAPACITY.replace("cpu: 16, memory: 64Gi", "type: m6i.4xlarge")
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
@@ -61,6 +62,16 @@ def main() -> None:
                 sys.exit("some pods did not fit")
             figures = f"{fit.seconds:.2f} s | {fit.mebibytes:.0f} MiB | {fit.seconds / show.seconds:.1f}×"
             print(f"| {count:,} | {count * 15:,} | {result['pools'][0]['nodes']:,} | {figures} |")
+        print("\n| Pools | A month | With `--cheapest` | Time against `fit` |\n| --- | ---: | ---: | ---: |")
+        workloads = "".join(workload(rng, index) for index in range(10_000))
+        node_pool = (REPOSITORY / "examples/karpenter/nodes.yaml").read_text().replace("limits: {cpu: 400}", "")
+        for label, pools in {"One type": ONE_TYPE, "A NodePool": node_pool}.items():
+            manifests.write_text(pools + workloads)
+            plain = [ours, "fit", str(manifests), "--region", "us-east-1", "--format", "json"]
+            fit, cheapest = compare({"fit": Job(plain, report), "cheapest": Job([*plain, "--cheapest"], report)}).values()
+            result = json.loads(report.read_text())
+            costs = f"${result['monthlyCost']:,.0f} | ${result['cheapest']['monthlyCost']:,.0f}"
+            print(f"| {label} | {costs} | {cheapest.seconds / fit.seconds:.1f}× |")
 
 
 if __name__ == "__main__":

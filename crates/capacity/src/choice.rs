@@ -53,7 +53,7 @@ impl Capacity {
 }
 
 impl Pool {
-    fn has_machine(&self) -> bool {
+    pub(crate) fn has_machine(&self) -> bool {
         self.machine.r#type.is_some() || self.machine.counted("cpu").is_some()
     }
 
@@ -76,11 +76,15 @@ impl Pool {
         if self.machine.counted("cpu").is_none() && other.has_machine() {
             // It only says who owns a pool that the other describes.
             let own = std::mem::replace(self, other.clone());
+            self.billing = own.billing.or(other.billing);
             return self.complete_from(&Self { machine: Machine::default(), ..own });
         }
         if self.owner == Owner::Unknown {
             self.owner = other.owner;
         }
+        self.is_per_zone |= other.is_per_zone && self.bounds.max.is_unset();
+        self.zone_count = self.zone_count.or(other.zone_count);
+        self.billing = self.billing.or(other.billing);
         self.size = self.size.or(other.size);
         self.bounds =
             Bounds { min: self.bounds.min.or(other.bounds.min), max: self.bounds.max.or(other.bounds.max) };

@@ -2,22 +2,28 @@
 //!
 //! This crate is internal. Plimsoll's stable interface is its command line, its JSON and its kinds.
 
+pub mod by_pod;
+pub mod catalogue;
 mod check;
 mod choice;
+mod cloud;
 pub mod fargate;
 pub mod fit;
 pub mod guard;
+pub mod karpenter;
 mod machine;
-mod machine_types;
 mod model;
+mod money;
 pub mod provisioning;
 mod spec;
 
 pub use check::inverted;
 pub use choice::choose;
+pub use cloud::Cloud;
 pub use machine::Machine;
 pub use model::{
-    Bounds, Capacity, Cloud, Dialect, Given, KIND, Limits, Owner, Pool, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB,
+    Bounds, Capacity, Dialect, Given, KIND, Limits, Owner, Pool, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB,
 };
+pub use money::{Billing, Money, Price};
 pub use provisioning::AutoProvisioning;
 pub use spec::CapacitySpec;

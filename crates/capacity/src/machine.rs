@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use plimsoll_core::{Quantity, Resource};
 use serde::Serialize;
 
+use crate::catalogue::{self, MachineType};
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Machine {
     /// The cloud's machine type, instance type or shape.
@@ -38,13 +40,13 @@ impl Machine {
         if self.r#type.as_deref().is_some_and(|shape| shape.contains(".A1.")) { 1 } else { 2 }
     }
 
-    /// vCPUs as stated, or as the type's name tells.
+    /// vCPUs as stated, or as its type has.
     pub fn nominal_cpu(&self) -> Option<Quantity> {
         let from_ocpus = || Some(self.ocpus?.times(self.vcpus_per_ocpu()));
         self.cpu.or_else(from_ocpus).or_else(|| Some(Quantity::ONE.times(self.named()?.0)))
     }
 
-    /// Memory as stated, or as the type's name tells.
+    /// Memory as stated, or as its type has.
     pub fn nominal_memory(&self) -> Option<Quantity> {
         self.memory.or_else(|| Some(Quantity::MEBI.times(self.named()?.1?)))
     }
@@ -55,47 +57,61 @@ impl Machine {
         match limit {
             "cpu" => self.nominal_cpu().or_else(allocatable),
             "memory" => self.nominal_memory().or_else(allocatable),
-            _ if self.gpu_type.as_deref() == Some(limit) => {
-                self.resources.get(&Resource::new(Self::GPU)).copied()
-            }
+            _ if self.gpu_model() == Some(limit) => self.devices().remove(&Resource::new(Self::GPU)),
             _ => None,
         }
     }
 
+    pub fn listed(&self) -> Option<&'static MachineType> {
+        catalogue::find(self.r#type.as_deref()?)
+    }
+
+    /// Those that are stated, and those that come with its type.
+    pub fn devices(&self) -> BTreeMap<Resource, Quantity> {
+        let listed = self.listed().filter(|listed| !listed.device_resource.is_empty());
+        let own =
+            listed.map(|listed| (Resource::new(listed.device_resource), Quantity::ONE.times(listed.devices)));
+        own.into_iter().chain(self.resources.clone()).collect()
+    }
+
+    pub fn gpu_model(&self) -> Option<&str> {
+        self.gpu_type
+            .as_deref()
+            .or_else(|| Some(self.listed()?.device_model).filter(|model| !model.is_empty()))
+    }
+
+    /// For a type that is newer than the catalogue, as its name tells.
+    pub fn architecture(&self) -> &'static str {
+        let name = self.r#type.as_deref().unwrap_or_default();
+        let is_graviton =
+            name.split_once('.').is_some_and(|(family, _)| family.as_bytes().get(2) == Some(&b'g'));
+        let is_cobalt = name.strip_prefix("Standard_").is_some_and(|size| size.contains('p'));
+        let is_ampere = ["t2a-", "c4a-", "n4a-", "VM.Standard.A", "BM.Standard.A"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix));
+        self.listed()
+            .map_or(if is_graviton || is_cobalt || is_ampere { "arm64" } else { "amd64" }, |listed| {
+                listed.arch
+            })
+    }
+
+    /// vCPUs and MiB. A custom type, or one that is newer than the catalogue, may tell them in its name.
     fn named(&self) -> Option<(u64, Option<u64>)> {
         let name = self.r#type.as_deref()?;
-        let listed =
-            super::machine_types::listed(name).map(|(_, cpus, mebibytes, ..)| (cpus, Some(mebibytes)));
+        let listed = self.listed().map(|listed| (listed.vcpus, Some(listed.mebibytes)));
         listed.or_else(|| google(name)).or_else(|| amazon(name)).or_else(|| azure(name))
     }
 }
 
-/// vCPUs and MiB from `FAMILY-CLASS-CPUS` or `FAMILY-custom-CPUS-MIB`.
+/// `FAMILY-custom-CPUS-MIB`, or the vCPUs of `FAMILY-CLASS-CPUS`.
 fn google(name: &str) -> Option<(u64, Option<u64>)> {
-    let parts: Vec<&str> = name.split('-').collect();
-    let (family, class, cpus) = match parts[..] {
-        ["e2", "micro"] => return Some((2, Some(1024))),
-        ["e2", "small"] => return Some((2, Some(2048))),
-        ["e2", "medium"] => return Some((2, Some(4096))),
+    match name.split('-').collect::<Vec<_>>()[..] {
         ["custom", cpus, memory, ..] | [_, "custom", cpus, memory, ..] => {
-            return Some((cpus.parse().ok()?, memory.parse().ok()));
+            Some((cpus.parse().ok()?, memory.parse().ok()))
         }
-        [family, class @ ("standard" | "highmem" | "highcpu"), cpus, ..] => {
-            (family, class, cpus.parse::<u64>().ok()?)
-        }
-        _ => return None,
-    };
-    let per_cpu = match (family, class) {
-        ("n1", "standard") => Some(3840),
-        ("n1", "highmem") => Some(6656),
-        ("e2" | "n2" | "n2d" | "n4" | "t2d" | "t2a" | "c2" | "c2d" | "c3" | "c3d" | "g2", "standard") => {
-            Some(4096)
-        }
-        ("e2" | "n2" | "n2d" | "n4" | "c2d" | "c3" | "c3d", "highmem") => Some(8192),
-        ("e2" | "n2" | "n2d", "highcpu") => Some(1024),
+        [_, "standard" | "highmem" | "highcpu", cpus, ..] => Some((cpus.parse().ok()?, None)),
         _ => None,
-    };
-    Some((cpus, per_cpu.map(|mebibytes| cpus.saturating_mul(mebibytes))))
+    }
 }
 
 /// The general, compute and memory families from their fifth generation, such as `m6i.2xlarge`.
@@ -130,17 +146,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_regular_name_tells_the_size_and_any_other_is_unknown() {
+    fn the_catalogue_or_a_regular_name_tells_the_size_and_any_other_is_unknown() {
         for (name, size) in [
             ("e2-standard-4", "4 16Gi"),
             ("n1-standard-1", "1 3840Mi"),
             ("n2-custom-6-12288", "6 12Gi"),
-            ("c4-standard-8", "8"),
+            ("c9-standard-8", "8"),
             ("m6i.large", "2 8Gi"),
             ("c7g.4xlarge", "16 32Gi"),
             ("Standard_D4s_v5", "4 16Gi"),
-            ("Standard_D3_v2", ""),
-            ("m5.metal", ""),
+            ("standard_d3_v2", "4 14Gi"),
+            ("m9z.2xlarge", "8 32Gi"),
+            ("m9z.metal", ""),
         ] {
             let machine = Machine { r#type: Some(name.into()), ..Machine::default() };
             let known = [machine.nominal_cpu(), machine.nominal_memory()].into_iter().flatten();

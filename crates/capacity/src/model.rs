@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use plimsoll_core::{Labels, ObjectRef, Quantity, Span, Spanned, Taint};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
-use crate::{AutoProvisioning, Machine};
+use crate::by_pod::FargateSelector;
+use crate::{AutoProvisioning, Billing, Cloud, Machine};
 
 pub const KIND: &str = "ClusterCapacity";
 /// What the cluster autoscaler takes for `--cores-total` when it is given no maximum.
@@ -28,6 +28,11 @@ pub struct Capacity {
     pub limits: Limits,
     pub auto_provisioning: Option<AutoProvisioning>,
     pub pools: Vec<Pool>,
+    pub region: Option<String>,
+    /// Every pod is billed by its size.
+    pub is_autopilot: bool,
+    /// The pods that these select are.
+    pub fargate: Vec<FargateSelector>,
 }
 
 /// Where a capacity was read from.
@@ -46,7 +51,11 @@ pub enum Dialect {
 
 impl Capacity {
     pub fn is_empty(&self) -> bool {
-        self.pools.is_empty() && self.auto_provisioning.is_none() && self.limits.is_unset()
+        self.pools.is_empty()
+            && !self.is_autopilot
+            && self.fargate.is_empty()
+            && self.auto_provisioning.is_none()
+            && self.limits.is_unset()
     }
 
     /// The GKE module and provider send no limits while auto-provisioning is off.
@@ -56,26 +65,6 @@ impl Capacity {
             Limits::default()
         } else {
             self.limits.clone()
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Cloud {
-    Gke,
-    Eks,
-    Aks,
-    Oke,
-}
-
-impl Cloud {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Gke => "gke",
-            Self::Eks => "eks",
-            Self::Aks => "aks",
-            Self::Oke => "oke",
         }
     }
 }
@@ -241,6 +230,13 @@ pub struct Pool {
     pub labels: Labels,
     pub taints: Vec<Taint>,
     pub max_pods: Option<u64>,
+    /// Where its zones are counted and not named.
+    pub zone_count: Option<u64>,
+    /// Its maximum is the sum of one for each zone.
+    pub is_per_zone: bool,
+    /// Or a zone, where its own resource says one.
+    pub region: Option<String>,
+    pub billing: Billing,
 }
 
 impl Pool {

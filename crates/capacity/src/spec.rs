@@ -7,7 +7,12 @@ use plimsoll_core::{Code, Finding, ObjectRef, Quantity, Resource, Span, Spanned,
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{AutoProvisioning, Bounds, Capacity, Cloud, Dialect, Given, Limits, Machine, Owner, Pool};
+use crate::by_pod::FargateSelector;
+use crate::{
+    AutoProvisioning, Billing, Bounds, Capacity, Cloud, Dialect, Given, Limits, Machine, Owner, Pool,
+};
+
+const MAX_HOURLY_PRICE: f64 = 100_000.0;
 
 /// A cluster's node pools and limits, and who owns each pool's size. It is for files only.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -15,6 +20,12 @@ use crate::{AutoProvisioning, Bounds, Capacity, Cloud, Dialect, Given, Limits, M
 pub struct CapacitySpec {
     /// `gke`, `eks`, `aks` or `oke`. Leave it out for your own machines.
     cloud: Option<Cloud>,
+    /// The region whose list prices apply, such as `us-east-1`.
+    region: Option<String>,
+    /// On GKE: every pod is billed by its size, and there are no pools.
+    autopilot: bool,
+    /// On EKS: the selectors of all Fargate profiles. The pods that they select are billed by their size.
+    fargate: Vec<FargateSelector>,
     /// For the whole cluster. Every resource and every bound is optional.
     limits: LimitsSpec,
     /// GKE's node auto-provisioning: the other fields of the GKE module's `cluster_autoscaling`.
@@ -69,6 +80,15 @@ struct PoolSpec {
     /// The most pods on one node. The default is the cloud's.
     #[serde(default)]
     max_pods: Option<u32>,
+    /// USD an hour for one node, in place of its list price.
+    #[serde(default)]
+    hourly_price: Option<Spanned<f64>>,
+    /// What you pay less than the price, such as `30%`.
+    #[serde(default)]
+    discount: Option<Spanned<String>>,
+    /// Its nodes are spot machines, with the labels and taints that the cloud gives those.
+    #[serde(default)]
+    spot: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -116,6 +136,9 @@ impl CapacitySpec {
             dialect: Dialect::ClusterCapacity,
             object: Some(object.clone()),
             cloud: self.cloud,
+            region: self.region,
+            is_autopilot: self.autopilot,
+            fargate: self.fargate,
             limits,
             auto_provisioning: self.auto_provisioning,
             pools: self.pools.into_iter().map(|pool| reader.pool(pool)).collect(),
@@ -161,6 +184,27 @@ impl Reader {
         written.into_iter().filter_map(known).collect()
     }
 
+    fn billing(
+        &mut self,
+        hourly: Option<Spanned<f64>>,
+        discount: Option<Spanned<String>>,
+        is_spot: bool,
+    ) -> Billing {
+        if let Some(price) = hourly.filter(|price| !(0.0..=MAX_HOURLY_PRICE).contains(&price.value)) {
+            let message = format!("`hourlyPrice` must be from 0 to {MAX_HOURLY_PRICE}");
+            self.invalid(price.span, message, "give one node's price in USD an hour");
+        }
+        let discount = discount.and_then(|written| {
+            let percent = written.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+            let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
+            if percent.is_none() {
+                self.invalid(written.span, "`discount` must be from 0% to 100%".into(), "write it as in 30%");
+            }
+            percent.map(|percent| percent / 100.0)
+        });
+        Billing { hourly: hourly.map(|price| price.value), discount, is_spot }
+    }
+
     fn pool(&mut self, spec: PoolSpec) -> Pool {
         let Spanned { value: name, span } = spec.name;
         if name.is_empty() {
@@ -196,7 +240,6 @@ impl Reader {
         Pool {
             name,
             span,
-            address: None,
             machine,
             owner,
             size: count(spec.size),
@@ -205,6 +248,8 @@ impl Reader {
             labels: spec.labels.into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
             taints: spec.taints,
             max_pods: spec.max_pods.map(u64::from),
+            billing: self.billing(spec.hourly_price, spec.discount, spec.spot),
+            ..Pool::default()
         }
     }
 }

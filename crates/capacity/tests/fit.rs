@@ -5,10 +5,14 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use plimsoll_capacity::fit::{Amounts, Demand, NodeKind, NodePool, PackedNode, Packing, Supply, fit};
-use plimsoll_capacity::{Bounds, Given};
-use plimsoll_core::placement::{HOSTNAME_LABEL, HostPort, PodTerm, Spread, Toleration, ZONE_LABEL};
-use plimsoll_core::selector::Selector;
+use plimsoll_capacity::fit::{
+    Amounts, Demand, NodeKind, NodePool, PackedNode, Packing, Sources, Supply, cheapest, fit,
+};
+use plimsoll_capacity::{Bounds, Capacity, Cloud, Given, Machine, Owner, Pool, catalogue, karpenter};
+use plimsoll_core::placement::{
+    HOSTNAME_LABEL, HostPort, LabelTest, NodeRequirement, PodTerm, Spread, Toleration, ZONE_LABEL,
+};
+use plimsoll_core::selector::{Operator, Selector};
 use plimsoll_core::{Effect, Quantity, Resource, Span, Taint};
 
 fn amounts(cpu: i64, memory: i64) -> Amounts {
@@ -25,14 +29,7 @@ fn pool(name: &str, cpu: i64, memory: i64, pods: i64, zones: &[&str]) -> NodePoo
             .collect(),
         ..NodeKind::default()
     };
-    NodePool {
-        name: name.into(),
-        machine: String::new(),
-        min: 0,
-        max: None,
-        is_estimate: false,
-        kinds: zones.iter().map(kind).collect(),
-    }
+    NodePool { name: name.into(), kinds: zones.iter().map(kind).collect(), ..NodePool::default() }
 }
 
 fn random_supply(rng: &mut Rng) -> Supply {
@@ -251,5 +248,78 @@ fn pods_cut_from_full_nodes_take_at_most_five_percent_more() {
             (best..=best * 105 / 100).contains(&packed),
             "{packed} nodes for {best}, cut into {parts:?} pods"
         );
+    }
+}
+
+fn node_pool(name: &str, families: &[&str]) -> karpenter::NodePool {
+    let test = LabelTest::Set(Operator::In, families.iter().map(|family| (*family).into()).collect());
+    karpenter::NodePool {
+        name: name.into(),
+        labels: [("pool".into(), name.into())].into(),
+        requirements: vec![NodeRequirement { key: "karpenter.k8s.aws/instance-family".into(), test }],
+        ..karpenter::NodePool::default()
+    }
+}
+
+fn hourly(supply: &Supply, packing: &Packing) -> f64 {
+    packing.nodes.iter().map(|node| supply.pools[node.pool].kinds[node.kind].price.hourly().unwrap()).sum()
+}
+
+#[test]
+fn karpenters_nodes_and_the_cheapest_mix_keep_every_constraint() {
+    let mut cheaper = 0;
+    for seed in 0..24 {
+        let mut rng = Rng::with_seed(seed);
+        let mut pools = [node_pool("a", &["c6i", "r6i"]), node_pool("b", &["m6a"])];
+        let most = Quantity::whole(rng.i64(4..80));
+        pools[1].limits.insert(Resource::CPU, most);
+        // The last has too many shapes of pod for the solver to take them one by one.
+        let count = if seed == 23 { 90 } else { rng.usize(2..7) };
+        let demands: Vec<Demand> = (0..count).map(|index| random_demand(&mut rng, index)).collect();
+        let sources = Sources { node_pools: &pools, region: Some("us-east-1"), ..Sources::default() };
+        let supply = Supply::new(sources, &demands).unwrap();
+        let today = fit(&demands, &supply).unwrap();
+        let best = cheapest(&demands, &supply, &today).best;
+        for (supply, packing) in [(&supply, &today), (&best.supply, &best.packing)] {
+            assert_sound(&demands, supply, packing, seed);
+            let limited = packing.nodes.iter().filter(|node| supply.pools[node.pool].name == "b");
+            let cores = limited.map(|node| supply.pools[node.pool].kinds[node.kind].capacity[&Resource::CPU]);
+            assert!(cores.sum::<Quantity>() <= most, "seed {seed}");
+        }
+        cheaper += usize::from(hourly(&best.supply, &best.packing) < hourly(&supply, &today));
+    }
+    assert!(cheaper >= 12, "{cheaper} of the mixes cost less");
+}
+
+fn on(machine: &str, demands: &[Demand]) -> Supply {
+    let machine = Machine { r#type: Some(machine.into()), ..Machine::default() };
+    let pools = vec![Pool { name: "main".into(), machine, owner: Owner::Autoscaler, ..Pool::default() }];
+    let capacities = [Capacity { cloud: Some(Cloud::Gke), pools, ..Capacity::default() }];
+    Supply::new(
+        Sources { capacities: &capacities, region: Some("us-central1"), ..Sources::default() },
+        demands,
+    )
+    .unwrap()
+}
+
+#[test]
+fn the_cheapest_type_is_the_one_that_trying_them_all_finds() {
+    for (cpu, memory, pods) in [(250, 6144, 12), (3100, 1024, 7), (100, 128, 150)] {
+        let demands = [Demand { requests: amounts(cpu, memory), pods: Some(pods), ..Demand::default() }];
+        let cost = |name: &str| {
+            let supply = on(name, &demands);
+            let packing = fit(&demands, &supply).unwrap();
+            if packing.unplaced.is_empty() { hourly(&supply, &packing) } else { f64::MAX }
+        };
+        let supply = on("n2-standard-16", &demands);
+        let best = cheapest(&demands, &supply, &fit(&demands, &supply).unwrap()).best;
+        let found = hourly(&best.supply, &best.packing);
+        let rivals = catalogue::types(Cloud::Gke).iter().filter(|other| {
+            let is_alike = other.arch == "amd64" && !other.has_devices() && !other.is_burstable();
+            is_alike && other.price("us-central1").is_some_and(|price| price.hourly <= found)
+        });
+        let least = rivals.map(|other| cost(other.name)).fold(f64::MAX, f64::min);
+        assert!((found - least).abs() < 1e-9, "{found} for {least}");
+        assert!((found - cost(&best.supply.pools[0].machine)).abs() < 1e-9);
     }
 }

@@ -61,7 +61,13 @@ pub(crate) const REPORTING: [Kind; 4] = [
     cluster_wide("scheduling.k8s.io", "PriorityClass", "priorityclasses"),
 ];
 
-pub(crate) const NODE: Kind = cluster_wide("", "Node", "nodes");
+/// The nodes that a cluster has, and those that Karpenter may add.
+pub(crate) const NODES: [Kind; 4] = [
+    cluster_wide("", "Node", "nodes"),
+    cluster_wide("karpenter.sh", "NodePool", "nodepools"),
+    cluster_wide("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
+    cluster_wide("eks.amazonaws.com", "NodeClass", "nodeclasses"),
+];
 
 /// Kubernetes's own controllers of pods.
 pub(crate) const CONTROLLERS: [Kind; 7] = [

@@ -119,7 +119,7 @@ impl NodeChoice {
 }
 
 impl NodeRequirement {
-    fn holds(&self, labels: &Labels) -> bool {
+    pub fn holds(&self, labels: &Labels) -> bool {
         let value = labels.get(&self.key).map(CompactString::as_str);
         let number = || value?.parse::<i64>().ok();
         match &self.test {

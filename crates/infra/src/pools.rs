@@ -1,6 +1,6 @@
 //! What the resource types that hold node pools have in common.
 
-use plimsoll_capacity::{Bounds, Cloud, Given, Machine, Owner, Pool};
+use plimsoll_capacity::{Billing, Bounds, Cloud, Given, Machine, Owner, Pool};
 use plimsoll_core::{Effect, Taint};
 
 use crate::value::{Unknown, Value};
@@ -150,4 +150,8 @@ pub(crate) fn taints(value: &Value) -> Vec<Taint> {
 
 pub(crate) fn machine(name: &Value) -> Machine {
     Machine { r#type: name.text(), ..Machine::default() }
+}
+
+pub(crate) fn billing(is_spot: bool) -> Billing {
+    Billing { is_spot, ..Billing::default() }
 }

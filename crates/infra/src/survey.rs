@@ -172,6 +172,8 @@ impl<'s> Survey<'s> {
             span: declaration.span,
             dialect: Dialect::Configuration,
             cloud: Some(cloud),
+            region: declaration.get("location").or(declaration.get("region")).text(),
+            is_autopilot: declaration.get("enable_autopilot").is_true(),
             ..Capacity::default()
         };
         self.clusters.push(Cluster {

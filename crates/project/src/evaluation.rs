@@ -3,6 +3,7 @@
 use plimsoll_base::Unread;
 use plimsoll_capacity::Capacity;
 use plimsoll_capacity::fit::NodeKind;
+use plimsoll_capacity::karpenter::NodePool;
 use plimsoll_core::autoscaler::HorizontalScaler;
 use plimsoll_core::quota_use::QuotaUse;
 use plimsoll_core::scenario::Scenario;
@@ -46,6 +47,9 @@ pub struct Evaluation {
     /// From the input and from its context alike.
     pub capacities: Vec<Capacity>,
     pub nodes: Vec<NodeKind>,
+    pub node_pools: Vec<NodePool>,
+    /// From [`crate::Options::region`].
+    pub region: Option<String>,
     pub unread: Vec<Unread>,
     /// The ids of the sources that do not wholly parse.
     pub(crate) broken: Vec<u32>,
@@ -123,6 +127,8 @@ pub struct Cluster<'a> {
     pub quotas: Vec<QuotaUse>,
     pub capacities: Vec<Capacity>,
     pub nodes: &'a [NodeKind],
+    pub node_pools: Vec<NodePool>,
+    pub region: Option<&'a str>,
 }
 
 impl Evaluation {
@@ -132,6 +138,8 @@ impl Evaluation {
             quotas: self.quotas.clone(),
             capacities: self.capacities.clone(),
             nodes: &self.nodes,
+            node_pools: self.node_pools.clone(),
+            region: self.region.as_deref(),
         }
     }
 }

@@ -21,6 +21,8 @@ pub struct Options {
     pub deny: Vec<Code>,
     /// Of several clusters in the input, the one whose pools count.
     pub cluster: Option<String>,
+    /// Whose prices apply, whatever the input says.
+    pub region: Option<String>,
     pub report: Report,
     pub edits: Edits,
     /// The edits are for the files behind each build, so they are kept as [`crate::Wanted`] sizes and not as text.
@@ -41,6 +43,7 @@ impl Default for Options {
             allow: Vec::new(),
             deny: Vec::new(),
             cluster: None,
+            region: None,
             report: Report::Everything,
             edits: Edits::None,
             edits_at_source: false,

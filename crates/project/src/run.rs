@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use plimsoll_base::Unread;
+use plimsoll_capacity::karpenter::NodePool;
 use plimsoll_core::{Code, Finding};
 
 use crate::evaluation::{Cluster, Edited, Evaluation};
@@ -46,6 +47,9 @@ impl Run {
             all.workloads.extend(&other.workloads);
             all.quotas.extend_from_slice(&other.quotas);
             all.capacities.extend(other.capacities.iter().filter(|new| known.insert(new.span)).cloned());
+            let is_new = |new: &&NodePool| !all.node_pools.iter().any(|known| known.name == new.name);
+            let new: Vec<_> = other.node_pools.iter().filter(is_new).cloned().collect();
+            all.node_pools.extend(new);
             if other.nodes.len() > all.nodes.len() {
                 all.nodes = &other.nodes;
             }

@@ -1,10 +1,9 @@
 //! The nodes opened so far, and the bounds on opening more.
 
 use plimsoll_core::placement::HostPort;
-use plimsoll_core::{Quantity, Resource};
 
 use super::MAX_NODES;
-use super::model::{Model, Vector, clashes, fits, take};
+use super::model::{Limit, Model, Vector, clashes, fits, take};
 use super::topology::Topology;
 
 pub(super) struct Node<'a> {
@@ -17,15 +16,8 @@ pub(super) struct Node<'a> {
 /// Why no more nodes of a kind can be opened.
 pub(super) enum Bound<'a> {
     Pool(u64),
-    Cluster(&'a Resource, Quantity),
+    Limit(&'a Limit),
     Nodes,
-}
-
-struct Limit {
-    name: Resource,
-    min: Option<Quantity>,
-    max: Option<Quantity>,
-    used: Quantity,
 }
 
 pub(super) struct Cluster<'a> {
@@ -37,13 +29,13 @@ pub(super) struct Cluster<'a> {
     /// Each group's pods that have no node yet.
     pub left: Vec<u64>,
     pool_sizes: Vec<u64>,
-    limits: Vec<Limit>,
+    /// Towards each of the model's limits.
+    counted: Vec<u64>,
 }
 
 impl<'a> Cluster<'a> {
     /// With the nodes that exist, each pool's minimum spread over its zones, and at least `counts` of each kind.
     pub(super) fn new(model: &'a Model<'a>, topology: Topology<'a>, counts: &[usize]) -> Self {
-        let limits = model.supply.limits.iter();
         let mut cluster = Self {
             model,
             topology,
@@ -51,14 +43,7 @@ impl<'a> Cluster<'a> {
             by_kind: vec![Vec::new(); model.kinds.len()],
             left: model.demands.iter().map(|demand| demand.pods.unwrap_or(0)).collect(),
             pool_sizes: vec![0; model.supply.pools.len()],
-            limits: limits
-                .map(|(name, bounds)| Limit {
-                    name: Resource::new(name),
-                    min: bounds.min.get(),
-                    max: bounds.max.get(),
-                    used: Quantity::ZERO,
-                })
-                .collect(),
+            counted: vec![0; model.limits.len()],
         };
         let wanted: Vec<u64> = model
             .kinds
@@ -88,27 +73,78 @@ impl<'a> Cluster<'a> {
 
     pub(super) fn bound(&self, kind: usize) -> Option<Bound<'_>> {
         let kind = &self.model.kinds[kind];
-        let exceeds = |limit: &'_ Limit| {
-            limit
-                .max
-                .zip(kind.node.capacity.get(&limit.name))
-                .is_some_and(|(max, each)| limit.used + *each > max)
+        let exceeds = |(limit, each): &&(usize, u64)| {
+            self.counted[*limit].saturating_add(*each) > self.model.limits[*limit].most
         };
         match self.model.supply.pools[kind.pool].max {
             Some(max) if self.pool_sizes[kind.pool] >= max => Some(Bound::Pool(max)),
             _ if self.nodes.len() as u64 >= MAX_NODES => Some(Bound::Nodes),
-            _ => self
-                .limits
-                .iter()
-                .find(|limit| exceeds(limit))
-                .and_then(|limit| Some(Bound::Cluster(&limit.name, limit.max?))),
+            _ => kind.counted.iter().find(exceeds).map(|(limit, _)| Bound::Limit(&self.model.limits[*limit])),
         }
     }
 
-    /// Of the kinds that can grow and pass `is_wanted`, the one with the fewest nodes in each pool.
+    /// Whether the limits allow a node to be of another kind.
+    pub(super) fn may_become(&self, node: usize, kind: usize) -> bool {
+        let now = &self.model.kinds[self.nodes[node].kind].counted;
+        self.model.kinds[kind].counted.iter().all(|(limit, each)| {
+            let own = now.iter().find(|(known, _)| known == limit).map_or(0, |(_, own)| *own);
+            *each <= own || self.counted[*limit].saturating_add(each - own) <= self.model.limits[*limit].most
+        })
+    }
+
+    /// Makes a node another kind of its pool, which has room for its pods.
+    pub(super) fn retype(&mut self, index: usize, to: usize) {
+        let from = self.nodes[index].kind;
+        if from == to {
+            return;
+        }
+        let (used, node) = (self.used(index), &mut self.nodes[index]);
+        let (old, new) = (&self.model.kinds[from], &self.model.kinds[to]);
+        node.kind = to;
+        node.free.clone_from(&new.room);
+        take(&mut node.free, &used);
+        node.pods.splice(..old.daemons.len(), new.daemons.iter().map(|daemon| (*daemon, 1)));
+        node.ports.splice(..old.daemon_ports.len(), new.daemon_ports.iter().copied());
+        old.counted
+            .iter()
+            .for_each(|(limit, each)| self.counted[*limit] = self.counted[*limit].saturating_sub(*each));
+        new.counted
+            .iter()
+            .for_each(|(limit, each)| self.counted[*limit] = self.counted[*limit].saturating_add(*each));
+        if let Some(position) = self.by_kind[from].iter().rposition(|node| *node == index) {
+            self.by_kind[from].remove(position);
+        }
+        self.by_kind[to].push(index);
+    }
+
+    /// What a node's pods need, without its DaemonSets.
+    pub(super) fn used(&self, node: usize) -> Vector {
+        let node = &self.nodes[node];
+        self.model.kinds[node.kind].room.iter().zip(&node.free).map(|(room, free)| room - free).collect()
+    }
+
+    /// Whether the labels, taints and DaemonSets of this kind allow the group's pods.
+    pub(super) fn admits(&self, group: usize, kind: usize) -> bool {
+        let own = &self.model.kinds[kind];
+        self.model.groups[group].allowed[kind]
+            && !clashes(&self.model.demands[group].placement.host_ports, &own.daemon_ports)
+            && !(self.topology.binds(group)
+                && own.daemons.iter().any(|daemon| self.topology.repels_daemon(group, *daemon)))
+    }
+
+    /// The same, and it has room for one.
+    pub(super) fn welcomes(&self, group: usize, kind: usize) -> bool {
+        self.admits(group, kind) && fits(&self.model.groups[group].need, &self.model.kinds[kind].room)
+    }
+
+    /// Of the kinds that can grow and pass `is_wanted`, the one with the fewest nodes in each pool but Karpenter's.
     pub(super) fn openable(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        let pools = self.model.supply.pools.iter().zip(&self.model.pools).zip(&self.pool_sizes);
+        let growing = pools
+            .filter(|((pool, _), size)| !pool.is_karpenters() && pool.max.is_none_or(|max| **size < max));
+        let kinds = growing.flat_map(|((_, kinds), _)| kinds.clone());
         let mut kinds: Vec<usize> =
-            (0..self.by_kind.len()).filter(|kind| is_wanted(*kind) && self.bound(*kind).is_none()).collect();
+            kinds.filter(|kind| is_wanted(*kind) && self.bound(*kind).is_none()).collect();
         kinds.sort_by_key(|kind| (self.model.kinds[*kind].pool, self.by_kind[*kind].len()));
         kinds.dedup_by_key(|kind| self.model.kinds[*kind].pool);
         kinds
@@ -116,9 +152,9 @@ impl<'a> Cluster<'a> {
 
     pub(super) fn open(&mut self, index: usize) -> usize {
         let (kind, node) = (&self.model.kinds[index], self.nodes.len());
-        for limit in &mut self.limits {
-            limit.used = limit.used + kind.node.capacity.get(&limit.name).copied().unwrap_or_default();
-        }
+        kind.counted
+            .iter()
+            .for_each(|(limit, each)| self.counted[*limit] = self.counted[*limit].saturating_add(*each));
         kind.daemons.iter().for_each(|daemon| self.topology.record(*daemon, node, index));
         let pods = kind.daemons.iter().map(|daemon| (*daemon, 1)).collect();
         self.nodes.push(Node {
@@ -134,14 +170,11 @@ impl<'a> Cluster<'a> {
 
     /// Opens nodes until the cluster's minimums are met, or no pool that would help can grow.
     pub(super) fn meet_minimums(&mut self) {
-        for index in 0..self.limits.len() {
-            while self.limits[index].min > Some(self.limits[index].used) {
+        let model = self.model;
+        for (index, limit) in model.limits.iter().enumerate() {
+            while limit.min > self.counted[index] {
                 let helps = |kind: usize| {
-                    self.model.kinds[kind]
-                        .node
-                        .capacity
-                        .get(&self.limits[index].name)
-                        .is_some_and(|each| each.is_positive())
+                    model.kinds[kind].counted.iter().any(|(own, each)| *own == index && *each > 0)
                 };
                 let Some(kind) = self.openable(helps).first().copied() else { break };
                 self.open(kind);

@@ -3,18 +3,21 @@
 //! This is a packing: it may place pods in any order and on any node that the scheduler would
 //! allow. The real scheduler takes them as they come, and so can need more nodes.
 
+mod cheapest;
 mod cluster;
 mod fill;
+mod launch;
+mod mix;
 mod model;
 mod pack;
 mod reasons;
-mod reserve;
 mod supply;
 mod topology;
 
 use std::collections::BTreeSet;
 
-pub use supply::{Amounts, NodeKind, NodePool, Supply};
+pub use cheapest::{Cheapest, Packed, cheapest};
+pub use supply::{Amounts, INSTANCE_TYPE_LABEL, NodeKind, NodePool, Scaling, Sources, Supply, Terms};
 
 use plimsoll_core::placement::Placement;
 use plimsoll_core::{Labels, ObjectRef};
@@ -71,11 +74,11 @@ pub fn fit(demands: &[Demand], supply: &Supply) -> Result<Packing, TooLarge> {
     if supply.pools.iter().map(|pool| pool.min).fold(0, u64::saturating_add) > MAX_NODES {
         return Err(TooLarge::Nodes);
     }
-    Ok(pack::pack(&model::Model::new(demands, supply)))
+    Ok(pack::pack(&model::Model::new(demands, supply), pack::Effort::Full, launch::launch))
 }
 
 /// The node labels that any of these pods look at, but for the host's name as a place to spread over.
-pub fn label_keys(demands: &[Demand]) -> BTreeSet<&str> {
+fn label_keys(demands: &[Demand]) -> BTreeSet<&str> {
     let placements = demands.iter().map(|demand| &demand.placement);
     let terms = placements.clone().flat_map(|placement| {
         placement.anti_affinity.iter().chain(placement.spread.iter().map(|spread| &spread.term))

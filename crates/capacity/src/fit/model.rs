@@ -1,12 +1,13 @@
 //! The problem in whole numbers: what each pod needs, and what each kind of node has room for.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::rc::Rc;
 
 use plimsoll_core::placement::{HostPort, NodeChoice};
 use plimsoll_core::{Quantity, Resource};
 
-use super::{Amounts, Demand, NodeKind, Supply};
+use super::{Amounts, Demand, NodeKind, Scaling, Supply};
 
 /// One amount for each of the model's resources.
 pub(super) type Vector = Vec<u64>;
@@ -27,6 +28,20 @@ pub(super) struct Kind<'a> {
     pub daemon_ports: Vec<&'a HostPort>,
     /// DaemonSets that are meant for it and do not fit.
     pub misfits: Vec<usize>,
+    /// Karpenter chooses it for the pods.
+    pub is_chosen: bool,
+    /// The limits that it counts towards, each with how much.
+    pub counted: Vec<(usize, u64)>,
+}
+
+/// On the capacity of whole nodes, in the resource's [`unit`].
+pub(super) struct Limit {
+    pub name: Resource,
+    /// `None` for the whole cluster.
+    pub pool: Option<usize>,
+    pub min: u64,
+    pub max: Option<Quantity>,
+    pub most: u64,
 }
 
 pub(super) struct Group {
@@ -40,6 +55,9 @@ pub(super) struct Model<'a> {
     pub supply: &'a Supply,
     pub resources: Vec<Resource>,
     pub kinds: Vec<Kind<'a>>,
+    /// Each pool's kinds.
+    pub pools: Vec<Range<usize>>,
+    pub limits: Vec<Limit>,
     /// One for each demand.
     pub groups: Vec<Group>,
 }
@@ -85,6 +103,7 @@ impl<'a> Model<'a> {
             .flat_map(|(pool, known)| known.kinds.iter().enumerate().map(move |kind| (pool, kind)));
         // A disk's size is not part of a machine type, so unless it is given it sets no bound.
         let unstated = |name: &Resource| if name.as_str() == "ephemeral-storage" { u64::MAX } else { 0 };
+        let limits = limits(supply);
         let mut kinds: Vec<Kind> = nodes
             .map(|(pool, (position, node))| {
                 let (daemons, daemon_ports, misfits) = Default::default();
@@ -96,6 +115,8 @@ impl<'a> Model<'a> {
                     daemons,
                     daemon_ports,
                     misfits,
+                    is_chosen: supply.pools[pool].is_karpenters(),
+                    counted: counted(&limits, pool, node),
                 }
             })
             .collect();
@@ -127,7 +148,15 @@ impl<'a> Model<'a> {
                 }
             }
         }
-        Self { demands, supply, resources, kinds, groups }
+        // Karpenter launches no type that is too small for its DaemonSets.
+        for kind in kinds.iter_mut().filter(|kind| kind.is_chosen) {
+            if kind.misfits.iter().any(|daemon| !fits(&groups[*daemon].need, &kind.room)) {
+                kind.room[PODS] = 0;
+            }
+        }
+        let start = |pool: usize| kinds.partition_point(|kind| kind.pool < pool);
+        let pools = (0..supply.pools.len()).map(|pool| start(pool)..start(pool + 1)).collect();
+        Self { demands, supply, resources, kinds, pools, limits, groups }
     }
 
     /// Whether a new node of this kind could take one of the group's pods.
@@ -137,6 +166,31 @@ impl<'a> Model<'a> {
             && fits(&self.groups[group].need, room)
             && !clashes(&self.demands[group].placement.host_ports, daemon_ports)
     }
+}
+
+fn limits(supply: &Supply) -> Vec<Limit> {
+    let limit = |name: Resource, pool, min: Option<Quantity>, max: Option<Quantity>| {
+        let in_units = |amount: Quantity| amount.in_units(unit(&name));
+        Limit { min: min.map_or(0, in_units), most: max.map_or(u64::MAX, in_units), name, pool, max }
+    };
+    let stated = supply.limits.iter().filter(|(_, bounds)| !bounds.is_unset());
+    let mut all: Vec<Limit> = stated
+        .map(|(name, bounds)| limit(Resource::new(name), None, bounds.min.get(), bounds.max.get()))
+        .collect();
+    for (index, pool) in supply.pools.iter().enumerate() {
+        if let Scaling::Karpenter { limits, .. } = &pool.scaling {
+            all.extend(limits.iter().map(|(name, max)| limit(name.clone(), Some(index), None, Some(*max))));
+        }
+    }
+    all
+}
+
+fn counted(limits: &[Limit], pool: usize, node: &NodeKind) -> Vec<(usize, u64)> {
+    let own = limits.iter().enumerate().filter(|(_, limit)| limit.pool.is_none_or(|only| only == pool));
+    own.filter_map(|(index, limit)| {
+        Some((index, node.capacity.get(&limit.name)?.in_units(unit(&limit.name))))
+    })
+    .collect()
 }
 
 /// A part of a whole, for heuristics only.

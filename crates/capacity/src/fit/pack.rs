@@ -15,10 +15,26 @@ const MAX_TRIES: u64 = 200;
 const MAX_MISSES: u32 = 48;
 const MAX_ROUNDS: usize = 6;
 
-pub(super) fn pack(model: &Model) -> Packing {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effort {
+    /// One try at filling each node.
+    Quick,
+    Full,
+}
+
+/// `choose` gives nodes of Karpenter's pools to the pods that the others have no room for.
+pub(super) fn pack(model: &Model, effort: Effort, choose: fn(&mut Cluster)) -> Packing {
     let topology = Topology::new(model);
+    let round = |counts: &[usize]| {
+        let mut cluster = Cluster::new(model, topology.clone(), counts);
+        if model.kinds.iter().any(|kind| !kind.is_chosen) {
+            place(&mut cluster, effort);
+        }
+        cluster.meet_minimums();
+        cluster
+    };
     let mut counts = vec![0; model.kinds.len()];
-    let mut cluster = round(model, topology.clone(), &counts);
+    let mut cluster = round(&counts);
     // A new node is one more place to spread over, so such pods are placed again once the nodes are known.
     for _ in 1..MAX_ROUNDS {
         let opened: Vec<usize> = cluster.by_kind.iter().map(Vec::len).collect();
@@ -26,19 +42,21 @@ pub(super) fn pack(model: &Model) -> Packing {
             break;
         }
         counts = opened;
-        cluster = round(model, topology.clone(), &counts);
+        cluster = round(&counts);
     }
+    choose(&mut cluster);
     let unplaced = reasons::unplaced(&cluster);
-    let nodes = cluster.nodes.into_iter().map(|node| PackedNode {
-        pool: model.kinds[node.kind].pool,
-        kind: model.kinds[node.kind].position,
-        pods: node.pods,
+    let nodes = cluster.nodes.into_iter().filter_map(|node| {
+        let kind = &model.kinds[node.kind];
+        let is_needed = !kind.is_chosen || node.pods.len() > kind.daemons.len();
+        is_needed.then_some(PackedNode { pool: kind.pool, kind: kind.position, pods: node.pods })
     });
     Packing { nodes: nodes.collect(), unplaced }
 }
 
-fn round<'a>(model: &'a Model<'a>, topology: Topology<'a>, counts: &[usize]) -> Cluster<'a> {
-    let cluster = Cluster::new(model, topology, counts);
+/// Puts the pods that are left on the nodes that are open, and on new ones in any pool but Karpenter's.
+pub(super) fn place(cluster: &mut Cluster, effort: Effort) {
+    let model = cluster.model;
     let largest =
         [CPU, MEMORY].map(|index| model.kinds.iter().map(|kind| kind.room[index]).max().unwrap_or(1));
     let size = |group: usize| {
@@ -47,15 +65,14 @@ fn round<'a>(model: &'a Model<'a>, topology: Topology<'a>, counts: &[usize]) -> 
     // Pods with the fewest pools to choose from go first, or others would take their room.
     let mut tiers: BTreeMap<(usize, BTreeSet<usize>), Vec<usize>> = BTreeMap::new();
     for group in (0..model.groups.len()).filter(|group| cluster.left[*group] > 0) {
-        let pools: BTreeSet<usize> = (0..model.kinds.len())
-            .filter(|kind| model.suits(group, *kind))
-            .map(|kind| model.kinds[kind].pool)
-            .collect();
+        let suits = |pool: &usize| model.pools[*pool].clone().any(|kind| model.suits(group, kind));
+        let pools: BTreeSet<usize> = (0..model.pools.len()).filter(suits).collect();
         if !pools.is_empty() {
             tiers.entry((pools.len(), pools)).or_default().push(group);
         }
     }
-    let tries = (EFFORT / cluster.left.iter().sum::<u64>().max(1)).clamp(1, MAX_TRIES);
+    let tries = (EFFORT / cluster.left.iter().sum::<u64>().max(1))
+        .clamp(1, if effort == Effort::Full { MAX_TRIES } else { 1 });
     let mut packer = Packer { cluster, promising: VecDeque::new(), tries, dice: Dice::new() };
     for ((_, pools), mut groups) in tiers {
         groups.sort_by(|a, b| size(*b).total_cmp(&size(*a)));
@@ -74,19 +91,17 @@ fn round<'a>(model: &'a Model<'a>, topology: Topology<'a>, counts: &[usize]) -> 
             packer.place_one_by_one(group);
         }
     }
-    packer.cluster.meet_minimums();
-    packer.cluster
 }
 
-struct Packer<'a> {
-    cluster: Cluster<'a>,
+struct Packer<'c, 'a> {
+    cluster: &'c mut Cluster<'a>,
     /// Nodes that may still have room, the oldest last, each with how often it has had too little.
     promising: VecDeque<(usize, u32)>,
     tries: u64,
     dice: Dice,
 }
 
-impl Packer<'_> {
+impl Packer<'_, '_> {
     fn nodes_in(&self, pools: &BTreeSet<usize>) -> Vec<usize> {
         let kinds = self
             .cluster
@@ -142,12 +157,7 @@ impl Packer<'_> {
         let cluster = &self.cluster;
         let (model, next) = (cluster.model, cluster.nodes.len());
         let would_take = |kind: usize| {
-            model.suits(group, kind)
-                && cluster.topology.conflict(group, ceilings, next, kind).is_none()
-                && !model.kinds[kind]
-                    .daemons
-                    .iter()
-                    .any(|daemon| cluster.topology.repels_daemon(group, *daemon))
+            cluster.welcomes(group, kind) && cluster.topology.conflict(group, ceilings, next, kind).is_none()
         };
         let with_one = |kind: usize| {
             let mut free = model.kinds[kind].room.clone();

@@ -6,7 +6,7 @@ use plimsoll_core::text;
 
 use super::Unplaced;
 use super::cluster::{Bound, Cluster};
-use super::model::{Model, PODS, clashes, unit};
+use super::model::{Limit, Model, PODS, clashes, share, unit};
 use super::topology::Conflict;
 
 const NAMED_POOLS: usize = 4;
@@ -24,7 +24,8 @@ pub(super) fn unplaced(cluster: &Cluster) -> Vec<Unplaced> {
     let model = cluster.model;
     let mut unplaced = Vec::new();
     for (demand, pods) in cluster.left.iter().copied().enumerate().filter(|(_, pods)| *pods > 0) {
-        let obstacles: Vec<_> = (0..model.kinds.len()).map(|kind| obstacle(cluster, demand, kind)).collect();
+        let obstacles: Vec<_> =
+            (0..model.pools.len()).flat_map(|pool| obstacles(cluster, demand, pool)).collect();
         let furthest = obstacles.iter().map(|(stage, _)| *stage).max();
         let mut reasons: Vec<String> = obstacles
             .into_iter()
@@ -33,6 +34,10 @@ pub(super) fn unplaced(cluster: &Cluster) -> Vec<Unplaced> {
             .collect();
         reasons.dedup();
         reasons.truncate(NAMED_POOLS);
+        reasons.extend(model.supply.pools.iter().filter_map(|pool| pool.void.clone()).take(NAMED_POOLS));
+        reasons.extend(
+            model.pools.is_empty().then(|| "no Fargate profile selects it, and there is no pool".into()),
+        );
         unplaced.push(Unplaced { demand, pods, reason: reasons.join("; ") });
     }
     let mut daemons: BTreeMap<(usize, usize), Unplaced> = BTreeMap::new();
@@ -48,6 +53,34 @@ pub(super) fn unplaced(cluster: &Cluster) -> Vec<Unplaced> {
     }
     unplaced.extend(daemons.into_values());
     unplaced
+}
+
+/// A NodePool has many kinds, and the one that comes closest speaks for it.
+fn obstacles(cluster: &Cluster, group: usize, pool: usize) -> Vec<(Stage, String)> {
+    let (model, kinds) = (cluster.model, cluster.model.pools[pool].clone());
+    let (known, choice) = (&model.supply.pools[pool], &model.demands[group].placement.nodes);
+    if !known.is_karpenters() || kinds.is_empty() {
+        return kinds.map(|kind| obstacle(cluster, group, kind)).collect();
+    }
+    let mut suiting = kinds.clone().filter(|kind| model.suits(group, *kind));
+    let growing = suiting.clone().find(|kind| cluster.bound(*kind).is_none());
+    let reach = |kind: &usize| {
+        let parts =
+            model.kinds[*kind].room.iter().zip(&model.groups[group].need).filter(|(_, need)| **need > 0);
+        parts.map(|(room, need)| share(*room, *need)).fold(f64::MAX, f64::min)
+    };
+    let selected = || kinds.clone().filter(|kind| choice.selects(&model.kinds[*kind].node.labels));
+    let closest = growing
+        .or_else(|| suiting.next())
+        .or_else(|| selected().rev().max_by(|a, b| reach(a).total_cmp(&reach(b))));
+    if let Some(kind) = closest {
+        return vec![obstacle(cluster, group, kind)];
+    }
+    let is_offered = |key, value| known.kinds.iter().any(|kind| kind.labels.get(key) == Some(value));
+    let wish = choice.selector.iter().find(|(key, value)| !is_offered(*key, *value));
+    let wish = wish
+        .map_or("all the labels that it asks for".into(), |(key, value)| format!("the label {key}={value}"));
+    vec![(Stage::Labels, format!("NodePool {} allows no node with {wish}", known.name))]
 }
 
 fn obstacle(cluster: &Cluster, group: usize, index: usize) -> (Stage, String) {
@@ -74,13 +107,18 @@ fn obstacle(cluster: &Cluster, group: usize, index: usize) -> (Stage, String) {
         |conflict| if conflict == Conflict::Spread { "its topology spread" } else { "pod anti-affinity" };
     let bound = match cluster.bound(index) {
         Some(Bound::Pool(max)) => format!("pool {pool} is at its maximum of {max}"),
-        Some(Bound::Cluster(limit, max)) => {
+        Some(Bound::Limit(Limit { name: limit, pool: owner, max, .. })) => {
             let noun = match limit.as_str() {
                 "cpu" => "CPUs".into(),
                 "memory" => "of memory".into(),
+                name if owner.is_some() => name.into(),
                 gpus => format!("{gpus} GPUs"),
             };
-            format!("one more node would pass the cluster's limit of {} {noun}", limit.brief(max))
+            let whose = if owner.is_some() { format!("NodePool {pool}'s") } else { "the cluster's".into() };
+            format!(
+                "one more node would pass {whose} limit of {} {noun}",
+                limit.brief(max.unwrap_or_default())
+            )
         }
         Some(Bound::Nodes) => format!("Plimsoll stops at {}", text::count(super::MAX_NODES, "node")),
         None => {
@@ -121,9 +159,14 @@ fn shortfall(model: &Model, group: usize, kind: usize) -> Option<String> {
     } else {
         ""
     };
+    let offers = if kind.is_chosen {
+        format!("of the types that NodePool {pool} allows it, {} comes closest with", kind.node.machine)
+    } else {
+        format!("pool {pool} offers")
+    };
     Some(match resource.as_str() {
         _ if index == PODS => format!("pool {pool} has room for no pods{after}"),
-        "memory" => format!("needs {needed}; pool {pool} offers {offered}{after}"),
-        name => format!("needs {needed} {name}; pool {pool} offers {offered}{after}"),
+        "memory" => format!("needs {needed}; {offers} {offered}{after}"),
+        name => format!("needs {needed} {name}; {offers} {offered}{after}"),
     })
 }

@@ -1,17 +1,19 @@
 //! Constraints between pods: required anti-affinity, and topology spread.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
-use plimsoll_core::placement::{HOSTNAME_LABEL, PodTerm, Spread};
+use plimsoll_core::placement::{HOSTNAME_LABEL, NodeChoice, PodTerm, Spread};
 use plimsoll_core::selector::Operator;
 
-use super::model::Model;
+use super::model::{Kind, Model};
 
 /// The pods that one selector matches, by the node or zone that they are in.
 #[derive(Clone, Default)]
 struct Tally {
     /// For each kind of node, the number of its label's value. `None` throughout if each node is a domain.
-    domains: Option<std::rc::Rc<[Option<usize>]>>,
+    domains: Option<Rc<[Option<usize>]>>,
     matching: HashMap<usize, u64>,
     /// The pods that have this as their anti-affinity.
     repelling: HashMap<usize, u64>,
@@ -41,6 +43,24 @@ pub(super) struct Topology<'a> {
     model: &'a Model<'a>,
     tallies: Vec<Tally>,
     ties: Vec<Ties<'a>>,
+    /// By kind.
+    places: Vec<usize>,
+    eligible: RefCell<HashMap<Eligibility<'a>, Rc<[usize]>>>,
+}
+
+/// A pod's choice of nodes, a spread's label, and whether that honours affinity and taints.
+type Eligibility<'a> = (&'a NodeChoice, &'a str, bool, bool);
+
+/// One value of a label that pods are counted by.
+pub(super) struct Domain {
+    numbers: Rc<[Option<usize>]>,
+    number: usize,
+}
+
+impl Domain {
+    pub(super) fn has(&self, kind: usize) -> bool {
+        self.numbers[kind] == Some(self.number)
+    }
 }
 
 /// Which constraint keeps a pod off a node.
@@ -73,7 +93,7 @@ impl<'a> Topology<'a> {
                 .iter()
                 .for_each(|(key, value)| by_label.entry((key, value)).or_default().push(index));
         }
-        let mut domains = HashMap::new();
+        let mut domains: HashMap<&str, Rc<[Option<usize>]>> = HashMap::new();
         let mut tallies = Vec::new();
         for (number, (term, repels)) in terms.into_iter().enumerate() {
             for group in candidates(term, &by_label).unwrap_or_else(|| (0..ties.len()).collect()) {
@@ -87,7 +107,18 @@ impl<'a> Topology<'a> {
                 .then(|| domains.entry(key).or_insert_with(|| number_values(model, key)).clone());
             tallies.push(Tally { domains, ..Tally::default() });
         }
-        Self { model, tallies, ties }
+        let mut known = HashMap::new();
+        let place = |kind: usize| {
+            let next = known.len();
+            *known.entry(domains.values().map(|numbers| numbers[kind]).collect::<Vec<_>>()).or_insert(next)
+        };
+        Self {
+            model,
+            tallies,
+            ties,
+            places: (0..model.kinds.len()).map(place).collect(),
+            eligible: RefCell::default(),
+        }
     }
 
     /// Whether where the group's pods may go depends on other pods.
@@ -108,32 +139,40 @@ impl<'a> Topology<'a> {
             .any(|(tally, _)| self.tallies[*tally].domains.is_none())
     }
 
+    /// Where a group's spread counts pods: kinds if each node is a domain, and else the domains' numbers.
+    fn eligible(&self, group: usize, tally: usize, spread: &'a Spread) -> Rc<[usize]> {
+        let (choice, numbers) = (&self.model.demands[group].placement.nodes, &self.tallies[tally].domains);
+        let key = (choice, spread.term.topology_key.as_str(), spread.honours_affinity, spread.honours_taints);
+        let counts = |(_, kind): &(usize, &Kind)| {
+            self.model.supply.pools[kind.pool].max != Some(0)
+                && (!spread.honours_affinity || choice.selects(&kind.node.labels))
+                && (!spread.honours_taints || choice.untolerated(&kind.node.taints).is_none())
+        };
+        let find = || {
+            let kinds = self.model.kinds.iter().enumerate().filter(counts).map(|(index, _)| index);
+            let places =
+                kinds.filter_map(|kind| numbers.as_ref().map_or(Some(kind), |numbers| numbers[kind]));
+            places.collect::<BTreeSet<_>>().into_iter().collect()
+        };
+        self.eligible.borrow_mut().entry(key).or_insert_with(find).clone()
+    }
+
     /// For each of the group's spreads, the most matching pods that a domain may have. `nodes` has each kind's nodes.
     pub(super) fn ceilings(&self, group: usize, nodes: &[Vec<usize>]) -> Vec<u64> {
-        let choice = &self.model.demands[group].placement.nodes;
-        let ceiling = |(tally, spread): &(usize, &Spread)| {
-            let tally = &self.tallies[*tally];
-            let counts = |(_, kind): &(usize, &super::model::Kind)| {
-                self.model.supply.pools[kind.pool].max != Some(0)
-                    && (!spread.honours_affinity || choice.selects(&kind.node.labels))
-                    && (!spread.honours_taints || choice.untolerated(&kind.node.taints).is_none())
-            };
-            let kinds = self.model.kinds.iter().enumerate().filter(counts).map(|(index, _)| index);
-            let (domains, least) = if let Some(numbers) = &tally.domains {
-                let zones: std::collections::BTreeSet<usize> =
-                    kinds.filter_map(|kind| numbers[kind]).collect();
-                (zones.len(), zones.iter().map(|zone| tally.count(*zone)).min())
+        let ceiling = |(number, spread): &(usize, &'a Spread)| {
+            let (tally, places) = (&self.tallies[*number], self.eligible(group, *number, spread));
+            let (domains, least) = if tally.domains.is_some() {
+                (places.len(), places.iter().map(|zone| tally.count(*zone)).min())
+            } else if places
+                .iter()
+                .any(|kind| self.model.kinds[*kind].is_chosen && self.model.suits(group, *kind))
+            {
+                // Karpenter counts on an empty node, because it can always make one.
+                (0, None)
             } else {
-                let domains = kinds.clone().map(|kind| nodes[kind].len()).sum();
-                let hosts = kinds.flat_map(|kind| &nodes[kind]);
-                (
-                    domains,
-                    if tally.matching.len() < domains {
-                        Some(0)
-                    } else {
-                        hosts.map(|host| tally.count(*host)).min()
-                    },
-                )
+                let domains = places.iter().map(|kind| nodes[*kind].len()).sum();
+                let counts = places.iter().flat_map(|kind| &nodes[*kind]).map(|host| tally.count(*host));
+                (domains, if tally.matching.len() < domains { Some(0) } else { counts.min() })
             };
             least
                 .filter(|_| domains as u64 >= spread.min_domains)
@@ -141,6 +180,71 @@ impl<'a> Topology<'a> {
                 .saturating_add(spread.max_skew)
         };
         self.ties[group].spreads.iter().map(ceiling).collect()
+    }
+
+    /// Equal for two kinds that are in the same domain of every label that pods are counted by.
+    pub(super) fn place_of(&self, kind: usize) -> usize {
+        self.places[kind]
+    }
+
+    /// Whether it matters which zone, or other such domain, the group's pods are in.
+    pub(super) fn is_counted_by_place(&self, group: usize) -> bool {
+        let ties = &self.ties[group];
+        let mut tallies =
+            ties.matched_by.iter().chain(&ties.repels).chain(ties.spreads.iter().map(|(tally, _)| tally));
+        tallies.any(|tally| self.tallies[*tally].domains.is_some())
+    }
+
+    /// Whether a spread keeps the group out of this kind's domain until others have caught up.
+    pub(super) fn is_held_back(&self, group: usize, ceilings: &[u64], kind: usize) -> bool {
+        self.ties[group].spreads.iter().zip(ceilings).any(|((tally, _), ceiling)| {
+            let tally = &self.tallies[*tally];
+            tally
+                .domains
+                .as_ref()
+                .and_then(|domains| domains[kind])
+                .is_some_and(|domain| tally.count(domain) >= *ceiling)
+        })
+    }
+
+    /// The tallies that count the group's own pods against it, each with the most that a domain may be ahead.
+    fn own_limits(&self, group: usize) -> impl Iterator<Item = (&Tally, u64)> {
+        let ties = &self.ties[group];
+        let limits = ties
+            .repels
+            .iter()
+            .map(|tally| (*tally, 1))
+            .chain(ties.spreads.iter().map(|(tally, spread)| (*tally, spread.max_skew)));
+        limits
+            .filter(|(tally, _)| ties.matched_by.contains(tally))
+            .map(|(tally, most)| (&self.tallies[tally], most))
+    }
+
+    /// How many of the group's pods its own rules allow on one of Karpenter's nodes.
+    pub(super) fn most_per_node(&self, group: usize) -> u64 {
+        let on_hosts = self.own_limits(group).filter(|(tally, _)| tally.domains.is_none());
+        on_hosts.map(|(_, most)| most).min().unwrap_or(u64::MAX)
+    }
+
+    /// Shares `pods` out evenly to the domains of `kinds`, if the group has to keep apart in those.
+    pub(super) fn deal(
+        &self,
+        group: usize,
+        pods: u64,
+        kinds: impl Iterator<Item = usize>,
+    ) -> Option<Vec<(Domain, u64)>> {
+        let (tally, numbers) =
+            self.own_limits(group).find_map(|(tally, _)| Some((tally, tally.domains.as_ref()?)))?;
+        let domains: BTreeSet<usize> = kinds.filter_map(|kind| numbers[kind]).collect();
+        let mut shares: Vec<(usize, u64)> = domains.into_iter().map(|domain| (domain, 0)).collect();
+        // Groups start at different domains, so that no domain gets every odd pod.
+        let start = group.checked_rem(shares.len())?;
+        shares.rotate_left(start);
+        for _ in 0..pods {
+            shares.iter_mut().min_by_key(|(domain, share)| tally.count(*domain) + share)?.1 += 1;
+        }
+        let dealt = shares.into_iter().filter(|(_, share)| *share > 0);
+        Some(dealt.map(|(number, share)| (Domain { numbers: numbers.clone(), number }, share)).collect())
     }
 
     pub(super) fn conflict(
@@ -210,9 +314,9 @@ fn candidates<'a>(
     Some(groups)
 }
 
-fn number_values(model: &Model, key: &str) -> std::rc::Rc<[Option<usize>]> {
+fn number_values(model: &Model, key: &str) -> Rc<[Option<usize>]> {
     let mut numbers = HashMap::new();
-    let number = |kind: &super::model::Kind| {
+    let number = |kind: &Kind| {
         let next = numbers.len();
         Some(*numbers.entry(kind.node.labels.get(key)?.clone()).or_insert(next))
     };

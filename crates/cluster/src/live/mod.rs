@@ -15,7 +15,7 @@ use reader::{Denied, Reader};
 use serde_json::Value;
 
 use crate::connect::{self, Target};
-use crate::kinds::{CONTROLLERS, Kind, NODE, POD, REPORTING, SIZE_RULE, SIZING};
+use crate::kinds::{CONTROLLERS, Kind, NODES, POD, REPORTING, SIZE_RULE, SIZING};
 use crate::limits::Size;
 use crate::text;
 
@@ -93,10 +93,12 @@ async fn read_all(reader: &Reader, query: &Query) -> Result<Reading, Error> {
         }
         Err(Denied(_)) => denied.push(crate::kinds::CRD.plural),
     }
-    if query.has_nodes {
-        match reader.list(NODE, None, |object| node(&object)).await? {
+    for kind in NODES.into_iter().filter(|_| query.has_nodes) {
+        match reader.list(kind, None, |object| node(kind, &object)).await? {
             Ok(nodes) => reading.context.extend(nodes),
-            Err(Denied(_)) => denied.push(NODE.plural),
+            // A server refuses before it looks for the kind, so this says nothing of Karpenter.
+            Err(Denied(_)) if kind != NODES[0] && !reading.has_karpenters_nodes() => {}
+            Err(Denied(_)) => denied.push(kind.plural),
         }
     }
     if query.has_workloads {
@@ -126,6 +128,12 @@ async fn read_all(reader: &Reader, query: &Query) -> Result<Reading, Error> {
 }
 
 impl Reading {
+    fn has_karpenters_nodes(&self) -> bool {
+        self.context
+            .iter()
+            .any(|node| node.value["metadata"]["labels"].get("karpenter.sh/nodepool").is_some())
+    }
+
     /// Leaves out what is invalid, as the operator does. Each manifest comes with the time of its creation.
     fn add_context(&mut self, kind: Kind, mut manifests: Vec<(Option<Time>, Manifest)>) {
         if kind == SIZE_RULE {
@@ -168,11 +176,13 @@ fn manifest(kind: Kind, object: &kube::api::DynamicObject) -> Manifest {
     }
 }
 
-/// A Node's size is in its status, which other manifests are without.
-fn node(object: &kube::api::DynamicObject) -> Manifest {
-    let mut node = manifest(NODE, object);
-    for key in ["capacity", "allocatable"] {
-        node.value["status"][key] = object.data["status"][key].clone();
+/// A Node's size and a node class's zones are in their status, which other manifests are without.
+fn node(kind: Kind, object: &kube::api::DynamicObject) -> Manifest {
+    let mut node = manifest(kind, object);
+    for key in ["capacity", "allocatable", "subnets"] {
+        if let Some(value) = object.data["status"].get(key) {
+            node.value["status"][key] = value.clone();
+        }
     }
     node
 }

@@ -146,6 +146,13 @@ super::codes! {
     /// Terraform files, or pass the cluster's Nodes with `--live`.
     UnknownMachine = Error "unknown-machine",
 
+    /// A pod requests nearly all of a machine's nominal memory.
+    ///
+    /// The kernel keeps some, and the kubelet holds back 100Mi by default, so the pod may never be
+    /// scheduled. `fit` reports it for your own machines, of which it reserves nothing. Request less,
+    /// or give the pool's `machine.allocatable`.
+    FillsNominalMemory = Warning "fills-nominal-memory",
+
     /// One of Plimsoll's own objects is not valid.
     ///
     /// Nothing runs with an invalid rule, and the exit status is 2. Unknown keys, `null` and empty

@@ -4,7 +4,7 @@ use plimsoll_capacity::{Bounds, Cloud, Owner, Pool};
 use plimsoll_core::Taint;
 
 use super::Provider;
-use crate::pools::{Needs, PoolType, Reading, bounds, machine};
+use crate::pools::{Needs, PoolType, Reading, billing, bounds, machine};
 use crate::value::Value;
 
 const CLUSTER: &str = "azurerm_kubernetes_cluster";
@@ -32,13 +32,17 @@ pub(super) static PROVIDER: Provider = Provider {
         "enable_auto_scaling",
         "id",
         "kubernetes_cluster_id",
+        "location",
         "max_count",
         "max_pods",
         "min_count",
         "name",
+        "network_profile",
         "node_count",
         "node_labels",
         "node_taints",
+        "pod_subnet_id",
+        "priority",
         "vm_size",
         "zones",
     ],
@@ -46,7 +50,18 @@ pub(super) static PROVIDER: Provider = Provider {
     module: None,
 };
 
-fn pool(pool: &Value, _: &Value) -> Reading {
+/// Without an overlay or a subnet of their own, pods take addresses from the nodes' subnet, and fewer are allowed.
+fn default_max_pods(pool: &Value, cluster: &Value) -> Option<u64> {
+    let network = cluster.get("network_profile");
+    match network.get("network_plugin").text()?.as_str() {
+        "kubenet" => Some(110),
+        "azure" if !pool.get("pod_subnet_id").is_null() => Some(110),
+        "azure" if network.get("network_plugin_mode").is_null() => Some(30),
+        _ => None,
+    }
+}
+
+fn pool(pool: &Value, cluster: &Value) -> Reading {
     let is_autoscaled = pool.get("auto_scaling_enabled").or(pool.get("enable_auto_scaling"));
     let (owner, bounds) = match is_autoscaled.flag().or_value(false).get() {
         Some(true) => (Owner::Autoscaler, bounds(pool, "min_count", "max_count")),
@@ -70,7 +85,14 @@ fn pool(pool: &Value, _: &Value) -> Reading {
         zones: pool.get("zones").texts(),
         labels: pool.get("node_labels").labels(),
         taints: taints.iter().filter_map(|text| Taint::parse(text)).collect(),
-        max_pods: pool.get("max_pods").count().get().filter(|pods| *pods > 0),
+        max_pods: pool
+            .get("max_pods")
+            .count()
+            .get()
+            .filter(|pods| *pods > 0)
+            .or_else(|| default_max_pods(pool, cluster)),
+        region: cluster.get("location").text(),
+        billing: billing(pool.get("priority").text().is_some_and(|priority| priority == "Spot")),
         ..Pool::default()
     };
     Reading { needs, ..Reading::new(pool) }

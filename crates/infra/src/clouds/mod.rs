@@ -80,6 +80,6 @@ pub(crate) fn is_module_argument(name: &str) -> bool {
 /// Whether a resource of this type is a pool, a cluster or an add-on.
 pub(crate) fn is_read(r#type: &str) -> bool {
     pool_type(r#type).is_some()
-        || [eks::ADDON, oke::ADDON].contains(&r#type)
+        || [eks::ADDON, eks::FARGATE_PROFILE, oke::ADDON].contains(&r#type)
         || ALL.iter().any(|provider| provider.cluster_type == r#type)
 }

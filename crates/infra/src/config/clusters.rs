@@ -8,6 +8,7 @@ use super::resets::Users;
 use super::walk::{KnownCall, Walk};
 use super::{remote, resets};
 use crate::clouds::{self, Part, eks, gke, oke};
+use crate::eval::Scope;
 use crate::pools::{PoolType, Reading};
 use crate::survey::{Gap, Resource, Survey};
 use crate::value::Value;
@@ -43,6 +44,14 @@ pub(super) fn read(survey: &mut Survey, walk: &Walk, is_library: bool) {
         let value = &resource.instance.value;
         if resource.r#type() == eks::ADDON {
             addons::check(survey, &value.get("addon_name"), value);
+        } else if resource.r#type() == eks::FARGATE_PROFILE {
+            let (cluster, address) = (value.get("cluster_name"), &resource.instance.address);
+            if let Some(condition) = resource.condition {
+                survey.gaps.extend(Gap::of_instances(value.span, address, condition));
+            } else {
+                let cluster = survey.cluster_of(Cloud::Eks, &cluster, address);
+                eks::add_fargate_selectors(survey, cluster, &value.get("selector"), value.span);
+            }
         } else if remote::is_other_pool(resource.r#type()) {
             let (reason, help) = (
                 "Plimsoll does not know this provider's pools".into(),
@@ -189,4 +198,12 @@ fn pools(
     if let Some(condition) = resource.condition {
         withdraw(survey, cluster, before, condition, address, value.span);
     }
+}
+
+/// That of the aws provider without an alias, which resources take unless they name another.
+pub(super) fn aws_region<'a>(scope: &'a Scope<'a>) -> Option<String> {
+    let mut blocks = scope.module.definition("provider", &["aws"])?.layers.iter();
+    let (file, block) = blocks.rfind(|(_, block)| !block.body.has_attribute("alias"))?;
+    let region = &block.body.get_attribute("region")?.value;
+    scope.eval(file, region).text()
 }

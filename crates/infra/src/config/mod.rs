@@ -21,7 +21,7 @@ use std::path::PathBuf;
 pub use fix::edits;
 pub use input::{Input, Request, Setting, Settings, Syntax};
 use plimsoll_base::{Error, Place, Unread};
-use plimsoll_capacity::Capacity;
+use plimsoll_capacity::{Capacity, Cloud};
 use plimsoll_core::{Code, Finding, Span};
 pub use resize::{Resized, resize};
 use roots::Root;
@@ -122,7 +122,8 @@ impl Progress {
         let (values, mut survey) =
             (inputs.values.clone(), Survey::new(store, store.request.declared, root.is_sole));
         let mut walk = walk::Walk::default();
-        walk.module(&mut survey, Scope::root(&run, root.module, inputs), None);
+        let scope = Scope::root(&run, root.module, inputs);
+        walk.module(&mut survey, scope, None);
         let mut pods = pods::Pods::default();
         walk.resources().for_each(|resource| pods.read(&mut survey, resource, folder));
         clusters::read(&mut survey, &walk, root.may_be_library);
@@ -149,6 +150,9 @@ impl Progress {
             return self.found.errors.push(error.help(help));
         }
         for mut capacity in survey.clusters.into_iter().map(|it| it.capacity).filter(|it| !it.is_empty()) {
+            if capacity.cloud == Some(Cloud::Eks) && capacity.region.is_none() {
+                capacity.region = clusters::aws_region(scope);
+            }
             // It is shown if any of it is input.
             let mut places =
                 std::iter::once(capacity.span).chain(capacity.pools.iter().map(|pool| pool.span));

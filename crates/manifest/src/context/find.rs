@@ -71,7 +71,7 @@ impl Context {
 
     /// The objects whose pods were to come from another that is not there. Call it after the last `discover`.
     pub fn unread(&self) -> Vec<NotRead> {
-        self.links.unread()
+        self.links.unread().into_iter().chain(self.karpenter.unread.iter().cloned()).collect()
     }
 
     /// The autoscalers whose targets `discover` has not met. Unless the input `is_whole`, most may be elsewhere.

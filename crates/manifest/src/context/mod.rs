@@ -6,6 +6,7 @@ mod cluster_api;
 mod crds;
 mod find;
 mod folder_scoped;
+mod karpenter;
 mod links;
 mod nodes;
 mod own_kinds;
@@ -31,6 +32,7 @@ pub use own_kinds::is_files_only;
 pub use parts::{Parts, RuleSet};
 use plimsoll_capacity::Capacity;
 use plimsoll_capacity::fit::NodeKind;
+use plimsoll_capacity::karpenter::{AUTO_MODE_GROUP, AWS_GROUP, NodePool};
 use plimsoll_core::admission::{Admission, LimitRange, Quota, RuntimeClass};
 use plimsoll_core::autoscaler::{HorizontalScaler, VerticalScaler};
 use plimsoll_core::engine::WorkloadContext;
@@ -75,7 +77,7 @@ pub fn may_hold_context(text: &str) -> bool {
         let (word, rest) = value.split_at(value.bytes().take_while(u8::is_ascii_alphanumeric).count());
         // An alias, a tag, an escape or a value on the next line could be any kind.
         word.is_empty()
-            || word == "Cluster"
+            || ["Cluster", "Provisioner"].contains(&word)
             || rest.starts_with('\\')
             || links::may_link(word, text)
             || KINDS.iter().chain(&own_kinds::KINDS).any(|kind| word.contains(kind))
@@ -89,6 +91,8 @@ pub struct Context {
     pub rules: Rulebook,
     pub profiles: Profiles,
     pub nodes: Vec<NodeKind>,
+    pub node_pools: Vec<NodePool>,
+    karpenter: karpenter::Karpenter,
     /// Each with its `spec`, to tell a copy from a variant.
     injections: FolderScoped<CompactString, (Injection, Option<serde_json::Value>)>,
     /// In the order of the input, which is the order of their containers.
@@ -130,6 +134,7 @@ impl Context {
                 self.namespaces.add(object.id.name.clone(), labels(object.node.get("metadata")), object, home)
             }
             ("", "Node") => self.nodes.extend(nodes::node(object)),
+            (karpenter::GROUP | AWS_GROUP | AUTO_MODE_GROUP, _) => self.karpenter.add(object),
             ("node.k8s.io", "RuntimeClass") => {
                 self.runtime_classes.add(
                     object.id.name.clone(),
@@ -185,6 +190,7 @@ impl Context {
         self.rules.finish(command_line);
         self.profiles.finish();
         self.links.finish();
+        self.node_pools = self.karpenter.take_pools();
         self.budgets.finish();
         self.capacities.extend(std::mem::take(&mut self.provisioners).into_capacities(&self.capacities));
         self.capacities.extend(std::mem::take(&mut self.cluster_api).into_capacities());

@@ -18,22 +18,21 @@ pub(super) fn node(object: &Object) -> Option<NodeKind> {
             .collect()
     };
     let [capacity, allocatable] = ["status.capacity", "status.allocatable"].map(amounts);
-    let taint = |item: Node| {
-        let value = item.text_at("value").unwrap_or_default().into();
-        Some(Taint {
-            key: item.text_at("key")?.into(),
-            value,
-            effect: Effect::named(item.text_at("effect")?)?,
-        })
-    };
     let mut node = NodeKind {
         labels: labels(object.node.get("metadata")),
         taints: object.node.items_at("spec.taints").filter_map(taint).collect(),
         allocatable: if allocatable.is_empty() { capacity.clone() } else { allocatable },
         capacity,
         existing: Some(1),
+        ..NodeKind::default()
     };
     node.labels.entry(HOSTNAME_LABEL.into()).or_insert_with(|| object.id.name.clone());
     let is_cordoned = object.node.at("spec.unschedulable").and_then(Node::as_bool) == Some(true);
     (!is_cordoned && !node.allocatable.is_empty()).then_some(node)
+}
+
+pub(super) fn taint(item: Node) -> Option<Taint> {
+    let value =
+        item.get("value").and_then(Node::scalar).map(|value| value.to_text().into()).unwrap_or_default();
+    Some(Taint { key: item.text_at("key")?.into(), value, effect: Effect::named(item.text_at("effect")?)? })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use plimsoll_capacity::{Bounds, Capacity, Cloud, Dialect, Given, Machine, Owner, Pool, guard};
+use plimsoll_capacity::{Billing, Bounds, Capacity, Cloud, Dialect, Given, Machine, Owner, Pool, guard};
 use plimsoll_core::{Effect, Finding, Labels, Span, Taint, text};
 use plimsoll_yaml::Node;
 
@@ -143,6 +143,7 @@ fn eksctl(name: &str, span: Span, config: Node) -> Capacity {
     let own = config
         .items_at("nodeGroups")
         .map(|group| node_group(group, config, has_policy(group) || is_tagged(group)));
+    let selectors = config.items_at("fargateProfiles").flat_map(|profile| profile.items_at("selectors"));
     Capacity {
         name: name.into(),
         cluster: Some(name.into()),
@@ -150,6 +151,11 @@ fn eksctl(name: &str, span: Span, config: Node) -> Capacity {
         dialect: Dialect::Eksctl,
         cloud: Some(Cloud::Eks),
         pools: managed.chain(own).collect(),
+        region: config
+            .text_at("metadata.region")
+            .filter(|name| !text::is_placeholder(name))
+            .map(String::from),
+        fargate: selectors.filter_map(|selector| plimsoll_yaml::decode(selector).ok()).collect(),
         ..Capacity::default()
     }
 }
@@ -178,6 +184,7 @@ fn node_group(group: Node, config: Node, is_autoscaled: bool) -> Pool {
         size: desired.or(min),
         bounds,
         zones: zones(group, config),
+        billing: Billing { is_spot: is_on(group, "spot"), ..Billing::default() },
         labels: labels(group, "labels"),
         taints: as_list.chain(as_map).collect(),
         max_pods: count(group.get("maxPodsPerNode")).get().filter(|pods| *pods > 0),

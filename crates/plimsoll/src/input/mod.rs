@@ -66,6 +66,10 @@ pub(crate) struct InputArgs {
     #[arg(long, value_name = "NAME")]
     pub cluster: Option<String>,
 
+    /// The region whose list prices apply, such as us-east-1 [default: as the input says]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub region: Option<String>,
+
     #[command(flatten)]
     pub terraform: TerraformArgs,
 
@@ -88,6 +92,7 @@ impl InputArgs {
             default: self.default.clone(),
             addon: self.addon,
             cluster: self.cluster.clone(),
+            region: self.region.clone(),
             allow: self.allow.clone(),
             deny: Code::ALL.iter().copied().filter(|code| self.deny.contains(&Deny::Code(*code))).collect(),
             ..Options::default()

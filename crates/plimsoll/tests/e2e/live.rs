@@ -21,12 +21,38 @@ fn live_reads_a_cluster() {
     ];
     cluster.kubectl("create -n shop -f -", &shop.concat()).exits(0);
     cluster.awaits("-n shop pods", "/items/0/kind", "Pod");
+    karpenters_pools_are_read(&cluster);
     the_manuals_commands_run(&cluster);
     each_pod_counts_once_across_pages(&cluster);
     plan_says_how_each_change_lands(&cluster);
     the_cluster_is_context_for_files(&cluster);
     the_default_priority_class_counts_for_quotas(&cluster);
     a_user_without_access_is_told_so(&cluster);
+}
+
+/// The definitions are stand-ins that take any content.
+fn karpenters_pools_are_read(cluster: &Cluster) {
+    for (group, kind, plural) in
+        [("karpenter.sh", "NodePool", "nodepools"), ("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses")]
+    {
+        let schema =
+            json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let spec = json!({"group": group, "scope": "Cluster", "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}]});
+        let name = format!("{plural}.{group}");
+        cluster.apply(&object(
+            "apiextensions.k8s.io/v1",
+            "CustomResourceDefinition",
+            &name,
+            spec.to_string().strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap(),
+        ));
+        cluster.kubectl(&format!("wait --for=condition=Established crd/{name}"), "").exits(0);
+    }
+    let pools = std::fs::read_to_string(repository().join("examples/karpenter/nodes.yaml")).unwrap();
+    cluster.apply(&pools.replace("---", "status: {subnets: [{zone: us-east-2a}]}\n---"));
+    let fit = cluster.plimsoll("fit --live -n shop --format json", "").exits(0).json();
+    assert_eq!((&fit["pools"][0]["name"], &fit["pools"][0]["nodes"]), (&json!("general"), &json!(1)));
+    assert_eq!(fit["prices"]["region"], "us-east-2");
 }
 
 fn the_manuals_commands_run(cluster: &Cluster) {

@@ -10,6 +10,7 @@ use std::collections::HashSet;
 
 use pairs::pairs;
 use plimsoll_base::Unread;
+use plimsoll_capacity::Money;
 use plimsoll_core::Totals;
 use plimsoll_core::scenario::Scenario;
 pub use read::{Sides, sides};
@@ -47,6 +48,8 @@ pub struct Summary {
     pub per_node: Option<Sum>,
     /// `None` also without pools.
     pub nodes: Option<u64>,
+    /// `None` also if a price is not known.
+    pub monthly_cost: Option<Money>,
     pub fits: Option<bool>,
     /// Why some pods do not fit.
     #[serde(skip)]
@@ -220,6 +223,7 @@ pub(crate) fn summary(cluster: &Cluster) -> Summary {
         requests: Some(totals.replicated.requests),
         per_node: Some(totals.per_node),
         nodes: fit.as_ref().map(crate::fit::Report::nodes),
+        monthly_cost: fit.as_ref().and_then(|fit| fit.bill.monthly_cost),
         fits: fit.as_ref().and_then(|fit| fit.fits),
         unplaced: unplaced
             .chain(quotas.map(|quota| format!("{}: {} is exceeded", quota.object, quota.key)))

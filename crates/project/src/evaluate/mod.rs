@@ -125,6 +125,8 @@ fn environment(
         instance_profiles: profiles.cloned().collect(),
         capacities: context.capacities,
         nodes: context.nodes,
+        node_pools: context.node_pools,
+        region: options.region.clone(),
         ..outcome.evaluation
     };
     Ok(outcome)

@@ -1,13 +1,13 @@
-//! What is known only once the nodes are: quotas on DaemonSets, and rollouts that cannot finish.
+//! What is known only once the nodes are: quotas on DaemonSets, stuck rollouts, and pods as large as a machine.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use plimsoll_capacity::fit::{self, Demand, Packing, Supply};
 use plimsoll_core::placement::HOSTNAME_LABEL;
 use plimsoll_core::quota_use::QuotaUse;
 use plimsoll_core::scenario::Scenario;
 use plimsoll_core::strategy::UpdateStrategy;
-use plimsoll_core::{Code, Finding, ObjectRef};
+use plimsoll_core::{Code, Finding, ObjectRef, Quantity, Resource};
 
 use crate::evaluation::Evaluated;
 
@@ -68,4 +68,39 @@ pub(super) fn stuck_rollouts(
         Some(finding.note(left.reason).help("set `maxUnavailable: 1`, or allow one more node"))
     };
     workloads.iter().zip(demands).enumerate().filter_map(stuck).collect()
+}
+
+/// Pods that fit on the user's own machines only if those offer nearly all of their nominal memory.
+pub(super) fn whole_machines(
+    workloads: &[&Evaluated],
+    demands: &[Demand],
+    supply: &Supply,
+    packing: &Packing,
+) -> Vec<Finding> {
+    let mut found = BTreeMap::new();
+    for node in &packing.nodes {
+        let pool = &supply.pools[node.pool];
+        let nominal = pool.kinds[node.kind].allocatable.get(&Resource::MEMORY);
+        let Some(nominal) = nominal.filter(|_| pool.is_estimate && pool.terms.cloud.is_none()) else {
+            continue;
+        };
+        // As much as a cloud's machine loses, and the kubelet's default eviction threshold.
+        let likely = nominal.scaled(925, 1000) - Quantity::mebibytes(100);
+        for (index, _) in &node.pods {
+            let asked = demands[*index].requests.get(&Resource::MEMORY).filter(|asked| **asked > likely);
+            if let Some((each, asked)) = workloads.get(*index).zip(asked) {
+                found.entry(*index).or_insert_with(|| {
+                    let [asked, nominal] = [asked, nominal].map(|amount| Resource::MEMORY.brief(*amount));
+                    let message = format!(
+                        "it requests {asked}, and a node of pool {} offers less than its nominal {nominal}",
+                        pool.name
+                    );
+                    let finding = Finding::new(Code::FillsNominalMemory, each.workload.span, message);
+                    let help = "request less, or give the pool's `machine.allocatable` as a Node reports it";
+                    finding.about(&each.workload.object).help(help)
+                });
+            }
+        }
+    }
+    found.into_values().collect()
 }

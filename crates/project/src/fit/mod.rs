@@ -1,12 +1,17 @@
 //! Packs a cluster's pods onto its pools.
 
+mod by_pod;
+mod cheapest;
+mod cost;
 mod findings;
 mod report;
 
 use std::collections::BTreeSet;
 
+pub use cheapest::Cheapest;
+use cost::Bill;
 use plimsoll_base::Error;
-use plimsoll_capacity::fit::{self, Demand, Packing, Supply, TooLarge};
+use plimsoll_capacity::fit::{self, Demand, Packing, Sources, Supply, TooLarge};
 use plimsoll_core::scenario::Scenario;
 use plimsoll_core::{Finding, Pod, Replicas, Uncountable};
 pub use report::{Comparison, Limit, Pool, Report, Unplaced, fraction, requested};
@@ -50,17 +55,27 @@ impl Unknown {
 
 impl Cluster<'_> {
     pub fn fit(&self, scenario: Scenario) -> Result<Fit, Unknown> {
-        self.pack(scenario, |each| (each.pod(), each.is_refused.after))
+        self.pack(scenario, false, |each| (each.pod(), each.is_refused.after))
+    }
+
+    /// The steady pods, with the zone gone that leaves the most of them out.
+    pub fn fit_without_a_zone(&self) -> Result<Fit, Unknown> {
+        self.pack(Scenario::Steady, true, |each| (each.pod(), each.is_refused.after))
     }
 
     pub(crate) fn fit_without_rules(&self) -> Result<Fit, Unknown> {
-        self.pack(Scenario::Steady, |each| (each.sizing().before, each.is_refused.before))
+        self.pack(Scenario::Steady, false, |each| (each.sizing().before, each.is_refused.before))
     }
 
     /// `pod` gives a workload's pod, and whether the server refuses it.
-    fn pack(&self, scenario: Scenario, pod: fn(&Evaluated) -> (&Pod, bool)) -> Result<Fit, Unknown> {
+    fn pack(
+        &self,
+        scenario: Scenario,
+        loses_zone: bool,
+        pod: fn(&Evaluated) -> (&Pod, bool),
+    ) -> Result<Fit, Unknown> {
         self.countable().map_err(Unknown::Uncountable)?;
-        if self.capacities.is_empty() && self.nodes.is_empty() {
+        if self.capacities.is_empty() && self.nodes.is_empty() && self.node_pools.is_empty() {
             return Err(Unknown::NoPools);
         }
         let (mut demands, mut refused, mut not_modelled) = (Vec::new(), Vec::new(), BTreeSet::new());
@@ -90,6 +105,19 @@ impl Cluster<'_> {
                 pods: if is_known && !is_refused { replicas.count() } else { Some(0) },
             });
         }
+        let sources = Sources {
+            capacities: &self.capacities,
+            node_pools: &self.node_pools,
+            nodes: self.nodes,
+            region: self.region,
+        };
+        let mut supply = Supply::new(sources, &demands).map_err(Unknown::Pool)?;
+        if supply.pools.is_empty() && !self.bills_by_pod() {
+            return Err(Unknown::NoPools);
+        }
+        supply.admit(&mut demands);
+        let billed =
+            self.take_billed(&mut demands, |each| pod(each).0, supply.region.as_deref(), &mut refused);
         for (index, each) in self.workloads.iter().enumerate().filter(|_| scenario == Scenario::Rollout) {
             if let Some((all, old)) =
                 demands[index].pods.zip(each.pods(Scenario::Steady).count()).filter(|(all, old)| all > old)
@@ -98,33 +126,61 @@ impl Cluster<'_> {
                 add_surge(&mut demands, index, all - old);
             }
         }
-        let supply =
-            Supply::new(&self.capacities, self.nodes, &fit::label_keys(&demands)).map_err(Unknown::Pool)?;
-        if supply.pools.is_empty() {
-            return Err(Unknown::NoPools);
-        }
-        let packing = fit::fit(&demands, &supply).map_err(Unknown::TooLarge)?;
+        let worst = if loses_zone { worst_zone(&demands, &supply).map_err(Unknown::TooLarge)? } else { None };
+        let mut lost_zone = loses_zone.then(String::new);
+        let packing = match worst {
+            Some((zone, rest, packing)) => {
+                (lost_zone, supply) = (Some(zone), rest);
+                packing
+            }
+            None => fit::fit(&demands, &supply).map_err(Unknown::TooLarge)?,
+        };
         let mut quotas = self.quotas.clone();
         let mut findings = findings::count_daemons(&mut quotas, &demands, &packing, scenario);
-        if scenario == Scenario::Steady {
+        findings.extend(findings::whole_machines(&self.workloads, &demands, &supply, &packing));
+        if scenario == Scenario::Steady && !loses_zone {
             findings.extend(findings::stuck_rollouts(&self.workloads, &demands, &supply, &packing));
         }
-        let mut report = Report::new(scenario, &demands, &supply, &packing, quotas, refused);
+        let bill = Bill::new(&demands, &supply, &packing, &billed);
+        let mut report = Report::new(scenario, &demands, &supply, &packing, bill, quotas, refused);
+        if let Some(zone) = lost_zone {
+            report.lose(zone, &demands);
+        }
         report.not_modelled.extend(not_modelled);
         Ok(Fit { report, demands, supply, packing, findings })
     }
+}
 
-    /// Adds to `fit` the same pods on the pools' own machines, and on each of these, with no bounds.
-    pub fn compare(&self, fit: &mut Fit, machines: &[String]) -> Result<(), Unknown> {
-        let cloud = self.capacities.iter().find_map(|capacity| capacity.cloud);
+impl Fit {
+    /// Adds the same pods on the pools' own machines, and on each of these, with no bounds.
+    pub fn compare(&mut self, machines: &[String]) -> Result<(), Unknown> {
         let own = (!machines.is_empty()).then_some(None);
         for machine in own.into_iter().chain(machines.iter().map(|name| Some(name.as_str()))) {
-            let supply = fit.supply.rescaled(machine, cloud).map_err(Unknown::Pool)?;
-            let packing = fit::fit(&fit.demands, &supply).map_err(Unknown::TooLarge)?;
-            fit.report.comparison.push(Comparison::new(machine, &fit.demands, &supply, &packing));
+            let supply = self.supply.rescaled(machine).map_err(Unknown::Pool)?;
+            let packing = fit::fit(&self.demands, &supply).map_err(Unknown::TooLarge)?;
+            self.report.comparison.push(Comparison::new(machine, &self.demands, &supply, &packing));
         }
         Ok(())
     }
+}
+
+/// The zone whose loss leaves the most pods out, or else the fewest nodes to grow by.
+fn worst_zone(demands: &[Demand], supply: &Supply) -> Result<Option<(String, Supply, Packing)>, TooLarge> {
+    let harm = |(_, supply, packing): &(String, Supply, Packing)| {
+        let room =
+            supply.pools.iter().map(|pool| pool.max.unwrap_or(fit::MAX_NODES)).fold(0, u64::saturating_add);
+        (packing.unplaced.iter().map(|left| left.pods).sum::<u64>(), std::cmp::Reverse(room))
+    };
+    let mut worst = None;
+    for zone in supply.zones() {
+        let rest = supply.without_zone(zone);
+        let packing = fit::fit(demands, &rest)?;
+        let outcome = (zone.into(), rest, packing);
+        if worst.as_ref().is_none_or(|worst| harm(&outcome) > harm(worst)) {
+            worst = Some(outcome);
+        }
+    }
+    Ok(worst)
 }
 
 /// Adds pods of a new revision. They are a demand of their own only where a term tells revisions apart.

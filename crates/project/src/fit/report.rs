@@ -1,17 +1,33 @@
 //! A packing, summed up by pool. Every format prints this.
 
-use plimsoll_capacity::fit::{Amounts, Demand, NodePool, PackedNode, Packing, Supply};
+use std::collections::BTreeMap;
+
+use plimsoll_capacity::Money;
+use plimsoll_capacity::fit::{Amounts, Demand, NodeKind, NodePool, PackedNode, Packing, Supply};
+use plimsoll_core::placement::ZONE_LABEL;
 use plimsoll_core::quota_use::QuotaUse;
 use plimsoll_core::scenario::Scenario;
 use plimsoll_core::{ObjectRef, Quantity, Resource};
 use serde::Serialize;
+
+use super::Cheapest;
+use super::cost::{self, Bill};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// `None` if that depends on a bound that is unknown.
     pub fits: Option<bool>,
+    /// Which pods there are.
+    #[serde(skip)]
     pub scenario: Scenario,
+    #[serde(rename = "scenario")]
+    question: Question,
+    /// Empty if the zones have no names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_zone: Option<String>,
+    #[serde(flatten)]
+    pub bill: Bill,
     pub pools: Vec<Pool>,
     pub unplaced: Vec<Unplaced>,
     pub limits: Vec<Limit>,
@@ -19,6 +35,16 @@ pub struct Report {
     pub not_modelled: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub comparison: Vec<Comparison>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cheapest: Option<Cheapest>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Question {
+    ZoneLoss,
+    #[serde(untagged)]
+    Pods(Scenario),
 }
 
 #[derive(Serialize)]
@@ -26,12 +52,18 @@ pub struct Report {
 pub struct Pool {
     pub name: String,
     pub machine: String,
+    /// The number of nodes of each type.
+    pub machines: BTreeMap<String, u64>,
     pub nodes: u64,
     /// Nodes with nothing on them but DaemonSets.
     pub idle_nodes: u64,
     pub min: u64,
     pub max: Option<u64>,
     pub estimated: bool,
+    /// Its nodes come from a model of Karpenter.
+    pub modelled: bool,
+    pub monthly_cost: Option<Money>,
+    pub idle_cost: Option<Money>,
     pub allocatable: Amounts,
     /// With DaemonSets, and with `pods`.
     pub requested: Amounts,
@@ -57,6 +89,7 @@ pub struct Limit {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Comparison {
     /// `None` for the pools' own machines.
     pub machine: Option<String>,
@@ -65,6 +98,7 @@ pub struct Comparison {
     pub allocatable: Amounts,
     pub requested: Amounts,
     pub unplaced: u64,
+    pub monthly_cost: Option<Money>,
 }
 
 /// A node that has this little of a resource left can take no ordinary pod.
@@ -110,6 +144,10 @@ impl Pool {
             min: *min,
             max: *max,
             estimated: *is_estimate,
+            modelled: pool.is_karpenters(),
+            machines: BTreeMap::new(),
+            monthly_cost: None,
+            idle_cost: None,
             allocatable,
             requested,
             binds: None,
@@ -117,7 +155,11 @@ impl Pool {
         }
     }
 
-    fn add(&mut self, demands: &[Demand], node: &PackedNode, allocatable: &Amounts) {
+    fn add(&mut self, demands: &[Demand], node: &PackedNode, kind: &NodeKind) {
+        let allocatable = &kind.allocatable;
+        if !kind.machine.is_empty() {
+            *self.machines.entry(kind.machine.to_string()).or_default() += 1;
+        }
         let used = requested(demands, &node.pods);
         self.nodes += 1;
         self.idle_nodes += u64::from(node.pods.iter().all(|(demand, _)| demands[*demand].pods.is_none()));
@@ -141,7 +183,7 @@ impl Pool {
 fn pools(demands: &[Demand], supply: &Supply, packing: &Packing) -> Vec<Pool> {
     let mut pools: Vec<Pool> = supply.pools.iter().map(Pool::new).collect();
     for node in &packing.nodes {
-        pools[node.pool].add(demands, node, &supply.pools[node.pool].kinds[node.kind].allocatable);
+        pools[node.pool].add(demands, node, &supply.pools[node.pool].kinds[node.kind]);
     }
     for pool in pools.iter_mut().filter(|pool| pool.idle_nodes < pool.nodes) {
         pool.binds =
@@ -165,6 +207,7 @@ impl Report {
         demands: &[Demand],
         supply: &Supply,
         packing: &Packing,
+        bill: Bill,
         quotas: Vec<QuotaUse>,
         mut unplaced: Vec<Unplaced>,
     ) -> Self {
@@ -197,22 +240,39 @@ impl Report {
         let is_open = may_grow && is_within_quotas && !has_refused;
         let open = supply.open_pools.iter().filter(|_| may_grow);
         let open = open.map(|pool| format!("the growth of pool {pool}, whose maximum is not known"));
+        let mut pools = pools(demands, supply, packing);
+        for (pool, cost) in pools.iter_mut().zip(&bill.pools) {
+            (pool.monthly_cost, pool.idle_cost) = cost.map(|[all, idle]| (all, idle)).unzip();
+        }
         Self {
             fits: (!is_open).then_some(unplaced.is_empty() && is_within_quotas),
             scenario,
-            pools: pools(demands, supply, packing),
+            question: Question::Pods(scenario),
+            lost_zone: None,
+            bill,
+            cheapest: None,
+            pools,
             unplaced,
             limits: limits.collect(),
             quotas,
             not_modelled: supply
                 .not_modelled
                 .iter()
-                .copied()
-                .chain(disks)
-                .map(Into::into)
+                .cloned()
+                .chain(disks.map(Into::into))
                 .chain(open)
                 .collect(),
             comparison: Vec::new(),
+        }
+    }
+
+    pub(super) fn lose(&mut self, zone: String, demands: &[Demand]) {
+        (self.question, self.lost_zone) = (Question::ZoneLoss, Some(zone));
+        let mut spreads = demands.iter().flat_map(|demand| &demand.placement.spread);
+        if spreads.any(|spread| spread.term.topology_key == ZONE_LABEL) {
+            self.not_modelled.push(
+                "the lost zone as a place to spread over, which it is until its Nodes are deleted".into(),
+            );
         }
     }
 
@@ -233,7 +293,18 @@ impl Report {
             .filter_map(|pool| pool.requested.get(&Resource::PODS))
             .map(|pods| pods.in_units(Quantity::ONE))
             .sum();
-        let nodes = count(self.nodes(), "node");
+        let by_pod = self.bill.billed_by_pod.as_ref();
+        let placed = placed.saturating_add(by_pod.map_or(0, |all| all.pods));
+        let nodes = (!self.pools.is_empty() || by_pod.is_none()).then(|| count(self.nodes(), "node"));
+        let nodes = plimsoll_core::text::list(
+            nodes.into_iter().chain(by_pod.map(|all| all.service.name().into())),
+            "and",
+        );
+        let when = match self.lost_zone.as_deref() {
+            Some("") => "with a zone gone".into(),
+            Some(zone) => format!("with zone {zone} gone"),
+            None => self.scenario.phrase().to_owned(),
+        };
         let but = match self.unplaced_pods() {
             0 if self.fits == Some(true) => String::new(),
             left if self.fits.is_none() => format!(", and whether {left} more would is not known"),
@@ -241,10 +312,9 @@ impl Report {
             left => format!(", and {left} more {} not", if left == 1 { "does" } else { "do" }),
         };
         format!(
-            "{} {} on {nodes} {}{but}.",
+            "{} {} on {nodes} {when}{but}.",
             count(placed, "pod"),
             if placed == 1 { "fits" } else { "fit" },
-            self.scenario.phrase()
         )
     }
 }
@@ -264,6 +334,7 @@ impl Comparison {
             allocatable,
             requested,
             unplaced,
+            monthly_cost: cost::of_pools(supply, packing).into_iter().sum(),
         }
     }
 }

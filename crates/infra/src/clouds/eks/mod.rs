@@ -3,14 +3,18 @@
 mod module;
 pub(crate) mod zones;
 
+use plimsoll_capacity::by_pod::FargateSelector;
 use plimsoll_capacity::{Bounds, Cloud, Owner, Pool};
-use plimsoll_core::{Code, Finding, Taint, text};
+use plimsoll_core::selector::Pattern;
+use plimsoll_core::{Code, Finding, Span, Taint, text};
 
 use super::{KnownModule, Provider};
-use crate::pools::{Needs, PoolType, Reading, bounds, machine, taints};
+use crate::pools::{Needs, PoolType, Reading, billing, bounds, machine, taints};
+use crate::survey::Survey;
 use crate::value::{Cause, Data, Unknown, Value};
 
 pub(crate) const ADDON: &str = "aws_eks_addon";
+pub(crate) const FARGATE_PROFILE: &str = "aws_eks_fargate_profile";
 pub(crate) const LAUNCH_TEMPLATE: &str = "aws_launch_template";
 pub(crate) const GROUP: &str = "aws_autoscaling_group";
 const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
@@ -33,6 +37,7 @@ pub(super) static PROVIDER: Provider = Provider {
         "addon_name",
         "addon_version",
         "availability_zones",
+        "capacity_type",
         "cluster_name",
         "configuration_values",
         "desired_capacity",
@@ -104,12 +109,36 @@ fn node_group(group: &Value, _: &Value) -> Reading {
         zones: zones::of_subnets(&group.get("subnet_ids")),
         labels: group.get("labels").labels(),
         taints: taints(&group.get("taint")),
+        region: group.get("region").text(),
+        billing: billing(is_spot(&group.get("capacity_type"))),
         ..Pool::default()
     };
     Reading {
         is_discoverable: true,
         needs: Needs::new(sizes, &r#type, &group.get("taint")),
         ..Reading::new(pool)
+    }
+}
+
+fn is_spot(capacity_type: &Value) -> bool {
+    capacity_type.text().is_some_and(|name| name == "SPOT")
+}
+
+/// From a list of objects with `namespace` and `labels`.
+pub(crate) fn add_fargate_selectors(survey: &mut Survey, cluster: usize, selectors: &Value, place: Span) {
+    survey.require(selectors, place, || "a Fargate profile".into());
+    for selector in selectors.blocks() {
+        let (namespace, labels) = (selector.get("namespace"), selector.get("labels"));
+        if let Some(unknown) = [&namespace, &labels].into_iter().find(|part| part.is_unknown()) {
+            survey.require(unknown, place, || "a selector of a Fargate profile".into());
+        } else if let Some(namespace) = namespace.text() {
+            let labels =
+                labels.labels().into_iter().map(|(key, value)| (key.into(), Pattern(value.into()))).collect();
+            survey.clusters[cluster]
+                .capacity
+                .fargate
+                .push(FargateSelector { namespace: Pattern(namespace), labels });
+        }
     }
 }
 

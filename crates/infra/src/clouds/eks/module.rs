@@ -75,6 +75,11 @@ pub(super) fn read(survey: &mut Survey, call: &Call, cluster: usize) {
             help: USE_PLAN,
         });
     }
+    let profiles = arguments.get("fargate_profiles");
+    survey.require(&profiles, place, || format!("`fargate_profiles` of {}", call.address));
+    for profile in profiles.children().filter(|profile| !profile.get("create").is_false()) {
+        super::add_fargate_selectors(survey, cluster, &profile.get("selectors"), place);
+    }
     addons::check_all(survey, &arguments.get("addons").or(arguments.get("cluster_addons")));
 }
 
@@ -113,6 +118,7 @@ fn add(
         bounds,
         zones: zones::of_subnets(&get("subnet_ids")),
         labels: get("labels").labels(),
+        billing: pools::billing(super::is_spot(&get("capacity_type"))),
         taints: pools::taints(&get("taints")),
         ..Pool::default()
     };

@@ -8,7 +8,7 @@ use plimsoll_capacity::{Bounds, Cloud, Machine, Owner, Pool};
 use plimsoll_core::Resource;
 
 use super::{KnownModule, Provider};
-use crate::pools::{Needs, PoolType, Reading, bounds, machine, taints};
+use crate::pools::{Needs, PoolType, Reading, billing, bounds, machine, taints};
 use crate::value::{Cause, Data, Unknown, Value};
 
 pub(crate) const CLUSTER: &str = "google_container_cluster";
@@ -28,6 +28,7 @@ pub(super) static PROVIDER: Provider = Provider {
         "autoscaling",
         "cluster",
         "cluster_autoscaling",
+        "default_max_pods_per_node",
         "enable_autopilot",
         "id",
         "initial_node_count",
@@ -140,9 +141,17 @@ fn pool(pool: &Value, cluster: &Value) -> Reading {
         size: size.or(pool.get("initial_node_count").count()).and_then(total),
         bounds: total_bounds,
         zones: zone_names(&zones),
+        zone_count: spread.filter(|count| *count > 1),
+        is_per_zone: !per_zone.max.is_unset(),
+        region: cluster.get("location").or(pool.get("location")).text(),
+        billing: billing(config.get("spot").is_true() || config.get("preemptible").is_true()),
         labels: config.get("labels").labels(),
         taints: taints(&config.get("taint")),
-        max_pods: pool.get("max_pods_per_node").count().get().filter(|pods| *pods > 0),
+        max_pods: pool.get("max_pods_per_node").count().get().filter(|pods| *pods > 0).or(cluster
+            .get("default_max_pods_per_node")
+            .count()
+            .get()
+            .filter(|pods| *pods > 0)),
         ..Pool::default()
     };
     Reading { size, needs, bounds: own_bounds, ..Reading::new(pool) }

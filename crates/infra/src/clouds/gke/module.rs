@@ -7,7 +7,7 @@ use plimsoll_core::{Code, Finding, text};
 use super::maxima::{insert_maxima, missing_maximum, require_limits};
 use super::{any_three, limits, with_gpus, zone_count, zone_names};
 use crate::clouds::Part;
-use crate::pools::{Needs, Reading, bounds, machine, taints};
+use crate::pools::{Needs, Reading, billing, bounds, machine, taints};
 use crate::survey::{Call, Survey};
 use crate::value::{Data, Value};
 
@@ -43,6 +43,7 @@ pub(super) fn read(survey: &mut Survey, call: &Call, cluster: usize) {
     for entry in pools.items().iter().filter(|entry| !entry.is_unknown()) {
         survey.add_pool(cluster, pool(entry, &call.arguments));
     }
+    survey.clusters[cluster].capacity.is_autopilot = call.source.contains("autopilot");
     read_limits(survey, call, cluster);
     require_limits(survey, cluster, &call.arguments.get("cluster_autoscaling"));
 }
@@ -179,6 +180,10 @@ fn pool(entry: &Value, arguments: &Value) -> Reading {
         size,
         bounds,
         zones: zone_names(&zones),
+        zone_count: spread.filter(|count| *count > 1),
+        is_per_zone: totals.max.is_unset(),
+        region: arguments.get("region").text(),
+        billing: billing(entry.get("spot").is_true() || entry.get("preemptible").is_true()),
         labels: shared_and_own("node_pools_labels").iter().flat_map(Value::labels).collect(),
         taints: shared_and_own("node_pools_taints").iter().flat_map(taints).collect(),
         max_pods: entry.get("max_pods_per_node").or(arguments.get("default_max_pods_per_node")).count().get(),

@@ -20,7 +20,8 @@ pub(super) fn report(review: &Review) -> String {
     let totals = if is_named {
         table(
             TOTALS_HEADINGS,
-            totals.map(|[name, a, b, c, d]| [code(name), prose(a), prose(b), prose(c), prose(d)]),
+            totals
+                .map(|[name, a, b, c, d, e]| [code(name), prose(a), prose(b), prose(c), prose(d), prose(e)]),
         )
     } else {
         let [_, headings @ ..] = TOTALS_HEADINGS;

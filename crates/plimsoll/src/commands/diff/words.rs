@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
+use plimsoll_capacity::Money;
 use plimsoll_core::{Amount, Quantity, Resource, Severity, Totals, text};
 use plimsoll_project::Shift;
 use plimsoll_project::diff::{EnvironmentDiff, Side, Summary, UnreadSide};
@@ -11,8 +12,8 @@ use super::Review;
 use crate::commands::view::title;
 use crate::output::groups::groups;
 
-pub(crate) const TOTALS_HEADINGS: [&str; 5] =
-    ["Environment", "Pods", "CPU requests", "Memory requests", "Nodes"];
+pub(crate) const TOTALS_HEADINGS: [&str; 6] =
+    ["Environment", "Pods", "CPU requests", "Memory requests", "Nodes", "A month"];
 pub(super) const CHANGE_HEADINGS: [&str; 4] = ["Workload", "Container", "Field", "Change"];
 const REASONS_NAMED: usize = 3;
 
@@ -57,10 +58,20 @@ impl Review<'_> {
                     several(self.changed().count()).unwrap_or_default()
                 ),
             }),
+            self.cost_change(),
             (unseen > 0).then(|| format!("{} could not be read", text::count(unseen, "changed source"))),
             (self.fixed > 0).then(|| format!("{} fixed", text::count(self.fixed, "finding"))),
         ];
         sentences.into_iter().flatten().collect::<Vec<_>>().join(". ") + "."
+    }
+
+    /// Only if every environment that changes has a cost on both sides.
+    fn cost_change(&self) -> Option<String> {
+        let changes = self.changed().map(costs).map(|cost| Some(cost.after?.less(cost.before?)));
+        let (change, zero) = (changes.sum::<Option<Money>>()?, Money::default());
+        (change != zero).then(|| {
+            format!("{} a month {}", change.abs_diff(zero), if change > zero { "more" } else { "less" })
+        })
     }
 
     /// Each once, and first those whose file the change touches.
@@ -104,7 +115,7 @@ pub(super) fn unread_cells(UnreadSide { unread, side, .. }: &UnreadSide) -> [Str
     [unread.what.clone(), place, format!("{side}{}", unread.reason)]
 }
 
-pub(crate) fn totals_cells(environment: &EnvironmentDiff) -> [String; 5] {
+pub(crate) fn totals_cells(environment: &EnvironmentDiff) -> [String; 6] {
     let summary = environment.summary.as_ref();
     let state = match environment.exists {
         Shift { before: false, .. } => " (new)",
@@ -129,7 +140,21 @@ pub(crate) fn totals_cells(environment: &EnvironmentDiff) -> [String; 5] {
         }
         nodes => counted(nodes),
     };
-    [format!("{}{state}", environment.name), counted(summary.map(|side| side.pods)), cpu, memory, nodes]
+    let cost = match costs(environment) {
+        Shift { before: None, after: None } => "-".into(),
+        costs => moved(costs, |cost| cost, Money::abs_diff),
+    };
+    [format!("{}{state}", environment.name), counted(summary.map(|side| side.pods)), cpu, memory, nodes, cost]
+}
+
+/// An environment that is not there costs nothing, if it has a cost where it is.
+fn costs(environment: &EnvironmentDiff) -> Shift<Option<Money>> {
+    let Shift { before, after } = environment.summary.as_ref().map(|side| side.monthly_cost);
+    let nothing = before.or(after).map(|_| Money::default());
+    Shift {
+        before: if environment.exists.before { before } else { nothing },
+        after: if environment.exists.after { after } else { nothing },
+    }
 }
 
 /// "3 → 4 (+1)", or "3".

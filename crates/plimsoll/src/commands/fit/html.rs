@@ -5,16 +5,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use plimsoll_capacity::Money;
 use plimsoll_capacity::fit::{Demand, NodeKind, Packing, Supply};
 use plimsoll_core::placement::ZONE_LABEL;
 use plimsoll_core::{Resource, text};
-use plimsoll_project::fit::{Fit, Pool, fraction, requested};
+use plimsoll_project::fit::{Fit, Pool, Report, fraction, requested};
 
-use super::Answer;
 use super::text::{COMPARISON_HEADINGS, ESTIMATE, amounts, comparison_cells, gauge_rows, nodes, unknown};
+use super::{Answer, money};
 use crate::output::html::{self, escaped, wrapped};
 
 const CARDS_AT_FIRST: usize = 48;
+/// More would only make the page heavy. The JSON has every pool's sums.
+const MAX_CARDS: usize = 600;
+const COSTS_AT_FIRST: usize = 12;
 const NAMED_IN_KEY: usize = 12;
 
 struct Picture<'a> {
@@ -45,11 +49,17 @@ fn bar(attributes: &str, parts: impl IntoIterator<Item = (String, f64)>) -> Stri
 pub(super) fn page(answers: &[Answer], unread: Option<&str>) -> String {
     let (mut title, mut body) = (text::count(answers.len(), "environment"), String::new());
     body.extend(unread.map(|sentence| format!("<p class=\"bad\">{}</p>\n", escaped(sentence))));
-    for Answer { name, fit } in answers {
+    if answers.len() > 1 {
+        body += &overview(answers);
+    }
+    for (index, Answer { name, fit }) in answers.iter().enumerate() {
         let verdict = fit.as_ref().map_or_else(unknown, |fit| fit.report.verdict());
         let verdict = name.map(|name| format!("{name}: ")).unwrap_or_default() + &verdict;
-        body += &html::heading(&verdict, !fit.as_ref().is_ok_and(|fit| fit.report.fits == Some(true)));
-        body.extend(fit.as_ref().ok().map(cluster));
+        let heading = html::heading(&verdict, !fit.as_ref().is_ok_and(|fit| fit.report.fits == Some(true)));
+        body += &format!(
+            "<section id=\"e{index}\">{heading}{}</section>\n",
+            fit.as_ref().map(cluster).unwrap_or_default()
+        );
         if answers.len() == 1 {
             title = verdict;
         }
@@ -57,8 +67,79 @@ pub(super) fn page(answers: &[Answer], unread: Option<&str>) -> String {
     html::page(&title, &body)
 }
 
+/// One row for each environment. Their costs are on one scale, with the idle part of each in grey.
+fn overview(answers: &[Answer]) -> String {
+    let dearest =
+        answers.iter().filter_map(|answer| answer.fit.as_ref().ok()?.report.bill.monthly_cost).max();
+    let rows = answers.iter().enumerate().map(|(index, Answer { name, fit })| {
+        let link = format!("<a href=\"#e{index}\">{}</a>", escaped(name.unwrap_or_default()));
+        let Ok(Fit { report, .. }) = fit else {
+            return format!("<tr><td>{link}</td><td colspan=\"5\"><small>not known</small></td></tr>\n");
+        };
+        let fits =
+            report.fits.map_or("not known", |fits| if fits { "yes" } else { "<b class=\"bad\">no</b>" });
+        let (all, idle) = (report.bill.monthly_cost, report.bill.idle_cost);
+        let [all_part, idle_part] = [all, idle].map(|cost| money::part(cost, dearest).unwrap_or(0.0));
+        let bar =
+            bar("", [("var(--spent)".into(), all_part - idle_part), ("var(--reserved)".into(), idle_part)]);
+        let cells = [report.nodes().to_string(), money::cell(all), money::cell(idle)]
+            .map(|cell| format!("<td class=\"number\">{cell}</td>"));
+        format!("<tr><td>{link}</td><td>{fits}</td>{}<td class=\"wide\">{bar}</td></tr>\n", cells.concat())
+    });
+    let headings =
+        ["Nodes", "A month", "Idle"].map(|heading| format!("<th class=\"number\">{heading}</th>")).concat();
+    wrapped(
+        &format!("<table class=\"money\"><tr><th>Environment</th><th>Fits</th>{headings}</tr>\n"),
+        rows,
+        "</table>",
+    )
+}
+
+/// Where the money goes: by pool, by namespace and by workload.
+fn costs(report: &Report) -> String {
+    let total = report.bill.monthly_cost;
+    let list = |title: &str, rows: Vec<(String, Option<Money>, Option<Money>)>| {
+        let longest = rows.iter().filter_map(|(_, cost, _)| *cost).max();
+        let rows = rows.into_iter().map(|(name, cost, idle)| {
+            let [all, idle] = [cost, idle].map(|cost| money::part(cost, longest).unwrap_or(0.0));
+            let bar = bar("", [("var(--spent)".into(), all - idle), ("var(--reserved)".into(), idle)]);
+            let figures = [money::cell(cost), money::percent(cost, total)]
+                .map(|cell| format!("<td class=\"number\">{cell}</td>"));
+            format!("<tr><td>{}</td>{}<td class=\"wide\">{bar}</td></tr>\n", escaped(&name), figures.concat())
+        });
+        wrapped(&format!("<div><h2>{title}</h2><table class=\"money\">"), rows, "</table></div>")
+    };
+    let with_idle = |rows: Vec<(String, Option<Money>)>| {
+        let idle = report
+            .bill
+            .idle_cost
+            .filter(|_| !rows.is_empty())
+            .map(|idle| ("Idle".into(), Some(idle), Some(idle)));
+        rows.into_iter().map(|(name, cost)| (name, cost, None)).chain(idle).collect()
+    };
+    let pools = report.pools.iter().filter(|pool| pool.nodes > 0 && money::is_priced(report));
+    let by_pod =
+        report.bill.billed_by_pod.iter().map(|all| (all.service.name().into(), all.monthly_cost, None));
+    let pools =
+        pools.map(|pool| (pool.name.clone(), pool.monthly_cost, pool.idle_cost)).chain(by_pod).collect();
+    let left = list("By pool <small>idle in grey</small>", pools)
+        + &list("By namespace", with_idle(money::namespaces(report, COSTS_AT_FIRST)));
+    let right = list("By workload", with_idle(money::workloads(report, COSTS_AT_FIRST)));
+    let columns = [left, right]
+        .into_iter()
+        .filter(|column| !column.is_empty())
+        .map(|column| format!("<div>{column}</div>"));
+    wrapped("<div class=\"columns\">", columns, "</div>")
+}
+
+fn paragraphs(sentences: impl IntoIterator<Item = String>) -> String {
+    sentences.into_iter().map(|sentence| format!("<p>{}</p>\n", escaped(&sentence))).collect()
+}
+
 fn cluster(Fit { report, demands, supply, packing, .. }: &Fit) -> String {
     let (picture, mut page) = (Picture { demands, supply, packing }, String::new());
+    page.extend(money::total(report).map(|total| format!("<p class=\"total\">{}</p>\n", escaped(&total))));
+    page += &paragraphs(money::by_pod(report).into_iter().chain(money::remarks(report)));
     let unplaced = report.unplaced.iter().map(|left| {
         format!(
             "<li><b class=\"bad\">{} of {}</b>: {}</li>\n",
@@ -78,6 +159,15 @@ fn cluster(Fit { report, demands, supply, packing, .. }: &Fit) -> String {
         )
     });
     page += &wrapped("<div class=\"cards\">", gauges, "</div>");
+    page += &costs(report);
+    if let Some(cheapest) = &report.cheapest {
+        page += &html::table(
+            "The cheapest machines",
+            money::CHEAPEST_HEADINGS,
+            money::cheapest_rows(report, cheapest),
+        );
+        page += &paragraphs(money::cheapest_sentences(report, cheapest));
+    }
     page.extend(report.pools.iter().enumerate().map(|(index, pool)| picture.pool(index, pool)));
     let rows =
         report.comparison.iter().map(|other| comparison_cells(other, |part| format!("{:.0}%", part * 100.0)));
@@ -99,6 +189,15 @@ impl Picture<'_> {
             cards[position].1 += 1;
             node.pods.iter().for_each(|(demand, count)| *pods.entry(*demand).or_insert(0) += count);
         }
+        // The emptiest come first, as they are what could go.
+        cards.sort_by_cached_key(|(node, _)| {
+            let (used, kind) =
+                (requested(self.demands, &node.pods), &self.supply.pools[index].kinds[node.kind]);
+            Resource::COMPUTE
+                .map(|resource| fraction(used.get(&resource), kind.allocatable.get(&resource)).to_bits())
+                .into_iter()
+                .max()
+        });
         let mut most_pods: Vec<(usize, u64)> =
             pods.into_iter().filter(|(demand, _)| self.demands[*demand].pods.is_some()).collect();
         most_pods.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
@@ -122,24 +221,36 @@ impl Picture<'_> {
             )),
             pool.binds.as_ref().map(|resource| format!("The fullest is {resource}.")),
             (!pool.stranded.is_empty()).then(|| format!("Stranded: {}.", amounts(&pool.stranded))),
-            pool.estimated.then(|| ESTIMATE.into()),
+            pool.monthly_cost
+                .zip(pool.idle_cost)
+                .filter(|_| pool.nodes > 0)
+                .map(|(all, idle)| format!("{all} a month, of which {idle} is idle.")),
+            pool.estimated.then(|| if pool.modelled { money::MODEL } else { ESTIMATE }.into()),
         ];
         let facts = escaped(&facts.into_iter().flatten().collect::<Vec<_>>().join(" "));
+        let undrawn: u64 = cards.iter().skip(MAX_CARDS).map(|(_, count)| count).sum();
+        let undrawn = (undrawn > 0).then(|| format!("{} not drawn.", text::count(undrawn, "more node")));
+        let machines = if pool.machines.len() > 1 || pool.machine.is_empty() {
+            money::machines(&pool.machines)
+        } else {
+            pool.machine.clone()
+        };
         let mut cards = cards
             .into_iter()
+            .take(MAX_CARDS)
             .map(|(node, count)| self.card(&self.supply.pools[index].kinds[node.kind], &node.pods, count));
         [
             format!(
                 "<h2>{} <small>{}</small></h2>\n<p>{facts}</p>\n",
                 escaped(&pool.name),
-                escaped(&pool.machine)
+                escaped(&machines)
             ),
             wrapped("<p>", key.filter(|_| pool.nodes > 0), "</p>"),
             wrapped("<div class=\"cards\">", cards.by_ref().take(CARDS_AT_FIRST), "</div>"),
             wrapped(
                 "<details><summary>The other nodes</summary><div class=\"cards\">",
                 cards,
-                "</div></details>",
+                &format!("</div>{}</details>", paragraphs(undrawn)),
             ),
         ]
         .concat()
@@ -180,13 +291,17 @@ impl Picture<'_> {
         let zone = kind
             .labels
             .get(ZONE_LABEL)
-            .filter(|zone| !zone.is_empty())
+            .filter(|zone| !zone.is_empty() && !zone.ends_with(']'))
             .map(|zone| format!(" in {zone}"))
             .unwrap_or_default();
         let each = text::count(pods.iter().map(|(_, count)| count).sum::<u64>(), "pod");
         let heading = escaped(&format!(
             "{}{zone}, {each}{}",
-            text::count(count, "node"),
+            if kind.machine.is_empty() {
+                text::count(count, "node")
+            } else {
+                format!("{count} × {}", kind.machine)
+            },
             if count > 1 { " each" } else { "" }
         ));
         format!(

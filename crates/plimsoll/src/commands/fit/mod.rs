@@ -2,6 +2,7 @@
 
 mod html;
 mod markdown;
+mod money;
 mod text;
 
 use clap::{Args, ValueEnum};
@@ -22,13 +23,17 @@ pub(crate) struct FitArgs {
     #[command(flatten)]
     shared: InputArgs,
 
-    /// How many pods each workload has
+    /// Which pods there are, and which nodes
     #[arg(long, value_enum, default_value = "steady")]
     scenario: When,
 
     /// Also pack the same pods onto these machine types
     #[arg(long, value_name = "TYPE", value_delimiter = ',')]
     compare: Vec<String>,
+
+    /// Also find the machine types that hold these pods for least
+    #[arg(long)]
+    cheapest: bool,
 
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
@@ -43,6 +48,8 @@ enum When {
     Rollout,
     /// With every autoscaler at its maximum
     Peak,
+    /// As at steady state, with the worst zone gone
+    ZoneLoss,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -66,8 +73,16 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     let mut run = shared.evaluate_with_nodes(&options)?;
     Terminal.stage("Packing pods onto nodes", 0);
     let fit = |cluster: Cluster| {
-        let mut fit = cluster.fit(Scenario::ALL[args.scenario as usize])?;
-        cluster.compare(&mut fit, &args.compare).map(|()| fit)
+        let mut fit = match args.scenario {
+            When::Steady => cluster.fit(Scenario::Steady),
+            When::Rollout => cluster.fit(Scenario::Rollout),
+            When::Peak => cluster.fit(Scenario::Peak),
+            When::ZoneLoss => cluster.fit_without_a_zone(),
+        }?;
+        if args.cheapest {
+            fit.find_cheapest();
+        }
+        fit.compare(&args.compare).map(|()| fit)
     };
     let mut each: Vec<_> = run.environments.iter().map(|environment| fit(environment.cluster())).collect();
     let mut together = run.together().filter(|_| each.len() > 1).map(fit);

@@ -4,15 +4,14 @@ use plimsoll_capacity::fit::Amounts;
 use plimsoll_core::{Resource, text};
 use plimsoll_project::fit::{Comparison, Pool, Report, Unknown, fraction};
 
-use super::Answer;
+use super::{Answer, money};
 use crate::output::printable;
 use crate::output::style::{self, paint};
 use crate::output::table::Table;
 
 const BAR_WIDTH: u8 = 10;
 const LISTED_UNPLACED: usize = 50;
-pub(super) const ESTIMATE: &str =
-    "Estimated from the machine's nominal size. Real nodes report 2-7% less memory.";
+pub(super) const ESTIMATE: &str = "Estimated from the machine's nominal size.";
 
 pub(super) fn bar(fraction: f64) -> String {
     let cells = (0..BAR_WIDTH)
@@ -53,7 +52,15 @@ pub(super) fn unknown(why: &Unknown) -> String {
 }
 
 fn cluster(report: &Report) -> String {
-    let mut sections = vec![pools(&report.pools), gauges(report), comparison(&report.comparison)];
+    let by_pod = money::by_pod(report).map(|line| line + "\n").unwrap_or_default();
+    let mut sections = vec![
+        pools(report),
+        by_pod,
+        gauges(report),
+        costs(report),
+        comparison(&report.comparison),
+        cheapest(report),
+    ];
     let unplaced = report.unplaced.iter().take(LISTED_UNPLACED).map(|unplaced| {
         let heading = format!("{} of {}", text::count(unplaced.pods, "pod"), unplaced.object);
         format!("{}: {}\n", paint(style::ERROR, heading), printable(&unplaced.reason))
@@ -67,7 +74,10 @@ fn cluster(report: &Report) -> String {
     if !report.not_modelled.is_empty() {
         sections.push(format!("Not modelled: {}.\n", printable(&report.not_modelled.join("; "))));
     }
-    sections.push(paint(style::BOLD, report.verdict()) + "\n");
+    let remarks =
+        money::remarks(report).into_iter().map(|remark| paint(style::DIM, printable(&remark)) + "\n");
+    let verdict = [report.verdict()].into_iter().chain(money::total(report));
+    sections.push(remarks.chain(verdict.map(|line| paint(style::BOLD, printable(&line)) + "\n")).collect());
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }
@@ -77,7 +87,17 @@ pub(super) fn pool_cells(pool: &Pool) -> [String; 6] {
     let binds = pool.binds.as_ref().map_or("-".into(), ToString::to_string);
     let stranded = Some(amounts(&pool.stranded)).filter(|text| !text.is_empty()).unwrap_or("-".into());
     [
-        format!("{}{}", pool.name, if pool.estimated { "*" } else { "" }),
+        format!(
+            "{}{}",
+            pool.name,
+            if pool.modelled {
+                "†"
+            } else if pool.estimated {
+                "*"
+            } else {
+                ""
+            }
+        ),
         nodes(pool),
         cpu,
         memory,
@@ -86,18 +106,63 @@ pub(super) fn pool_cells(pool: &Pool) -> [String; 6] {
     ]
 }
 
-fn pools(pools: &[Pool]) -> String {
-    let mut table = Table::default();
-    table.row(style::BOLD, ["POOL", "NODES", "CPU", "MEMORY", "BINDS", "STRANDED"]);
-    for pool in pools {
-        table.row(style::PLAIN, pool_cells(pool));
-    }
-    table.text("")
-        + &if pools.iter().any(|pool| pool.estimated) {
-            paint(style::DIM, format!("* {ESTIMATE}")) + "\n"
-        } else {
-            String::new()
+/// What the marks on the pools' names mean, and the machines that were chosen.
+pub(super) fn footnotes(pools: &[Pool]) -> Vec<String> {
+    let estimate = pools.iter().any(|pool| pool.estimated && !pool.modelled).then(|| format!("* {ESTIMATE}"));
+    let modelled = pools.iter().filter(|pool| pool.modelled);
+    let model = modelled.clone().next().map(|_| format!("† {}", money::MODEL));
+    let chosen = modelled
+        .filter(|pool| pool.nodes > 0)
+        .map(|pool| format!("  {}: {}", pool.name, money::machines(&pool.machines)));
+    estimate.into_iter().chain(model).chain(chosen).collect()
+}
+
+fn pools(report: &Report) -> String {
+    let (mut table, is_priced) = (Table::default(), money::is_priced(report));
+    for (index, pool) in report.pools.iter().enumerate() {
+        if index == 0 {
+            let headings = ["POOL", "NODES", "CPU", "MEMORY", "BINDS", "STRANDED"];
+            table.row(style::BOLD, headings.into_iter().chain(is_priced.then_some("A MONTH")));
         }
+        table.row(
+            style::PLAIN,
+            pool_cells(pool).into_iter().chain(is_priced.then(|| money::cell(pool.monthly_cost))),
+        );
+    }
+    let footnotes =
+        footnotes(&report.pools).into_iter().map(|line| paint(style::DIM, printable(&line)) + "\n");
+    table.text("") + &footnotes.collect::<String>()
+}
+
+fn costs(report: &Report) -> String {
+    let lists = [
+        ("NAMESPACE", money::namespaces(report, money::LISTED)),
+        ("WORKLOAD", money::workloads(report, money::LISTED)),
+    ];
+    let tables = lists.into_iter().filter(|(_, rows)| !rows.is_empty()).map(|(heading, rows)| {
+        let mut table = Table::default();
+        table.row(style::BOLD, [heading, "A MONTH"]);
+        let width = rows.iter().map(|(_, cost)| money::cell(*cost).len()).max().unwrap_or(0);
+        for (name, cost) in rows {
+            let part = money::part(cost, report.bill.monthly_cost).map(bar).unwrap_or_default();
+            table.row(style::PLAIN, [name, format!("{:>width$}", money::cell(cost)), part]);
+        }
+        table.text("")
+    });
+    tables.collect::<Vec<_>>().join("\n")
+}
+
+fn cheapest(report: &Report) -> String {
+    let Some(cheapest) = &report.cheapest else { return String::new() };
+    let mut table = Table::default();
+    for (index, cells) in money::cheapest_rows(report, cheapest).enumerate() {
+        if index == 0 {
+            table.row(style::BOLD, money::CHEAPEST_HEADINGS.map(str::to_uppercase));
+        }
+        table.row(style::PLAIN, cells);
+    }
+    let sentences = money::cheapest_sentences(report, cheapest).into_iter();
+    table.text("") + &sentences.map(|line| printable(&line).into_owned() + "\n").collect::<String>()
 }
 
 /// Each limit and quota: its name, how full it is, and the figures.
@@ -128,9 +193,10 @@ fn gauges(report: &Report) -> String {
     table.text("")
 }
 
-pub(super) const COMPARISON_HEADINGS: [&str; 6] = ["ON", "NODES", "IN ALL", "CPU", "MEMORY", "PODS LEFT OUT"];
+pub(super) const COMPARISON_HEADINGS: [&str; 7] =
+    ["ON", "NODES", "IN ALL", "CPU", "MEMORY", "PODS LEFT OUT", "A MONTH"];
 
-pub(super) fn comparison_cells(row: &Comparison, fullness: fn(f64) -> String) -> [String; 6] {
+pub(super) fn comparison_cells(row: &Comparison, fullness: fn(f64) -> String) -> [String; 7] {
     let [cpu, memory] = Resource::COMPUTE
         .map(|resource| fullness(fraction(row.requested.get(&resource), row.allocatable.get(&resource))));
     let mut capacity = row.capacity.clone();
@@ -142,6 +208,7 @@ pub(super) fn comparison_cells(row: &Comparison, fullness: fn(f64) -> String) ->
         cpu,
         memory,
         row.unplaced.to_string(),
+        money::cell(row.monthly_cost),
     ]
 }
 

@@ -43,12 +43,15 @@ fn environment(Plan { workloads: planned, totals, nodes, .. }: &Plan) -> String 
         }
         Err(why) => report += &format!("{}\n\n", prose(no_totals(why))),
     }
-    if let Some(Nodes { pools, unplaced }) = nodes {
+    if let Some(Nodes { pools, unplaced, monthly_cost }) = nodes {
         let row = |name, Shift { before, after }: Shift<u64>| [name, before.to_string(), after.to_string()];
         let unplaced =
             (unplaced.before + unplaced.after > 0).then(|| row("Pods that do not fit".into(), *unplaced));
+        let cost = monthly_cost.before.zip(monthly_cost.after);
+        let cost = cost
+            .map(|(before, after)| ["A month".into(), prose(before.to_string()), prose(after.to_string())]);
         let pools = pools.iter().map(|pool| row(code(&pool.name), pool.nodes));
-        report += &table(["Nodes", "Before", "After"], pools.chain(unplaced));
+        report += &table(["Nodes", "Before", "After"], pools.chain(unplaced).chain(cost));
     }
     report
 }

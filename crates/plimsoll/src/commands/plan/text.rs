@@ -163,9 +163,18 @@ fn packing(nodes: &Nodes) -> String {
             format!("  {}: {before} → {}\n", printable(&pool.name), text::count(after, "node"))
         }
     });
+    let cost = nodes.monthly_cost.before.zip(nodes.monthly_cost.after).map(|(before, after)| {
+        let sign = if after > before { "+" } else { "" };
+        let change = if before == after {
+            format!("still {after}")
+        } else {
+            format!("{before} → {after} ({sign}{})", after.less(before))
+        };
+        format!("  a month: {change}\n")
+    });
     let Shift { before, after } = nodes.unplaced;
     let unplaced = (before + after > 0).then(|| {
         format!("  {}\n", paint(style::WARNING, format!("pods that do not fit: {before} → {after}")))
     });
-    format!("{}\n{}\n", paint(style::BOLD, "Nodes"), pools.chain(unplaced).collect::<String>())
+    format!("{}\n{}\n", paint(style::BOLD, "Nodes"), pools.chain(unplaced).chain(cost).collect::<String>())
 }

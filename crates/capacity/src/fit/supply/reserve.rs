@@ -1,8 +1,11 @@
 //! What each cloud keeps of a node for itself, by its published formula.
 
-use plimsoll_core::Quantity;
+use plimsoll_core::{Quantity, Resource};
 
-use crate::{Cloud, Machine, machine_types};
+use super::Amounts;
+use crate::catalogue::MachineType;
+use crate::karpenter::{NodeClass, Threshold};
+use crate::{Cloud, Machine};
 
 const DEFAULT_MAX_PODS: u64 = 110;
 const EVICTION: Quantity = Quantity::mebibytes(100);
@@ -18,6 +21,8 @@ pub(super) struct Reservation {
     pub cpu: Quantity,
     /// With the eviction threshold.
     pub memory: Quantity,
+    /// The memory that the hypervisor and the kernel keep, which a node never reports.
+    pub hidden: Quantity,
     pub max_pods: u64,
 }
 
@@ -46,8 +51,10 @@ pub(super) fn reservation(
         }
         Some(Cloud::Eks) => {
             // The reservation follows the network interfaces' figure, even where the kubelet allows more pods.
-            let pods =
-                machine_types::listed(name).and_then(|row| row.4).unwrap_or(pods_by_interfaces(millicores));
+            let pods = machine
+                .listed()
+                .and_then(|listed| listed.addresses)
+                .unwrap_or(pods_by_interfaces(millicores));
             let ceiling = if millicores < 30_000 { DEFAULT_MAX_PODS } else { 250 };
             (on_cpu(&CPU_LADDER), Quantity::MEBI.times(11 * pods + 255) + EVICTION, pods.min(ceiling))
         }
@@ -63,7 +70,84 @@ pub(super) fn reservation(
             (Quantity::MILLI.times(kube + 100), on_memory() + Quantity::mebibytes(100), 31)
         }
     };
-    Reservation { cpu, memory, max_pods: max_pods.unwrap_or(default_pods) }
+    let hidden = cloud.map_or(0, |cloud| hidden(cloud, mebibytes, machine.architecture()));
+    Reservation {
+        cpu,
+        memory,
+        hidden: Quantity::MEBI.times(hidden),
+        max_pods: max_pods.unwrap_or(default_pods),
+    }
+}
+
+/// In Mi. GKE's is from the cluster autoscaler's `gce_reserved.go`, with 16Mi more to stay under the nodes
+/// that Google has published. The others are what Karpenter expects on AWS and on Azure.
+fn hidden(cloud: Cloud, mebibytes: u64, architecture: &str) -> u64 {
+    if cloud == Cloud::Gke {
+        let steps = if mebibytes > 3072 { 64 } else { 0 } + if mebibytes <= 8192 { 8 } else { 0 };
+        return mebibytes.div_ceil(64)
+            + 16
+            + steps
+            + mebibytes.saturating_mul(175).div_ceil(100_000).min(248)
+            + 16;
+    }
+    let graviton = if cloud == Cloud::Eks && architecture == "arm64" { 64 } else { 0 };
+    graviton + mebibytes.saturating_sub(graviton).saturating_mul(75).div_ceil(1000)
+}
+
+/// The capacity and the allocatable that Karpenter expects of a type, by its `instancetype/types.go`.
+pub(super) fn karpenter_sizes(machine: &MachineType, class: &NodeClass) -> (Amounts, Amounts) {
+    let kubelet = &class.kubelet;
+    let addresses = machine.addresses.unwrap_or(DEFAULT_MAX_PODS);
+    let by_cores = kubelet.pods_per_core.filter(|pods| *pods > 0 && !class.is_bottlerocket);
+    let pods = kubelet
+        .max_pods
+        .unwrap_or(addresses)
+        .min(by_cores.map_or(u64::MAX, |pods| pods.saturating_mul(machine.vcpus)));
+    let memory = Quantity::MEBI.times(machine.mebibytes.saturating_sub(hidden(
+        Cloud::Eks,
+        machine.mebibytes,
+        machine.arch,
+    )));
+    let local = machine
+        .local_nvme_gb
+        .filter(|_| class.uses_local_disks)
+        .map(|size| Quantity::whole(1_000_000_000).times(size));
+    let disk = local.or(class.disk).unwrap_or(Quantity::GIBI.times(20));
+    let reserved_pods = if class.is_bottlerocket { pods } else { addresses };
+    // Each with its capacity, the default of `kubeReserved`, and the eviction threshold.
+    let sizes = [
+        (
+            Resource::CPU,
+            Quantity::ONE.times(machine.vcpus),
+            Quantity::MILLI.times(climb(&CPU_LADDER, machine.vcpus * 1000)),
+            Threshold::Size(Quantity::ZERO),
+        ),
+        (
+            Resource::MEMORY,
+            memory,
+            Quantity::MEBI.times(reserved_pods.saturating_mul(11).saturating_add(255)),
+            kubelet.memory_eviction.unwrap_or(Threshold::Size(EVICTION)),
+        ),
+        (
+            Resource::new("ephemeral-storage"),
+            disk,
+            Quantity::GIBI,
+            kubelet.disk_eviction.unwrap_or(Threshold::Percent(Quantity::whole(10))),
+        ),
+    ];
+    let mut capacity = Amounts::from([(Resource::PODS, Quantity::ONE.times(pods))]);
+    if !machine.device_resource.is_empty() {
+        capacity.insert(Resource::new(machine.device_resource), Quantity::ONE.times(machine.devices));
+    }
+    let mut allocatable = capacity.clone();
+    for (resource, whole, default, eviction) in sizes {
+        let kube = kubelet.kube_reserved.get(&resource).copied().unwrap_or(default);
+        let system = kubelet.system_reserved.get(&resource).copied().unwrap_or_default();
+        allocatable
+            .insert(resource.clone(), (whole - kube - system - eviction.of(whole)).max(Quantity::ZERO));
+        capacity.insert(resource, whole);
+    }
+    (capacity, allocatable)
 }
 
 /// Rounded down.
@@ -77,7 +161,7 @@ fn climb(ladder: &[(u64, u64)], amount: u64) -> u64 {
     u64::try_from(kept.sum::<u128>() / 10_000).unwrap_or(u64::MAX)
 }
 
-/// For the general, compute and memory families, whose interfaces go by size.
+/// For a type that is newer than the catalogue, whose interfaces go by size.
 fn pods_by_interfaces(millicores: u64) -> u64 {
     match millicores / 1000 {
         0..=1 => 8,
@@ -124,6 +208,28 @@ mod tests {
                 [figures[3], figures[4]].map(quantity),
                 "{name}"
             );
+            let reported = quantity(figures[1]) - kept.hidden;
+            assert!(
+                (quantity(figures[2]).scaled(95, 100)..=quantity(figures[2])).contains(&reported),
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn karpenters_published_allocatable_comes_out_for_every_type() {
+        let published = include_str!("../../../tests/data/karpenter.csv").lines().skip(1);
+        assert_eq!(published.clone().count(), 1363);
+        for row in published {
+            let machine = crate::catalogue::find(row.split(',').next().unwrap()).unwrap();
+            let (_, allocatable) = karpenter_sizes(machine, &NodeClass::default());
+            let [cpu, memory, pods] = [
+                (Resource::CPU, Quantity::MILLI),
+                (Resource::MEMORY, Quantity::MEBI),
+                (Resource::PODS, Quantity::ONE),
+            ]
+            .map(|(resource, unit)| allocatable[&resource].in_units(unit));
+            assert_eq!(format!("{},{cpu},{memory},{pods}", machine.name), row);
         }
     }
 
