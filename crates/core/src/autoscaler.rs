@@ -36,6 +36,7 @@ pub struct Utilisation {
     pub resource: Resource,
     /// `None` for the whole pod.
     pub container: Option<CompactString>,
+    pub container_span: Span,
     pub percent: Spanned<Option<u64>>,
 }
 

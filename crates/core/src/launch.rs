@@ -1,11 +1,13 @@
 //! How a container starts its program: the environment and arguments, as the kubelet expands them.
 
+use std::collections::HashMap;
+
 use compact_str::CompactString;
 
 use crate::{Container, Field, Quantity, Span, Spanned};
 
 /// The longest text that expansion makes. Variables that repeat each other would otherwise grow without bound.
-const LONGEST: usize = 1 << 14;
+const LONGEST: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
@@ -50,11 +52,14 @@ pub(crate) struct Expanded<'a> {
     pub follows_size: bool,
 }
 
+/// The variables so far, each with its position.
+type Known<'a> = HashMap<&'a str, (usize, Expanded<'a>)>;
+
 impl Launch {
     /// The variables that count, and the arguments.
     pub(crate) fn expand(&self, container: &Container) -> (Vec<Expanded<'_>>, Vec<Expanded<'_>>) {
-        let mut known: Vec<Expanded> = Vec::new();
-        for Variable { name, source } in &self.variables {
+        let mut known = Known::new();
+        for (position, Variable { name, source }) in self.variables.iter().enumerate() {
             let value = match &source.value {
                 Source::Text(text) => Some(expand(text, source.span, &known)),
                 Source::Size { field, divisor } => {
@@ -65,22 +70,25 @@ impl Launch {
                 }
                 Source::ConfigMap { .. } | Source::Unknown => None,
             };
-            known.retain(|earlier| earlier.name != name);
-            known.extend(value.map(|value| Expanded { name, ..value }));
+            known.remove(name.as_str());
+            known.extend(value.map(|value| (name.as_str(), (position, Expanded { name, ..value }))));
         }
         let arguments = self.arguments.iter().map(|text| expand(text, text.span, &known)).collect();
-        (known, arguments)
+        let mut variables: Vec<_> = known.into_values().collect();
+        variables.sort_by_key(|(position, _)| *position);
+        (variables.into_iter().map(|(_, variable)| variable).collect(), arguments)
     }
 }
 
 /// Replaces each `$(NAME)`. `$$` is an escaped `$`.
-fn expand<'a>(mut rest: &str, span: Span, known: &[Expanded]) -> Expanded<'a> {
+fn expand<'a>(mut rest: &str, span: Span, known: &Known) -> Expanded<'a> {
     let mut expanded = Expanded { name: "", text: String::new(), span, follows_size: false };
     while let Some((before, after)) = rest.split_once('$').filter(|_| expanded.text.len() < LONGEST) {
         expanded.text.push_str(before);
         let reference = after.strip_prefix('(').and_then(|inside| {
             let (name, later) = inside.split_once(')')?;
-            Some((known.iter().find(|variable| variable.name == name)?, later))
+            let (_, variable) = known.get(name)?;
+            (variable.text.len() < LONGEST).then_some((variable, later))
         });
         if let Some((variable, later)) = reference {
             expanded.text.push_str(&variable.text);

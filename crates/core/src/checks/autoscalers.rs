@@ -82,7 +82,7 @@ fn unmeasured(
         let names: Vec<&str> =
             pod.containers.iter().filter(|c| c.role.keeps_running()).map(|c| c.name.as_str()).collect();
         let message = format!("{} measures container `{wanted}`, which its pods do not have", name(scaler));
-        Finding::new(Code::AutoscalerCannotScale, target.percent.span.or(scaler.span), message)
+        Finding::new(Code::AutoscalerCannotScale, target.container_span, message)
             .note("if a webhook adds that container, declare it in an Injection")
             .help(text::suggestion(wanted, &names))
     })

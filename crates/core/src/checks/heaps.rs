@@ -18,6 +18,8 @@ struct Heap {
 #[derive(Clone, Copy)]
 enum Size {
     Bytes(Quantity),
+    /// Bytes that may equal the limit.
+    FromLimit(Quantity),
     PercentOfLimit(Quantity),
     /// A script or a template fills it in.
     Unknown,
@@ -38,6 +40,10 @@ pub(super) fn check(pod: &Pod, container: &Container, by_rule: bool, findings: &
     for Heap { setting, size, span } in heaps {
         let (has, better) = match size {
             Size::Bytes(bytes) if bytes >= most => (bytes.brief_bytes(), most.scaled(3, 4).brief_bytes()),
+            // The kubelet rounds up to the divisor.
+            Size::FromLimit(bytes) if bytes > most.times(2) => {
+                (bytes.brief_bytes(), most.scaled(3, 4).brief_bytes())
+            }
             Size::PercentOfLimit(percent) if percent >= Quantity::whole(100) => {
                 (format!("{percent}%"), "75".into())
             }
@@ -183,7 +189,7 @@ fn dotnet(variables: &[Expanded]) -> Option<Heap> {
     Some(Heap { setting: DOTNET_SETTING, size, span: value.span })
 }
 
-/// It is a soft limit on all of the runtime's memory, so taking it from the container's limit is a sound idiom.
+/// It is a soft limit on all of the runtime's memory, so a value that is taken from the container's limit may equal it.
 fn go(variables: &[Expanded], faults: &mut Vec<Finding>) -> Option<Heap> {
     let value = variable(variables, "GOMEMLIMIT")?;
     if ["", "off"].contains(&value.text.as_str()) || text::is_placeholder(&value.text) {
@@ -201,7 +207,7 @@ fn go(variables: &[Expanded], faults: &mut Vec<Finding>) -> Option<Heap> {
     }
     Some(Heap {
         setting: "GOMEMLIMIT",
-        size: Size::Bytes(size.filter(|_| !value.follows_size)?),
+        size: if value.follows_size { Size::FromLimit(size?) } else { Size::Bytes(size?) },
         span: value.span,
     })
 }

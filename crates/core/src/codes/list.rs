@@ -274,7 +274,8 @@ super::codes! {
     /// The workload that an autoscaler names does not exist.
     ///
     /// This is reported where the input has a workload of that name and another kind, and for any name
-    /// once a project's environment is read in full. KEDA's kind is Deployment unless it says otherwise.
+    /// once a project's environment is read in full and has workloads in that namespace.
+    /// KEDA's kind is Deployment unless it says otherwise.
     AutoscalerTargetMissing = Warning "autoscaler-target-missing",
 
     /// Two autoscalers work against each other.

@@ -82,9 +82,14 @@ pub(super) fn horizontal(object: &Object) -> Option<(ObjectRef, HorizontalScaler
     Some((target, HorizontalScaler { object: object.id.clone(), span, min, max, targets, own_hpa }))
 }
 
-fn utilisation(resource: &str, container: Option<&str>, percent: Node) -> Utilisation {
+fn utilisation(resource: &str, container: Option<Node>, percent: Node) -> Utilisation {
     let percent = Spanned { value: percent.as_count(), span: percent.span() };
-    Utilisation { resource: Resource::new(resource), container: container.map(Into::into), percent }
+    Utilisation {
+        resource: Resource::new(resource),
+        container: container.and_then(Node::text).map(Into::into),
+        container_span: container.map_or(Span::NONE, Node::span),
+        percent,
+    }
 }
 
 fn hpa_targets(spec: Node) -> Vec<Utilisation> {
@@ -95,6 +100,7 @@ fn hpa_targets(spec: Node) -> Vec<Utilisation> {
         return vec![Utilisation {
             resource: Resource::CPU,
             container: None,
+            container_span: Span::NONE,
             percent: Some(DEFAULT_CPU_PERCENT).into(),
         }];
     }
@@ -103,7 +109,7 @@ fn hpa_targets(spec: Node) -> Vec<Utilisation> {
         .filter_map(|metric| metric.get("resource").or(metric.get("containerResource")));
     let read = |metric: Node| {
         let percent = metric.at("target.averageUtilization").or(metric.get("targetAverageUtilization"))?;
-        Some(utilisation(metric.text_at("name")?, metric.text_at("container"), percent))
+        Some(utilisation(metric.text_at("name")?, metric.get("container"), percent))
     };
     metrics.filter_map(read).collect()
 }
@@ -115,7 +121,7 @@ fn keda_trigger(trigger: Node) -> Option<Utilisation> {
     let percent = trigger.at("metadata.value").filter(|_| is_utilisation)?;
     Some(utilisation(
         resource,
-        trigger.text_at("metadata.containerName").filter(|name| !name.is_empty()),
+        trigger.at("metadata.containerName").filter(|name| name.text() != Some("")),
         percent,
     ))
 }

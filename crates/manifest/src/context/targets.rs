@@ -1,6 +1,7 @@
 //! Whether the workloads that autoscalers name exist.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use compact_str::CompactString;
@@ -28,9 +29,16 @@ struct Seen {
     namesake: Option<(Span, CompactString)>,
 }
 
-/// By namespace and name.
+/// By namespace.
 #[derive(Default)]
-pub(super) struct Targets(HashMap<CompactString, BTreeMap<CompactString, Vec<Target>>>);
+pub(super) struct Targets(HashMap<CompactString, Namespace>);
+
+#[derive(Default)]
+struct Namespace {
+    by_name: BTreeMap<CompactString, Vec<Target>>,
+    /// Without any, the input only adds to a namespace that something else deploys.
+    has_workloads: AtomicBool,
+}
 
 impl Targets {
     pub(super) fn add(&mut self, scaler: &Object, target: &ObjectRef, span: Span) {
@@ -42,6 +50,7 @@ impl Targets {
             self.0
                 .entry(target.namespace.clone())
                 .or_default()
+                .by_name
                 .entry(target.name.clone())
                 .or_default()
                 .push(own);
@@ -51,7 +60,12 @@ impl Targets {
     /// Takes note of an object of the input.
     pub(super) fn see(&self, object: &Object, has_pods: bool) {
         let id = &object.id;
-        let Some(by_name) = self.0.get(&id.namespace).filter(|_| !id.name.is_empty()) else { return };
+        let Some(Namespace { by_name, has_workloads }) =
+            self.0.get(&id.namespace).filter(|_| !id.name.is_empty())
+        else {
+            return;
+        };
+        has_workloads.fetch_or(has_pods, Ordering::Relaxed);
         for target in by_name.get(&id.name).into_iter().flatten() {
             let mut seen = target.seen.lock().unwrap_or_else(PoisonError::into_inner);
             seen.exists |= target.kind == id.kind;
@@ -73,34 +87,37 @@ impl Targets {
 
     /// Unless the input `is_whole`, a target may be elsewhere, and only one with a namesake is reported.
     pub(super) fn missing(&self, is_whole: bool) -> Vec<Finding> {
-        let all = self
-            .0
-            .values()
-            .flatten()
-            .flat_map(|(name, targets)| targets.iter().map(move |target| (name, target)));
-        let missing = |(name, Target { scaler, kind, span, seen }): (&CompactString, &Target)| {
-            let seen = seen.lock().unwrap_or_else(PoisonError::into_inner).clone();
-            let finding = || {
-                let message = format!("there is no {kind} {name} for it to scale");
-                Finding::new(Code::AutoscalerTargetMissing, *span, message).about(scaler)
+        let all = self.0.values().flat_map(|namespace| {
+            let is_whole = is_whole && namespace.has_workloads.load(Ordering::Relaxed);
+            namespace
+                .by_name
+                .iter()
+                .flat_map(move |(name, targets)| targets.iter().map(move |target| (name, target, is_whole)))
+        });
+        let missing =
+            |(name, Target { scaler, kind, span, seen }, is_whole): (&CompactString, &Target, bool)| {
+                let seen = seen.lock().unwrap_or_else(PoisonError::into_inner).clone();
+                let finding = || {
+                    let message = format!("there is no {kind} {name} for it to scale");
+                    Finding::new(Code::AutoscalerTargetMissing, *span, message).about(scaler)
+                };
+                let is_clusters_own =
+                    ["kube-", "openshift-"].iter().any(|prefix| scaler.namespace.starts_with(prefix));
+                match seen.namesake {
+                    _ if seen.exists => None,
+                    Some((other, meant)) if SCALABLE.iter().any(|known| known.eq_ignore_ascii_case(kind)) => {
+                        Some(
+                            finding()
+                                .related(other, format!("this is a {meant}"))
+                                .help(format!("write `kind: {meant}`")),
+                        )
+                    }
+                    _ if is_whole && !seen.may_be_made && !is_clusters_own => {
+                        Some(finding().help("correct the name, or remove the autoscaler"))
+                    }
+                    _ => None,
+                }
             };
-            let is_clusters_own =
-                ["kube-", "openshift-"].iter().any(|prefix| scaler.namespace.starts_with(prefix));
-            match seen.namesake {
-                _ if seen.exists => None,
-                Some((other, meant)) if SCALABLE.iter().any(|known| known.eq_ignore_ascii_case(kind)) => {
-                    Some(
-                        finding()
-                            .related(other, format!("this is a {meant}"))
-                            .help(format!("write `kind: {meant}`")),
-                    )
-                }
-                _ if is_whole && !seen.may_be_made && !is_clusters_own => {
-                    Some(finding().help("correct the name, or remove the autoscaler"))
-                }
-                _ => None,
-            }
-        };
         all.filter_map(missing).collect()
     }
 }

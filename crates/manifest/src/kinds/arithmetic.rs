@@ -150,11 +150,9 @@ fn flink(spec: Node, role: &str, workload: &mut Workload) -> Sizes {
             format!("{process}.memory.process.size")
         };
         let older = own.and_then(|own| own.get("resource")?.get(resource.as_str())).or_else(|| conf(&key));
-        let (amount, node) = match (listed(Side::Request).or(listed(Side::Limit)), older) {
-            (Some(node), _) => (quantity(node), Some(node)),
-            (_, Some(node)) => {
-                (if resource.is_cpu() { quantity(node) } else { java_size(node, "") }, Some(node))
-            }
+        let size = |node| if resource.is_cpu() { quantity(node) } else { java_size(node, "") };
+        let (amount, node) = match listed(Side::Request).or(listed(Side::Limit)).or(older) {
+            Some(node) => (size(node), Some(node)),
             _ if resource.is_cpu() && role == "jobManager" => (Amount::Known(Quantity::ONE), None),
             _ => {
                 let cores = slots.filter(|_| resource.is_cpu()).map(|slots| Quantity::ONE.times(slots));
@@ -162,7 +160,7 @@ fn flink(spec: Node, role: &str, workload: &mut Workload) -> Sizes {
             }
         };
         let factor = conf(&format!("kubernetes.{process}.{resource}.limit-factor"));
-        let limit = listed(Side::Limit).map(quantity).or_else(|| Some(times(&amount, &quantity(factor?))));
+        let limit = listed(Side::Limit).map(size).or_else(|| Some(times(&amount, &quantity(factor?))));
         let explanation = if node.is_some() { "given to Flink" } else { "default of Flink" };
         sizes.put(Side::Limit, resource, Some(explained(limit.unwrap_or(amount.clone()), explanation, node)));
         sizes.put(Side::Request, resource, Some(explained(amount, explanation, node)));

@@ -33,6 +33,42 @@ const OTHER_GROUPS: [&str; 22] = [
 ];
 const OTHER_KINDS: [&str; 7] =
     ["Application", "ApplicationSet", "ScaledObject", "Task", "ClusterTask", "Pipeline", "Instrumentation"];
+/// Endings of kinds that describe other objects' pods, or that run one only for a moment.
+const OTHER_ENDINGS: [&str; 7] =
+    ["Profile", "Template", "Class", "Container", "Backup", "Restore", "SnapshotPolicy"];
+/// Well-known kinds that run pods even when their spec says nothing about any.
+const RUN_PODS: [&str; 30] = [
+    "ArgoCD",
+    "Beat",
+    "CephCluster",
+    "CephFilesystem",
+    "CephObjectStore",
+    "ClickHouseInstallation",
+    "Dragonfly",
+    "EventBus",
+    "EventListener",
+    "EventSource",
+    "Grafana",
+    "InferenceGraph",
+    "IstioOperator",
+    "Jaeger",
+    "Keycloak",
+    "Kiali",
+    "KnativeEventing",
+    "KnativeServing",
+    "LLMInferenceService",
+    "LokiStack",
+    "MariaDB",
+    "PGAdmin",
+    "RedisSentinel",
+    "Sensor",
+    "StorageCluster",
+    "TempoMonolithic",
+    "TempoStack",
+    "VLCluster",
+    "VTCluster",
+    "VTSingle",
+];
 const COUNTS: [&str; 8] =
     ["replicas", "replicaCount", "instances", "size", "count", "members", "servers", "minReplicas"];
 /// Keys that only make sense for a pod.
@@ -44,8 +80,9 @@ const DEPTH: usize = 3;
 /// `found` holds what the search by shape has found.
 pub(crate) fn report_unknown(object: &Object, found: &mut Found) {
     let id = &object.id;
-    let is_other =
-        OTHER_GROUPS.iter().any(|group| object.is_within(group)) || OTHER_KINDS.contains(&id.kind.as_str());
+    let is_other = OTHER_GROUPS.iter().any(|group| object.is_within(group))
+        || OTHER_KINDS.contains(&id.kind.as_str())
+        || OTHER_ENDINGS.iter().any(|ending| id.kind.ends_with(ending));
     let Some(spec) = object.node.get("spec").filter(|_| id.api_group.contains('.') && !is_other) else {
         return;
     };
@@ -61,7 +98,7 @@ pub(crate) fn report_unknown(object: &Object, found: &mut Found) {
             "its kind is not known, so each pod template counts as one pod",
             format!("template: \"{}\"", generalised(&site.workload.path)),
         )
-    } else if block.is_some() || runs_pods(spec, DEPTH) {
+    } else if block.is_some() || RUN_PODS.contains(&id.kind.as_str()) || runs_pods(spec, DEPTH) {
         let path =
             block.map_or("spec.resources".into(), |path: &Path| generalised(&path.below(&object.path)));
         (

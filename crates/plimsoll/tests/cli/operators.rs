@@ -56,6 +56,7 @@ opentelemetry.io/v1beta1 | OpenTelemetryCollector | mode: sidecar, resources: SI
 opentelemetry.io/v1beta1 | OpenTelemetryCollector | autoscaler: {minReplicas: 2, maxReplicas: 5} | 2 x -/-
 kibana.k8s.elastic.co/v1 | Kibana | count: 2 | 2 x -/2Gi
 kibana.k8s.elastic.co/v1 | Kibana | count: 1, resources: {requests: {cpu: 1}} | 1 x 1/-
+logstash.k8s.elastic.co/v1alpha1 | Logstash | count: 2 | 2 x 1/2Gi
 acid.zalan.do/v1 | postgresql | numberOfInstances: 2, resources: {requests: {cpu: '0', memory: 4Gi}} | 2 x 100m/4Gi
 acid.zalan.do/v1 | postgresql | sidecars: [{name: s}], connectionPooler: {}, enableReplicaConnectionPooler: true | 1 x 200m/200Mi, 2 x 500m/100Mi, 2 x 500m/100Mi
 postgresql.cnpg.io/v1 | Pooler | instances: 2 | 2 x -/-
@@ -83,10 +84,17 @@ fn spark_and_flink() {
 sparkoperator.k8s.io/v1beta2 | SparkApplication | type: Python, executor: {memory: 5g, coreRequest: 500m}, sparkConf: {spark.executor.pyspark.memory: '512'} | 1 x 1/1433Mi, 1 x 500m/7680Mi
 sparkoperator.k8s.io/v1beta2 | SparkApplication | type: Java, driver: {memory: 512m, memoryOverhead: 1g, sidecars: [{name: s, resources: SIZES}]}, dynamicAllocation: {enabled: true, minExecutors: 3} | 1 x 2/2560Mi, 3 x 1/1408Mi
 sparkoperator.k8s.io/v1beta2 | ScheduledSparkApplication | template: {type: Scala, driver: {memory: '${M}'}} | 1 x 1/-, 1 x 1/1408Mi
-flink.apache.org/v1beta1 | FlinkDeployment | jobManager: {replicas: 2, resource: {memory: 2Gi}}, taskManager: {replicas: 3, resources: SIZES} | 2 x 1/2Gi, 3 x 1/1Gi
+flink.apache.org/v1beta1 | FlinkDeployment | jobManager: {replicas: 2, resource: {memory: 2Gi}}, taskManager: {replicas: 3, resources: {requests: {cpu: 1, memory: 1024m}}} | 2 x 1/2Gi, 3 x 1/1Gi
 flink.apache.org/v1beta1 | FlinkDeployment | jobManager: {resource: {memory: 1g}}, taskManager: {resource: {memory: 1g}} | 1 x 1/1Gi, - x 1/1Gi, unread
 ",
     );
+}
+
+#[test]
+fn flink_reads_m_as_mebibytes() {
+    let spec = "job: {}, jobManager: &pod {resources: {requests: {memory: 1024m}}}, taskManager: *pod";
+    plimsoll("check - --deny warnings", &object("flink.apache.org/v1beta1", "FlinkDeployment", "f", spec))
+        .exits(0);
 }
 
 #[test]
@@ -109,6 +117,8 @@ example.com/v1 | Db | replicas: 3, version: 8 | unread
 example.com/v1 | Db | api: {image: a, replicas: 2} | unread
 example.com/v1 | Farm | count: 3, template: TEMPLATE | 1 x 1/1Gi, unread
 example.com/v1 | Farm | replicas: 3, template: TEMPLATE | 3 x 1/1Gi
+grafana.integreatly.org/v1beta1 | Grafana | config: {} | unread
+example.com/v1 | HardwareProfile | tolerations: [{key: a}] |
 kafka.strimzi.io/v1 | KafkaTopic | partitions: 3, replicas: 3 |
 cert-manager.io/v1 | Certificate | privateKey: {size: 2048} |
 image.toolkit.fluxcd.io/v1 | ImageRepository | image: a, serviceAccountName: b |

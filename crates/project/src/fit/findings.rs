@@ -1,6 +1,6 @@
 //! What is known only once the nodes are: quotas on DaemonSets, stuck rollouts, and pods as large as a machine.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use plimsoll_capacity::fit::{self, Demand, Packing, Supply};
 use plimsoll_core::placement::HOSTNAME_LABEL;
@@ -38,22 +38,22 @@ pub(super) fn stuck_rollouts(
 ) -> Vec<Finding> {
     let (mut nodes, mut holding) = (HashMap::new(), HashMap::new());
     for node in &packing.nodes {
-        *nodes.entry((node.pool, node.kind)).or_insert(0) += 1;
+        *nodes.entry(node.pool).or_insert(0) += 1;
         for (demand, _) in &node.pods {
-            *holding.entry((*demand, (node.pool, node.kind))).or_insert(0) += 1;
+            *holding.entry((*demand, node.pool)).or_insert(0) += 1;
         }
     }
-    // Packing is costly. Pods that leave a node of their own kind without one of them have room for another.
+    // Packing is costly. Pods that leave a node of their pool without one of them have room for another.
     let mut has_spare_node = vec![false; demands.len()];
-    holding.into_iter().for_each(|((demand, kind), count)| has_spare_node[demand] |= count < nodes[&kind]);
-    packing.unplaced.iter().for_each(|left| has_spare_node[left.demand] = true);
+    holding.into_iter().for_each(|((demand, pool), count)| has_spare_node[demand] |= count < nodes[&pool]);
+    let unplaced: HashSet<usize> = packing.unplaced.iter().map(|left| left.demand).collect();
     let daemons: Vec<Demand> = demands.iter().filter(|demand| demand.pods.is_none()).cloned().collect();
 
     let stuck = |(index, (each, demand)): (usize, (&&Evaluated, &Demand))| {
         let (workload, pods, terms) = (&each.workload, demand.pods?, &demand.placement.anti_affinity);
         let UpdateStrategy::RollingUpdate { unavailable, .. } = workload.strategy else { return None };
         let is_by_zone = terms.iter().any(|term| term.topology_key != HOSTNAME_LABEL);
-        let is_placed = packing.unplaced.iter().all(|left| left.demand != index);
+        let is_placed = !unplaced.contains(&index);
         if !workload.strategy.needs_extra_pod(pods) || has_spare_node[index] && !is_by_zone || !is_placed {
             return None;
         }

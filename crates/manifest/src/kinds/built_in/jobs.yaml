@@ -42,7 +42,7 @@ pods:
 ---
 apiGroup: ray.io
 kind: RayCluster
-alsoIn: {RayJob: spec.rayClusterSpec, RayService: spec.rayClusterConfig}
+alsoIn: {RayJob: spec.rayClusterSpec, RayService: spec.rayClusterConfig, RayCronJob: spec.jobTemplate.rayClusterSpec}
 source: KubeRay 1.7
 notCounted: a RayJob's submitter, and a RayService's second cluster during an upgrade
 pods:
@@ -97,6 +97,7 @@ source: flink-kubernetes-operator 1.15
 notCounted: task managers that the job autoscaler adds
 pods:
   - template: spec.jobManager.podTemplate
+    resources: spec.jobManager.resources
     container: flink-main-container
     containers: spec.podTemplate.spec.containers
     initContainers: spec.podTemplate.spec.initContainers
@@ -105,6 +106,7 @@ pods:
     scheduling: spec.podTemplate.spec
     labels: {app: "{name}", component: jobmanager}
   - template: spec.taskManager.podTemplate
+    resources: spec.taskManager.resources
     container: flink-main-container
     containers: spec.podTemplate.spec.containers
     initContainers: spec.podTemplate.spec.initContainers

@@ -304,6 +304,18 @@ pods:
     replicas: spec.count or 0
     labels: {apm.k8s.elastic.co/name: "{name}"}
 ---
+apiGroup: logstash.k8s.elastic.co
+kind: Logstash
+source: ECK 3.5
+notCounted: the operator's init containers and monitoring sidecars
+pods:
+  - template: spec.podTemplate
+    container: logstash
+    defaults: [{merge: block, sizes: {requests: {cpu: 1, memory: 2Gi}, limits: {cpu: 2, memory: 2Gi}}}]
+    beside: [{container: "*", init: true, defaults: [{merge: block, like: logstash}]}]
+    replicas: spec.count or 0
+    labels: {logstash.k8s.elastic.co/name: "{name}"}
+---
 apiGroup: agent.k8s.elastic.co
 kind: Agent
 source: ECK 3.5
