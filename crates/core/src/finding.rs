@@ -2,22 +2,7 @@
 
 use compact_str::CompactString;
 
-use crate::{Code, Field, ObjectRef, Span};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Legal, and probably unmeant.
-    Warning,
-    /// Will be refused, or will lose capacity.
-    Error,
-}
-
-impl std::fmt::Display for Severity {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == Self::Error { "error" } else { "warning" })
-    }
-}
+use crate::{Code, Field, ObjectRef, Severity, Span};
 
 #[derive(Clone, Debug)]
 pub struct Label {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use compact_str::CompactString;
 
-use crate::{Container, Field, Quantity, Span, Spanned};
+use crate::{Field, Quantity, Sizes, Span, Spanned};
 
 /// The longest text that expansion makes. Variables that repeat each other would otherwise grow without bound.
 const LONGEST: usize = 4096;
@@ -57,13 +57,13 @@ type Known<'a> = HashMap<&'a str, (usize, Expanded<'a>)>;
 
 impl Launch {
     /// The variables that count, and the arguments.
-    pub(crate) fn expand(&self, container: &Container) -> (Vec<Expanded<'_>>, Vec<Expanded<'_>>) {
+    pub(crate) fn expand(&self, sizes: &Sizes) -> (Vec<Expanded<'_>>, Vec<Expanded<'_>>) {
         let mut known = Known::new();
         for (position, Variable { name, source }) in self.variables.iter().enumerate() {
             let value = match &source.value {
                 Source::Text(text) => Some(expand(text, source.span, &known)),
                 Source::Size { field, divisor } => {
-                    container.sizes.known(field.side, &field.resource).map(|size| {
+                    sizes.known(field.side, &field.resource).map(|size| {
                         let text = size.rounded_up_to(*divisor).in_units(*divisor).to_string();
                         Expanded { name, text, span: source.span, follows_size: true }
                     })

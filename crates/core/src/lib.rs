@@ -14,6 +14,7 @@ mod finding;
 pub mod fuzz;
 pub mod injection;
 pub mod launch;
+mod object;
 pub mod operator_sizes;
 pub mod placement;
 mod pod;
@@ -28,17 +29,19 @@ mod sizes;
 pub mod stackgres;
 pub mod strategy;
 mod taint;
+mod units;
 pub mod volume;
 mod workload;
 
-pub use codes::Code;
-pub use finding::{Finding, Fix, Label, Remedy, Route, Severity};
+pub use codes::{Code, Severity};
+pub use finding::{Finding, Fix, Label, Remedy, Route};
+pub use object::{Labels, ObjectRef};
 pub use plimsoll_base::{SPANNED, Span, Spanned, text};
-pub use pod::{Container, LimitReader, Pod, Qos, Role, Totals, fold_into};
+pub use pod::{Container, LimitReader, Pod, Qos, Role, fold_into};
 pub use quantity::Quantity;
 pub use resource::{Field, Resource, Side};
-pub use sizes::{Action, Amount, Cause, Origin, ResourceList, Sizes, Value};
+pub use sizes::{Action, Amount, Author, Cause, Origin, ResourceList, Sizes, Totals, Value};
 pub use taint::{Effect, Taint};
 pub use workload::{
-    Ancestor, Form, Identity, Labels, Landing, Lifetime, ObjectRef, Replicas, Uncountable, Workload,
+    Ancestor, Form, Identity, Landing, Lifetime, Replicas, Uncountable, Workload,
 };

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::launch::Launch;
 use crate::operator_sizes::OperatorSizes;
-use crate::{Amount, Cause, Field, Quantity, Resource, ResourceList, Side, Sizes, Span, Spanned, Value};
+use crate::{Amount, Cause, Field, Quantity, Resource, ResourceList, Side, Sizes, Span, Spanned, Totals, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -93,7 +93,6 @@ impl fmt::Display for Qos {
     }
 }
 
-pub type Totals = plimsoll_base::SmallMap<Resource, Amount>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Pod {

@@ -63,10 +63,19 @@ pub enum Action {
     Profile(Arc<str>),
 }
 
+/// What a cause's `rule` is the name of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    Rule,
+    Flag,
+    ProfileAnnotation,
+}
+
 /// A rule's part in a number.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
     pub rule: Arc<str>,
+    pub by: Author,
     pub action: Action,
     pub span: Span,
 }
@@ -78,10 +87,10 @@ impl Cause {
 
     /// "rule house-style", or the flag's name.
     pub fn author(&self) -> String {
-        match &*self.rule {
-            crate::profile::PROFILE_ANNOTATION => "the profile annotation".into(),
-            flag if flag.starts_with("--") => flag.into(),
-            rule => format!("rule {rule}"),
+        match self.by {
+            Author::Rule => format!("rule {}", self.rule),
+            Author::Flag => self.rule.to_string(),
+            Author::ProfileAnnotation => "the profile annotation".into(),
         }
     }
 }
@@ -206,6 +215,7 @@ impl PartialEq for Value {
     }
 }
 
+pub type Totals = plimsoll_base::SmallMap<Resource, Amount>;
 pub type ResourceList = plimsoll_base::SmallMap<Resource, Value>;
 
 /// A `resources` block.
@@ -250,7 +260,7 @@ impl Sizes {
         self.requests.is_empty() && self.limits.is_empty()
     }
 
-    pub fn amounts(&self, side: Side) -> crate::Totals {
+    pub fn amounts(&self, side: Side) -> Totals {
         self.side(side).iter().map(|(resource, value)| (resource.clone(), value.amount.clone())).collect()
     }
 

@@ -1,7 +1,6 @@
 //! A pod template, with what is known about the object that holds it.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fmt;
+use std::collections::HashSet;
 
 use compact_str::CompactString;
 use serde::Serialize;
@@ -10,25 +9,7 @@ use crate::placement::Placement;
 use crate::selector::Selector;
 use crate::strategy::UpdateStrategy;
 use crate::volume::{Claim, EmptyDir};
-use crate::{Pod, Span, Spanned};
-
-pub type Labels = BTreeMap<CompactString, CompactString>;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ObjectRef {
-    pub api_group: CompactString,
-    pub kind: CompactString,
-    pub namespace: CompactString,
-    pub name: CompactString,
-}
-
-impl fmt::Display for ObjectRef {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slash = if self.namespace.is_empty() { "" } else { "/" };
-        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
-    }
-}
+use crate::{Labels, ObjectRef, Pod, Span, Spanned};
 
 /// The pod itself, or a controller above it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -11,3 +11,4 @@ pub mod kinds;
 pub mod patch;
 pub mod read;
 mod stackgres;
+mod write;

@@ -28,7 +28,7 @@ enum Size {
 /// Only where a rule gave the limit, or only where none did: every command reports what a rule causes.
 pub(super) fn check(pod: &Pod, container: &Container, by_rule: bool, findings: &mut Vec<Finding>) {
     let Some(launch) = &container.launch else { return };
-    let (variables, arguments) = launch.expand(container);
+    let (variables, arguments) = launch.expand(&container.sizes);
     let mut faults = divisors(launch);
     let heaps = heaps(&variables, &arguments, &mut faults);
     findings.extend(faults.into_iter().filter(|_| !by_rule));

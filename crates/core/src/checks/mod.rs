@@ -7,16 +7,14 @@ mod required;
 mod rule_issues;
 mod runtime;
 pub mod together;
-mod units;
 
 pub use heaps::{HEAP_WORDS, heap_setting};
 pub use required::broken_rules;
 pub use rule_issues::{rewrite_findings, sizing_findings};
-pub use units::unit_mistake;
 
 use crate::admission::{Reason, validate_block};
 use crate::engine::{Sizing, WorkloadContext};
-use crate::{Container, Finding, Form, Pod, Route, Sizes, Span, Workload};
+use crate::{Container, Finding, Form, Pod, Route, Sizes, Span, Workload, units};
 
 /// Everything that `check` reports about one workload.
 pub fn check(workload: &Workload, context: &WorkloadContext, sizing: &Sizing) -> Vec<Finding> {

@@ -6,6 +6,21 @@ pub use list::Code;
 
 use crate::text;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Legal, and probably unmeant.
+    Warning,
+    /// Will be refused, or will lose capacity.
+    Error,
+}
+
+impl std::fmt::Display for Severity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Self::Error { "error" } else { "warning" })
+    }
+}
+
 macro_rules! codes {
     ($($(#[doc = $page:literal])+ $variant:ident = $severity:ident $name:literal,)+) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]

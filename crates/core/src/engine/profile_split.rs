@@ -6,7 +6,7 @@ use crate::profile::{PROFILE_ANNOTATION, Portion, Profile, ProfileKind, Requests
 use crate::rules::{Directive, Rank, Rule, RuleValue, Scope, Setting, Verb};
 use crate::selector::Pattern;
 use crate::{
-    Action, Cause, Code, Container, Finding, Form, Pod, Qos, Quantity, Resource, Role, Side, Span, Value,
+    Action, Author, Cause, Code, Container, Finding, Form, Pod, Qos, Quantity, Resource, Role, Side, Span, Value,
     Workload, text,
 };
 
@@ -18,6 +18,7 @@ pub(super) struct ProfileSplit<'a> {
     profile: &'a Profile,
     /// The rule that chose it.
     rule: std::sync::Arc<str>,
+    by: Author,
     scope: &'a Scope,
     pub main: usize,
 }
@@ -31,11 +32,11 @@ impl<'a> ProfileSplit<'a> {
         profiles: &[&'a Profile],
     ) -> Result<Option<Self>, Box<Finding>> {
         let by_rule =
-            rules.iter().find_map(|rule| Some((rule.spec.profile.clone()?, rule.name.clone(), &rule.scope)));
+            rules.iter().find_map(|rule| Some((rule.spec.profile.clone()?, rule.name.clone(), rule.author(), &rule.scope)));
         let choice = by_rule
-            .or_else(|| Some((workload.annotated_profile()?, PROFILE_ANNOTATION.into(), &ANNOTATION_SCOPE)));
+            .or_else(|| Some((workload.annotated_profile()?, PROFILE_ANNOTATION.into(), Author::ProfileAnnotation, &ANNOTATION_SCOPE)));
         // A patch holds only some of the containers, so nothing can be subtracted for it.
-        let Some((wanted, rule, scope)) = choice.filter(|_| workload.form != Form::Patch) else {
+        let Some((wanted, rule, by, scope)) = choice.filter(|_| workload.form != Form::Patch) else {
             return Ok(None);
         };
         let Some(profile) =
@@ -44,7 +45,7 @@ impl<'a> ProfileSplit<'a> {
             return Ok(None);
         };
         if let Some(main) = profile.main_of(workload, pod) {
-            return Ok(Some(Self { profile, rule, scope, main }));
+            return Ok(Some(Self { profile, rule, by, scope, main }));
         }
         let main = profile.spec.main.clone().unwrap_or_default();
         let names: Vec<&str> = pod.containers.iter().map(|container| container.name.as_str()).collect();
@@ -61,6 +62,7 @@ impl<'a> ProfileSplit<'a> {
         let explanation = format!("{kind} {name}{}{detail}", if detail.is_empty() { "" } else { ": " });
         Cause {
             rule: self.rule.clone(),
+            by: self.by,
             action: Action::Profile(explanation.into()),
             span: span.or(self.profile.span),
         }

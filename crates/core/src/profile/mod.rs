@@ -5,13 +5,17 @@ mod validate;
 
 use std::sync::Arc;
 
-pub use spec::{Allotment, Portion, ProfileKind, ProfileQos, ProfileRef, ProfileSpec, RequestsFor, Share};
+pub use spec::{Allotment, Portion, ProfileQos, ProfileSpec, RequestsFor, Share};
+
+pub use crate::rules::{ProfileKind, ProfileRef};
 
 use crate::{Pod, Role, Span, Spanned, Workload};
 
 /// On a pod, it names a SizeProfile. It counts as the lowest SizeRule.
 pub const PROFILE_ANNOTATION: &str = "plimsoll.dev/profile";
 pub const DEFAULT_CONTAINER_ANNOTATION: &str = "kubectl.kubernetes.io/default-container";
+/// The main container of an SGInstanceProfile.
+pub const STACKGRES_MAIN: &str = "patroni";
 
 #[derive(Clone, Debug)]
 pub struct Profile {
@@ -34,7 +38,7 @@ impl Profile {
         match &self.spec.main {
             Some(name) => position(name),
             None if self.kind == ProfileKind::SGInstanceProfile => {
-                position(crate::stackgres::MAIN).or_else(by_convention)
+                position(STACKGRES_MAIN).or_else(by_convention)
             }
             None => by_convention(),
         }

@@ -1,6 +1,7 @@
 //! SizeRules and ClusterSizeRules: their shape, whom they match, and how their values combine.
 
 mod matching;
+mod profile_ref;
 mod ratio;
 mod resolve;
 mod spec;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 pub use matching::{NAMESPACE_NAME_LABEL, Verdict};
+pub use profile_ref::{ProfileKind, ProfileRef};
 pub use ratio::{Ratio, RuleValue};
 pub(crate) use resolve::{Directive, Rank, Verb, resolve};
 pub use spec::{
@@ -19,7 +21,7 @@ pub use spec::{
     ZeroLimits,
 };
 
-use crate::{Action, Cause, Field, ObjectRef, Span};
+use crate::{Action, Author, Cause, Field, ObjectRef, Span};
 
 pub const API_GROUP: &str = "plimsoll.dev";
 pub const API_VERSION: &str = "plimsoll.dev/v1";
@@ -77,8 +79,12 @@ impl Rule {
         })
     }
 
+    pub(crate) fn author(&self) -> Author {
+        if self.scope == Scope::CommandLine { Author::Flag } else { Author::Rule }
+    }
+
     pub(crate) fn cause(&self, action: Action, span: Span) -> Cause {
         let is_default_flag = self.scope == Scope::CommandLine && action == Action::Default;
-        Cause { rule: if is_default_flag { "--default".into() } else { self.name.clone() }, action, span }
+        Cause { rule: if is_default_flag { "--default".into() } else { self.name.clone() }, by: self.author(), action, span }
     }
 }

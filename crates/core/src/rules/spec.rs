@@ -8,8 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{Error, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::RuleValue;
-use crate::profile::ProfileRef;
+use super::{ProfileRef, RuleValue};
 use crate::selector::{Pattern, Selector};
 use crate::{Quantity, Resource, Role, Side, Spanned, text};
 

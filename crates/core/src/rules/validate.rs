@@ -3,7 +3,7 @@
 use super::{Match, Rule, RuleValue, Scope, Setting, Settings};
 use crate::admission::Reason;
 use crate::selector::{Operator, Selector};
-use crate::{Code, Finding, Quantity, Resource, Side, Span, Spanned, checks};
+use crate::{Code, Finding, Quantity, Resource, Side, Span, Spanned, units};
 
 pub(crate) fn invalid(span: Span, message: impl Into<String>, help: impl Into<String>) -> Finding {
     Finding::new(Code::InvalidRule, span, message).help(help)
@@ -124,7 +124,7 @@ pub(crate) fn setting_fault(resource: &Resource, setting: Spanned<Setting>) -> O
     let quantity = setting.size()?;
     let help = match Reason::for_quantity(resource, quantity) {
         None if quantity > Quantity::SERVER_MAX => "use a size below 8Ei",
-        None => return checks::unit_mistake(resource, quantity, setting.span),
+        None => return units::unit_mistake(resource, quantity, setting.span),
         Some(Reason::Negative) => "use 0 or more, or `none` to remove a value",
         Some(Reason::NotWholePages) => "use a whole number of pages",
         Some(_) => "use a whole number",

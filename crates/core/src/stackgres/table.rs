@@ -4,7 +4,7 @@ use super::{Entries, Half};
 use crate::quantity::Notation;
 use crate::{Amount, Origin, Quantity, Resource, Value};
 
-pub const MAIN: &str = "patroni";
+pub const MAIN: &str = crate::profile::STACKGRES_MAIN;
 pub(super) const INIT: &str = "setup-filesystem";
 /// The containers beside the main one when no switch is set.
 pub const DEFAULT_SIDECARS: [&str; 4] =

@@ -10,7 +10,6 @@ use std::sync::LazyLock;
 use plimsoll_core::engine::WorkloadContext;
 use plimsoll_core::rules::Settings;
 use plimsoll_core::{Code, Finding, Role, checks, text};
-pub(crate) use read::Slot;
 use serde::Deserialize;
 pub use write::shared_block_conflict;
 pub(crate) use write::write;
@@ -22,7 +21,7 @@ use crate::read::{Found, Object};
 
 const NAMESPACE: &str = "kube-system";
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Addon {
     pub name: String,
@@ -30,9 +29,12 @@ pub struct Addon {
     #[serde(default)]
     free_form: bool,
     workloads: Vec<AddonWorkload>,
+    /// The values are in a file that `render` does not edit.
+    #[serde(skip)]
+    is_in_other_file: bool,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct AddonWorkload {
     kind: String,
@@ -43,7 +45,7 @@ struct AddonWorkload {
     containers: Vec<AddonContainer>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ReplicaKey {
     path: String,
@@ -51,7 +53,7 @@ struct ReplicaKey {
     min: u64,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct AddonContainer {
     name: String,
@@ -81,24 +83,12 @@ impl Addon {
     /// What `check` reports for a document that is held in some other file.
     pub fn check_text(&self, chunk: Chunk) -> Vec<Finding> {
         let mut found = Found::default();
-        self.read_text(chunk, &Path::default(), &mut found);
+        Self { is_in_other_file: true, ..self.clone() }.read_text(chunk, &Path::default(), &mut found);
         let workload_context = WorkloadContext::default();
         let sized = found.sites.iter().flat_map(|site| {
             checks::check(&site.workload, &workload_context, &workload_context.size(&site.workload))
         });
-        // `render` does not edit such a file.
-        let (mend, way_round) = (
-            self.mend(),
-            format!(
-                "put the values in a file, and `plimsoll render FILE --addon {}` prints ones that EKS accepts",
-                self.name
-            ),
-        );
-        let advise = |finding: Finding| Finding {
-            help: finding.help.map(|help| help.replace(&mend, &way_round)),
-            ..finding
-        };
-        found.findings.iter().cloned().chain(sized).map(advise).collect()
+        found.findings.iter().cloned().chain(sized).collect()
     }
 
     fn read_text(&self, chunk: Chunk, path: &Path, found: &mut Found) {

@@ -9,18 +9,7 @@ use plimsoll_yaml::{Entry, Node, Scalar};
 
 use super::{Addon, AddonContainer, AddonWorkload, NAMESPACE, ReplicaKey};
 use crate::read::sizes::{Dialect, SizeReader};
-use crate::read::{Found, PodSite, Target, workloads};
-
-/// What the document and the add-on say about one container.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Slot {
-    pub written: Sizes,
-    pub defaults: Sizes,
-    /// What must be written again or removed, as EKS would refuse it.
-    pub refused: Vec<Field>,
-    /// The index of the container whose sizes it has if its own block is empty.
-    pub parent: Option<usize>,
-}
+use crate::read::{AddonSlot, Found, PodSite, Target, workloads};
 
 impl Addon {
     pub(crate) fn read(&self, root: Node, path: &Path, found: &mut Found) {
@@ -98,8 +87,8 @@ impl Addon {
         container: &AddonContainer,
         entry: Option<Entry>,
         findings: &mut Vec<Finding>,
-    ) -> (Slot, Sizes) {
-        let mut slot = Slot::default();
+    ) -> (AddonSlot, Sizes) {
+        let mut slot = AddonSlot::default();
         let explanation =
             format!("{}default of add-on {}", if container.assumed { "assumed " } else { "" }, self.name);
         for (side, resource, setting) in container.defaults.iter() {
@@ -145,11 +134,16 @@ impl Addon {
             entry.name(),
             self.name
         );
-        (!self.free_form).then(|| Finding::new(Code::InvalidValue, entry.span(), message).help(self.mend()))
+        (!self.free_form).then(|| Finding::new(Code::InvalidValue, entry.span(), message).help(self.render_help()))
     }
 
-    pub(super) fn mend(&self) -> String {
-        format!("`plimsoll render` prints a document for {} that EKS accepts", self.name)
+    fn render_help(&self) -> String {
+        let name = &self.name;
+        if self.is_in_other_file {
+            format!("put the values in a file, and `plimsoll render FILE --addon {name}` prints ones that EKS accepts")
+        } else {
+            format!("`plimsoll render` prints a document for {name} that EKS accepts")
+        }
     }
 
     /// `meant` already holds the container's requests when a limit is looked at.
@@ -159,7 +153,7 @@ impl Addon {
         field: &Field,
         meant: &Sizes,
         container: &AddonContainer,
-        slot: &Slot,
+        slot: &AddonSlot,
     ) -> Option<Finding> {
         let resource = &field.resource;
         let is_zero = field.side == Side::Limit
@@ -179,7 +173,7 @@ impl Addon {
                     .help(format!("raise the limit: left out, it is the default of {} again", default.amount))
                     .remedy(&container.name, "set", vec![(field.clone(), "none".into())])
                     .routed(Route::ClusterAdmission),
-                None => finding.help(format!("leave the limit out; {}", self.mend())),
+                None => finding.help(format!("leave the limit out; {}", self.render_help())),
             });
         }
         match entry.value.scalar() {
@@ -194,7 +188,7 @@ impl Addon {
     }
 }
 
-fn inherit(workload: &mut Workload, slots: &[Slot]) {
+fn inherit(workload: &mut Workload, slots: &[AddonSlot]) {
     let (containers, mut heirs) = (&mut workload.pod.containers, Vec::new());
     for (index, parent) in slots
         .iter()

@@ -6,12 +6,11 @@ use plimsoll_core::engine::SizeEdit;
 use plimsoll_core::{Code, Container, Field, Finding, Pod, Route, Side, Sizes, Value, text};
 use plimsoll_yaml::edit::{Patch, Path};
 
-use super::Slot;
 use crate::patch::put_text;
-use crate::read::PodSite;
+use crate::read::{AddonSlot, PodSite};
 
 /// Returns an error for each container that keeps a default which it should lose.
-pub(crate) fn write(site: &PodSite, slots: &[Slot], edits: Vec<SizeEdit>, patch: &mut Patch) -> Vec<Finding> {
+pub(crate) fn write(site: &PodSite, slots: &[AddonSlot], edits: Vec<SizeEdit>, patch: &mut Patch) -> Vec<Finding> {
     let containers = &site.workload.pod.containers;
     let mut wanted: Vec<Sizes> = containers.iter().map(|container| container.sizes.clone()).collect();
     for edit in edits {
@@ -56,7 +55,7 @@ fn over_defaults(wanted: &Sizes, defaults: &Sizes) -> Sizes {
     merged
 }
 
-fn write_block(block: &Path, slot: &Slot, sizes: Option<&Sizes>, patch: &mut Patch) {
+fn write_block(block: &Path, slot: &AddonSlot, sizes: Option<&Sizes>, patch: &mut Patch) {
     let values = sizes.into_iter().chain([&slot.written]).flat_map(Sizes::values);
     let fields: BTreeSet<Field> =
         values.map(|(side, resource, _)| side.of(resource)).chain(slot.refused.iter().cloned()).collect();

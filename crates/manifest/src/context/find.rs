@@ -3,16 +3,17 @@
 use std::path::Path;
 
 use plimsoll_core::admission::Admission;
+use plimsoll_core::profile::ProfileKind;
 use plimsoll_core::quota_use::claim_shares;
 use plimsoll_core::{Finding, Form, Role, Spanned};
 
-use super::{Context, crds};
+use super::Context;
 use crate::addon::{self, Addon};
 use crate::kinds::{WorkloadKind, report_unknown};
 use crate::read::placement::selector;
 use crate::read::sizes::{Dialect, SizeReader};
 use crate::read::volumes::claim;
-use crate::read::{Found, NotRead, Object, PodSite, Target, lifetime, search};
+use crate::read::{Found, NotRead, Object, PodSite, Target, crds, lifetime, search};
 use crate::stackgres;
 
 /// What is known about the file that an object is in.
@@ -35,7 +36,12 @@ impl Context {
         } else if object.is("eksctl.io", "ClusterConfig") {
             addon::read_cluster_config(object, &mut found);
         } else if stackgres::is_cluster(object) && !file.is_patch {
-            stackgres::read_cluster(object, self, file.folder, &mut found);
+            let namespace = &object.id.namespace;
+            let profile = |name: &Spanned<String>| {
+                let missing = || self.profiles.missing(ProfileKind::SGInstanceProfile, name, namespace, false).map(Box::new);
+                self.profiles.instance(namespace, name, file.folder).ok_or_else(missing)
+            };
+            stackgres::read_cluster(object, &profile, &mut found);
         } else {
             let kind = WorkloadKind::of(object, &self.kinds);
             let claimed = kind.map(|kind| kind.read(object, file.is_patch, &mut found)).unwrap_or_default();

@@ -3,7 +3,6 @@
 mod autoscalers;
 mod budgets;
 mod cluster_api;
-mod crds;
 mod find;
 mod folder_scoped;
 mod karpenter;
@@ -23,7 +22,6 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use compact_str::CompactString;
-pub(crate) use crds::Schema;
 pub use find::FileInfo;
 use folder_scoped::FolderScoped;
 pub use folder_scoped::Home;
@@ -44,7 +42,7 @@ pub use rulebook::Rulebook;
 pub use schema::json_schema;
 
 use crate::kinds::WorkloadKind;
-use crate::read::{Object, labels};
+use crate::read::{Object, crds, labels};
 use crate::stackgres;
 
 /// Whether a document's text could hold context. Most documents cannot, and are then parsed only once.

@@ -61,7 +61,7 @@ impl Containers<'_, '_> {
             requires: None,
             init: false,
         });
-        let others = entry.beside.iter().filter(|other| self.binding.meets(other.requires.as_ref()));
+        let others = entry.others().filter(|other| self.binding.meets(other.requires.as_ref()));
         let described: Vec<_> = main.iter().chain(others).collect();
         for (rank, described) in described.into_iter().enumerate() {
             self.describe(&mut slots, described, rank, rank == 0 && main.is_some());

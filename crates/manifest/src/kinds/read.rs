@@ -23,7 +23,7 @@ impl WorkloadKind {
     /// What is wrong with it beyond its types.
     pub(crate) fn fault(&self) -> Option<&'static str> {
         self.pods.iter().find_map(|entry| {
-            let mut defaults = entry.beside.iter().flat_map(|other| &other.defaults).chain(&entry.defaults);
+            let mut defaults = entry.others().flat_map(|other| &other.defaults).chain(&entry.defaults);
             if entry.anchor().is_none() {
                 Some("a pod needs `template`, `resources` or `containers`")
             } else if entry.container.is_none() && (entry.resources.is_some() || !entry.defaults.is_empty()) {
@@ -94,7 +94,7 @@ impl PodEntry {
         let stands_alone = |other: &&super::spec::ContainerEntry| {
             other.resources.is_some() && other.requires.is_some() && binding.meets(other.requires.as_ref())
         };
-        let first_other = self.beside.iter().find(stands_alone).filter(|_| !has_main);
+        let first_other = self.others().find(stands_alone).filter(|_| !has_main);
         if !has_main && first_other.is_none() {
             return None;
         }

@@ -47,11 +47,14 @@ pub(super) struct PodEntry {
     /// What the operator gives that container, the strongest first.
     #[serde(default)]
     pub defaults: Vec<Defaults>,
-    /// A condition for that container to exist. A pod without it and without any `beside` does not.
+    /// A condition for that container to exist. A pod without it and without any of `otherContainers` does not.
     pub requires: Option<Condition>,
     /// Further containers that the operator makes or sizes.
     #[serde(default)]
-    pub beside: Vec<ContainerEntry>,
+    other_containers: Vec<ContainerEntry>,
+    /// The earlier name of `otherContainers`.
+    #[serde(default)]
+    beside: Vec<ContainerEntry>,
     /// The path of a list of further containers. One of a known name is merged over it, key by key.
     pub containers: Option<Place>,
     /// The path of a list of init containers.
@@ -79,6 +82,12 @@ pub(super) struct PodEntry {
     /// The labels that the operator gives the pod. `{name}` stands for the object's name.
     #[serde(default)]
     pub labels: BTreeMap<String, String>,
+}
+
+impl PodEntry {
+    pub(super) fn others(&self) -> impl Iterator<Item = &ContainerEntry> {
+        self.other_containers.iter().chain(&self.beside)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -89,7 +89,7 @@ pub(crate) fn report_unknown(object: &Object, found: &mut Found) {
     let block = found.pod_block.as_ref();
     let count = COUNTS.into_iter().find(|key| spec.get(key).and_then(Node::as_count).is_some());
     let (reason, pod) = if let Some(site) = found.sites.first() {
-        // A template with `replicas` beside it needs no description.
+        // A template with `replicas` next to it needs no description.
         let lacks_count = found.sites.iter().any(|site| site.workload.replicas.value == Replicas::Unset);
         if !(lacks_count && (count.is_some() || has_count(spec, DEPTH))) {
             return;

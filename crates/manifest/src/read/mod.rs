@@ -1,6 +1,7 @@
 //! Readers that turn documents into the core's types.
 
 pub(crate) mod container;
+pub(crate) mod crds;
 mod discover;
 pub(crate) mod hints;
 mod lifetime;
@@ -22,4 +23,4 @@ pub(crate) use object::api_group;
 pub(crate) use object::labels;
 pub use object::{Object, RESOURCE_LIST, objects, secret_spans};
 pub use site::PodSite;
-pub(crate) use site::Target;
+pub(crate) use site::{AddonSlot, Target};

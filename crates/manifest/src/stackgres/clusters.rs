@@ -1,18 +1,14 @@
 //! SGCluster, SGShardedCluster and SGDistributedLogs as workloads.
 
-use std::path::Path;
-
 use plimsoll_core::autoscaler::VerticalScaler;
 use plimsoll_core::placement::{HOSTNAME_LABEL, PodTerm};
-use plimsoll_core::profile::ProfileKind;
 use plimsoll_core::selector::Selector;
 use plimsoll_core::stackgres::{self, Half, InstanceProfile, Switches};
-use plimsoll_core::{Amount, Form, Origin, Pod, Resource, Role, Span, Spanned, Value, Workload};
+use plimsoll_core::{Amount, Finding, Form, Origin, Pod, Resource, Role, Span, Spanned, Value, Workload};
 use plimsoll_yaml::Node;
 
 use super::API_GROUP;
 use super::groups::{Group, groups};
-use crate::context::Context;
 use crate::read::placement::schedule;
 use crate::read::sizes::{Dialect, SizeReader};
 use crate::read::workloads::lineage;
@@ -26,10 +22,13 @@ pub(crate) fn is_cluster(object: &Object) -> bool {
         && ["SGCluster", "SGShardedCluster", "SGDistributedLogs"].contains(&object.id.kind.as_str())
 }
 
-pub(crate) fn read_cluster(object: &Object, context: &Context, folder: Option<&Path>, found: &mut Found) {
+/// Gives the profile of a name, or what to say about its absence.
+type Profiles<'a> = dyn Fn(&Spanned<String>) -> Result<&'a InstanceProfile, Option<Box<Finding>>> + 'a;
+
+pub(crate) fn read_cluster(object: &Object, profiles: &Profiles, found: &mut Found) {
     let Some(spec) = object.node.get("spec") else { return };
     for (index, group) in groups(spec, object.id.kind == "SGShardedCluster").into_iter().enumerate() {
-        let (workload, backup) = group.read(object, context, folder, found);
+        let (workload, backup) = group.read(object, profiles, found);
         // A sharded cluster has one backup Job, and not one for each of its clusters.
         let has_backups = index == 0
             && spec.items_at("configurations.backups").any(|item| item.get("cronSchedule").is_some());
@@ -75,8 +74,7 @@ impl Group<'_> {
     fn read(
         &self,
         object: &Object,
-        context: &Context,
-        folder: Option<&Path>,
+        profiles: &Profiles,
         found: &mut Found,
     ) -> (Workload, Pod) {
         let reference = self
@@ -90,18 +88,10 @@ impl Group<'_> {
             &mut SizeReader { dialect: Dialect::Operator, findings: &mut found.findings },
         );
         let stand_in;
-        let profile = match reference
-            .as_ref()
-            .map(|name| (name, context.profiles.instance(&object.id.namespace, name, folder)))
-        {
-            Some((_, Some(profile))) => profile,
-            Some((name, None)) => {
-                found.findings.extend(context.profiles.missing(
-                    ProfileKind::SGInstanceProfile,
-                    name,
-                    &object.id.namespace,
-                    false,
-                ));
+        let profile = match reference.as_ref().map(|name| (name, profiles(name))) {
+            Some((_, Ok(profile))) => profile,
+            Some((name, Err(finding))) => {
+                found.findings.extend(finding.map(|finding| *finding));
                 stand_in = unknown_profile(object, name);
                 &stand_in
             }

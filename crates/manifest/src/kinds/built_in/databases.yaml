@@ -34,7 +34,7 @@ pods:
   - resources: spec.resources
     container: postgres
     defaults: &defaults [{merge: keyRaisingLimits, sizes: {requests: {cpu: 100m, memory: 100Mi}, limits: {cpu: 1, memory: 500Mi}}}]
-    beside: [{container: "*", defaults: *defaults}]
+    otherContainers: [{container: "*", defaults: *defaults}]
     containers: spec.sidecars
     initContainers: spec.initContainers
     replicas: spec.numberOfInstances
@@ -58,7 +58,7 @@ notCounted: init containers, backup Jobs, and the sidecars for backups and monit
 pods:
   - resources: spec.instances[*].resources
     container: database
-    beside: [{container: replication-cert-copy, resources: "spec.instances[*].sidecars.replicaCertCopy.resources"}]
+    otherContainers: [{container: replication-cert-copy, resources: "spec.instances[*].sidecars.replicaCertCopy.resources"}]
     containers: spec.instances[*].containers
     replicas: spec.instances[*].replicas
     stopped: spec.shutdown=true
@@ -68,7 +68,7 @@ pods:
   - resources: spec.proxy.pgBouncer.resources
     container: pgbouncer
     requires: spec.proxy.pgBouncer
-    beside: [{container: pgbouncer-config, resources: spec.proxy.pgBouncer.sidecars.pgbouncerConfig.resources}]
+    otherContainers: [{container: pgbouncer-config, resources: spec.proxy.pgBouncer.sidecars.pgbouncerConfig.resources}]
     containers: spec.proxy.pgBouncer.containers
     replicas: spec.proxy.pgBouncer.replicas
     stopped: spec.shutdown=true
@@ -102,7 +102,7 @@ pods:
   - resources: spec.haproxy.resources
     container: haproxy
     requires: spec.haproxy.enabled=true
-    beside: [{container: pxc-monit, resources: spec.haproxy.sidecarResources}]
+    otherContainers: [{container: pxc-monit, resources: spec.haproxy.sidecarResources}]
     containers: spec.haproxy.sidecars
     replicas: spec.haproxy.size
     stopped: spec.pause=true
@@ -115,7 +115,7 @@ pods:
   - resources: spec.proxysql.resources
     container: proxysql
     requires: spec.proxysql.enabled=true
-    beside:
+    otherContainers:
       - {container: pxc-monit, resources: spec.proxysql.sidecarResources}
       - {container: proxysql-monit, defaults: [{like: pxc-monit}]}
     containers: spec.proxysql.sidecars
@@ -135,7 +135,7 @@ pods:
   - resources: spec.redisLeader.resources
     container: "{name}-leader"
     defaults: [{merge: block, from: spec.kubernetesConfig.resources, requires: "not spec.redisLeader.resources={}"}]
-    beside: [{container: redis-exporter, resources: spec.redisExporter.resources, requires: spec.redisExporter.enabled=true}]
+    otherContainers: [{container: redis-exporter, resources: spec.redisExporter.resources, requires: spec.redisExporter.enabled=true}]
     containers: spec.sidecars
     replicas: spec.redisLeader.replicas or spec.clusterSize
     scheduling: spec.redisLeader or spec
@@ -143,7 +143,7 @@ pods:
   - resources: spec.redisFollower.resources
     container: "{name}-follower"
     defaults: [{merge: block, from: spec.kubernetesConfig.resources, requires: "not spec.redisFollower.resources={}"}]
-    beside: [{container: redis-exporter, resources: spec.redisExporter.resources, requires: spec.redisExporter.enabled=true}]
+    otherContainers: [{container: redis-exporter, resources: spec.redisExporter.resources, requires: spec.redisExporter.enabled=true}]
     containers: spec.sidecars
     replicas: spec.redisFollower.replicas or spec.clusterSize
     scheduling: spec.redisFollower or spec
@@ -157,7 +157,7 @@ notCounted: a RedisReplication's own sentinels
 pods:
   - resources: spec.kubernetesConfig.resources
     container: "{name}"
-    beside: [{container: redis-exporter, resources: spec.redisExporter.resources, requires: spec.redisExporter.enabled=true}]
+    otherContainers: [{container: redis-exporter, resources: spec.redisExporter.resources, requires: spec.redisExporter.enabled=true}]
     containers: spec.sidecars
     replicas: spec.clusterSize
     scheduling: spec

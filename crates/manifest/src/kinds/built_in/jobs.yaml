@@ -47,7 +47,7 @@ source: KubeRay 1.7
 notCounted: a RayJob's submitter, and a RayService's second cluster during an upgrade
 pods:
   - template: spec.headGroupSpec.template
-    beside:
+    otherContainers:
       - container: autoscaler
         resources: spec.autoscalerOptions.resources
         requires: spec.enableInTreeAutoscaling=true
@@ -57,7 +57,7 @@ pods:
   - &workers
     template: spec.workerGroupSpecs[*].template
     requires: not spec.enableInTreeAutoscaling=true
-    beside:
+    otherContainers:
       - container: wait-gcs-ready
         init: true
         defaults: [{sizes: {requests: {cpu: 200m, memory: 256Mi}, limits: {cpu: 200m, memory: 256Mi}}}]

@@ -23,7 +23,7 @@ pods:
   - resources: spec.entityOperator.topicOperator.resources
     container: topic-operator
     requires: spec.entityOperator.topicOperator
-    beside:
+    otherContainers:
       - resources: spec.entityOperator.userOperator.resources
         container: user-operator
         requires: spec.entityOperator.userOperator
@@ -99,7 +99,7 @@ pods:
       - merge: block
         sizes: {requests: {cpu: 1, memory: 2Gi}, limits: {cpu: 2, memory: 2Gi}}
         requires: not spec.resources={}
-    beside: [{container: setup-container, init: true, defaults: [{sizes: {requests: {cpu: 20m, memory: 64Mi}, limits: {cpu: 20m, memory: 64Mi}}}]}]
+    otherContainers: [{container: setup-container, init: true, defaults: [{sizes: {requests: {cpu: 20m, memory: 64Mi}, limits: {cpu: 20m, memory: 64Mi}}}]}]
     containers: spec.override.statefulSet.spec.template.spec.containers
     initContainers: spec.override.statefulSet.spec.template.spec.initContainers
     replicas: spec.override.statefulSet.spec.replicas or spec.replicas

@@ -8,7 +8,7 @@ pods:
   - resources: spec.resources
     container: prometheus
     times: spec.shards
-    beside:
+    otherContainers:
       - {container: config-reloader, defaults: &reloader [{sizes: {requests: {cpu: 10m, memory: 50Mi}, limits: {cpu: 10m, memory: 50Mi}}}]}
       - {container: init-config-reloader, init: true, defaults: *reloader}
       - {container: thanos-sidecar, resources: spec.thanos.resources, requires: spec.thanos}
@@ -28,7 +28,7 @@ pods:
     container: prometheus
     times: spec.shards
     perNode: spec.mode=DaemonSet
-    beside:
+    otherContainers:
       - {container: config-reloader, defaults: &reloader [{sizes: {requests: {cpu: 10m, memory: 50Mi}, limits: {cpu: 10m, memory: 50Mi}}}]}
       - {container: init-config-reloader, init: true, defaults: *reloader}
     containers: spec.containers
@@ -46,7 +46,7 @@ pods:
   - resources: spec.resources
     container: alertmanager
     defaults: [{sizes: {requests: {memory: 200Mi}}}]
-    beside:
+    otherContainers:
       - {container: config-reloader, defaults: &reloader [{sizes: {requests: {cpu: 10m, memory: 50Mi}, limits: {cpu: 10m, memory: 50Mi}}}]}
       - {container: init-config-reloader, init: true, defaults: *reloader}
     containers: spec.containers
@@ -64,7 +64,7 @@ pods:
   - resources: spec.resources
     container: thanos-ruler
     defaults: [{sizes: {requests: {memory: 200Mi}}}]
-    beside:
+    otherContainers:
       - {container: config-reloader, defaults: [{sizes: {requests: {cpu: 10m, memory: 50Mi}, limits: {cpu: 10m, memory: 50Mi}}}]}
     containers: spec.containers
     initContainers: spec.initContainers
@@ -84,7 +84,7 @@ pods:
       - merge: resource
         sizes: {requests: {cpu: 50m, memory: 200Mi}, limits: {cpu: 200m, memory: 500Mi}}
         requires: not spec.useDefaultResources=false
-    beside:
+    otherContainers:
       - container: config-reloader
         resources: spec.configReloaderResources
         defaults: [{merge: resource, sizes: {requests: {cpu: 10m, memory: 25Mi}}, requires: not spec.useDefaultResources=false}]
@@ -108,7 +108,7 @@ pods:
       - merge: resource
         sizes: {requests: {cpu: 50m, memory: 200Mi}, limits: {cpu: 200m, memory: 500Mi}}
         requires: not spec.useDefaultResources=false
-    beside:
+    otherContainers:
       - container: config-reloader
         resources: spec.configReloaderResources
         defaults: [{merge: resource, sizes: {requests: {cpu: 10m, memory: 25Mi}}, requires: not spec.useDefaultResources=false}]
@@ -130,7 +130,7 @@ pods:
       - merge: resource
         sizes: {requests: {cpu: 30m, memory: 56Mi}, limits: {cpu: 100m, memory: 256Mi}}
         requires: not spec.useDefaultResources=false
-    beside:
+    otherContainers:
       - container: config-reloader
         resources: spec.configReloaderResources
         defaults: [{merge: resource, sizes: {requests: {cpu: 10m, memory: 25Mi}}, requires: not spec.useDefaultResources=false}]
@@ -152,7 +152,7 @@ pods:
       - merge: resource
         sizes: {requests: {cpu: 50m, memory: 100Mi}, limits: {cpu: 200m, memory: 300Mi}}
         requires: not spec.useDefaultResources=false
-    beside:
+    otherContainers:
       - container: config-reloader
         resources: spec.configReloaderResources
         defaults: [{merge: resource, sizes: {requests: {cpu: 10m, memory: 25Mi}}, requires: not spec.useDefaultResources=false}]
@@ -274,7 +274,7 @@ pods:
     resources: spec.nodeSets[*].resources
     container: elasticsearch
     defaults: [{merge: block, sizes: {requests: {memory: 2Gi}, limits: {memory: 2Gi}}}]
-    beside: [{container: "*", init: true, defaults: [{merge: block, like: elasticsearch}]}]
+    otherContainers: [{container: "*", init: true, defaults: [{merge: block, like: elasticsearch}]}]
     replicas: spec.nodeSets[*].count or 0
     labels: {elasticsearch.k8s.elastic.co/cluster-name: "{name}"}
 ---
@@ -287,7 +287,7 @@ pods:
     resources: spec.resources
     container: kibana
     defaults: [{merge: block, sizes: {requests: {memory: 2Gi}, limits: {memory: 2Gi}}}]
-    beside: [{container: "*", init: true, defaults: [{merge: block, like: kibana}]}]
+    otherContainers: [{container: "*", init: true, defaults: [{merge: block, like: kibana}]}]
     replicas: spec.count or 0
     labels: {kibana.k8s.elastic.co/name: "{name}"}
 ---
@@ -300,7 +300,7 @@ pods:
     resources: spec.resources
     container: apm-server
     defaults: [{merge: block, sizes: {requests: {memory: 512Mi}, limits: {memory: 512Mi}}}]
-    beside: [{container: "*", init: true, defaults: [{merge: block, like: apm-server}]}]
+    otherContainers: [{container: "*", init: true, defaults: [{merge: block, like: apm-server}]}]
     replicas: spec.count or 0
     labels: {apm.k8s.elastic.co/name: "{name}"}
 ---
@@ -312,7 +312,7 @@ pods:
   - template: spec.podTemplate
     container: logstash
     defaults: [{merge: block, sizes: {requests: {cpu: 1, memory: 2Gi}, limits: {cpu: 2, memory: 2Gi}}}]
-    beside: [{container: "*", init: true, defaults: [{merge: block, like: logstash}]}]
+    otherContainers: [{container: "*", init: true, defaults: [{merge: block, like: logstash}]}]
     replicas: spec.count or 0
     labels: {logstash.k8s.elastic.co/name: "{name}"}
 ---

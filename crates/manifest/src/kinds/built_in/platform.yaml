@@ -21,7 +21,7 @@ pods:
   - &named
     template: spec.template
     requires: spec.template.spec.containers[*].name
-    beside: [{container: queue-proxy, defaults: [{sizes: {requests: {cpu: 25m}}}]}]
+    otherContainers: [{container: queue-proxy, defaults: [{sizes: {requests: {cpu: 25m}}}]}]
     replicas: "0"
     minReplicas: >-
       spec.template.metadata.annotations[autoscaling.knative.dev/min-scale] or

@@ -8,14 +8,14 @@ const IMPLAUSIBLE_CORES: Quantity = Quantity::whole(500);
 /// Too little for a container to start: the unit is missing.
 const IMPLAUSIBLE_BYTES: Quantity = Quantity::whole(100_000);
 
-pub(super) fn block_mistakes(sizes: &Sizes) -> impl Iterator<Item = Finding> {
+pub(crate) fn block_mistakes(sizes: &Sizes) -> impl Iterator<Item = Finding> {
     sizes.values().filter_map(|(_, resource, value)| match value.origin {
         Origin::Written(span) => unit_mistake(resource, value.known()?, span),
         _ => None,
     })
 }
 
-pub fn unit_mistake(resource: &Resource, quantity: Quantity, span: Span) -> Option<Finding> {
+pub(crate) fn unit_mistake(resource: &Resource, quantity: Quantity, span: Span) -> Option<Finding> {
     let is_binary = quantity.notation() == Notation::Binary;
     if !quantity.is_positive() || quantity >= Quantity::SERVER_MAX {
         None

@@ -8,7 +8,7 @@ use plimsoll_core::{Code, Container, Finding, Route, Span};
 use plimsoll_yaml::edit::{Path, Step};
 use plimsoll_yaml::{Node, Scalar};
 
-use crate::read::Object;
+use super::Object;
 
 /// Which keys a structural schema keeps.
 #[derive(Debug, Default)]
@@ -126,10 +126,10 @@ pub(crate) fn not_in_crd(object: &Object, field: &[Step], container: Option<&Con
 
 /// Schemas by `group/version` and kind.
 #[derive(Default)]
-pub(super) struct Crds(HashMap<(String, CompactString), Arc<Schema>>);
+pub(crate) struct Crds(HashMap<(String, CompactString), Arc<Schema>>);
 
 impl Crds {
-    pub(super) fn add(&mut self, crd: Node) {
+    pub(crate) fn add(&mut self, crd: Node) {
         let [group, kind] =
             ["spec.group", "spec.names.kind"].map(|path| crd.text_at(path).unwrap_or_default());
         for version in crd.items_at("spec.versions") {
@@ -139,7 +139,7 @@ impl Crds {
         }
     }
 
-    pub(super) fn of(&self, object: &Object) -> Option<&Arc<Schema>> {
+    pub(crate) fn of(&self, object: &Object) -> Option<&Arc<Schema>> {
         if self.0.is_empty() {
             None
         } else {
