@@ -62,12 +62,10 @@ impl Launch {
         for (position, Variable { name, source }) in self.variables.iter().enumerate() {
             let value = match &source.value {
                 Source::Text(text) => Some(expand(text, source.span, &known)),
-                Source::Size { field, divisor } => {
-                    sizes.known(field.side, &field.resource).map(|size| {
-                        let text = size.rounded_up_to(*divisor).in_units(*divisor).to_string();
-                        Expanded { name, text, span: source.span, follows_size: true }
-                    })
-                }
+                Source::Size { field, divisor } => sizes.known(field.side, &field.resource).map(|size| {
+                    let text = size.rounded_up_to(*divisor).in_units(*divisor).to_string();
+                    Expanded { name, text, span: source.span, follows_size: true }
+                }),
                 Source::ConfigMap { .. } | Source::Unknown => None,
             };
             known.remove(name.as_str());

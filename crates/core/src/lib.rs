@@ -42,6 +42,4 @@ pub use quantity::Quantity;
 pub use resource::{Field, Resource, Side};
 pub use sizes::{Action, Amount, Author, Cause, Origin, ResourceList, Sizes, Totals, Value};
 pub use taint::{Effect, Taint};
-pub use workload::{
-    Ancestor, Form, Identity, Landing, Lifetime, Replicas, Uncountable, Workload,
-};
+pub use workload::{Ancestor, Form, Identity, Landing, Lifetime, Replicas, Uncountable, Workload};

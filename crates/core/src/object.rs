@@ -23,4 +23,3 @@ impl fmt::Display for ObjectRef {
         write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
     }
 }
-

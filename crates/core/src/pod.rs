@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::launch::Launch;
 use crate::operator_sizes::OperatorSizes;
-use crate::{Amount, Cause, Field, Quantity, Resource, ResourceList, Side, Sizes, Span, Spanned, Totals, Value};
+use crate::{
+    Amount, Cause, Field, Quantity, Resource, ResourceList, Side, Sizes, Span, Spanned, Totals, Value,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -92,7 +94,6 @@ impl fmt::Display for Qos {
         fmt::Debug::fmt(self, f)
     }
 }
-
 
 #[derive(Clone, Debug, Default)]
 pub struct Pod {

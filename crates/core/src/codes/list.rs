@@ -290,6 +290,7 @@ super::codes! {
     /// Each drain, upgrade and scale-down of those pods' nodes then waits or times out. Percentages round
     /// up, and under an autoscaler its minimum counts. A pod that two budgets select cannot be evicted at
     /// all. Where a person is meant to move the pods, allow the finding on the budget.
+    /// Among kustomizations that patch, budgets are only summed with `--build` or `-k`.
     BudgetBlocksDrain = Warning "budget-blocks-drain",
 
     /// A rollout waits for a new pod that can never be scheduled.

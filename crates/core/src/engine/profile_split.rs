@@ -6,8 +6,8 @@ use crate::profile::{PROFILE_ANNOTATION, Portion, Profile, ProfileKind, Requests
 use crate::rules::{Directive, Rank, Rule, RuleValue, Scope, Setting, Verb};
 use crate::selector::Pattern;
 use crate::{
-    Action, Author, Cause, Code, Container, Finding, Form, Pod, Qos, Quantity, Resource, Role, Side, Span, Value,
-    Workload, text,
+    Action, Author, Cause, Code, Container, Finding, Form, Pod, Qos, Quantity, Resource, Role, Side, Span,
+    Value, Workload, text,
 };
 
 static COMPUTE: [Resource; 2] = Resource::COMPUTE;
@@ -31,10 +31,17 @@ impl<'a> ProfileSplit<'a> {
         rules: &[&'a Rule],
         profiles: &[&'a Profile],
     ) -> Result<Option<Self>, Box<Finding>> {
-        let by_rule =
-            rules.iter().find_map(|rule| Some((rule.spec.profile.clone()?, rule.name.clone(), rule.author(), &rule.scope)));
-        let choice = by_rule
-            .or_else(|| Some((workload.annotated_profile()?, PROFILE_ANNOTATION.into(), Author::ProfileAnnotation, &ANNOTATION_SCOPE)));
+        let by_rule = rules.iter().find_map(|rule| {
+            Some((rule.spec.profile.clone()?, rule.name.clone(), rule.author(), &rule.scope))
+        });
+        let choice = by_rule.or_else(|| {
+            Some((
+                workload.annotated_profile()?,
+                PROFILE_ANNOTATION.into(),
+                Author::ProfileAnnotation,
+                &ANNOTATION_SCOPE,
+            ))
+        });
         // A patch holds only some of the containers, so nothing can be subtracted for it.
         let Some((wanted, rule, by, scope)) = choice.filter(|_| workload.form != Form::Patch) else {
             return Ok(None);

@@ -204,4 +204,3 @@ impl JsonSchema for Portion {
         })
     }
 }
-

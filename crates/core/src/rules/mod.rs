@@ -85,6 +85,11 @@ impl Rule {
 
     pub(crate) fn cause(&self, action: Action, span: Span) -> Cause {
         let is_default_flag = self.scope == Scope::CommandLine && action == Action::Default;
-        Cause { rule: if is_default_flag { "--default".into() } else { self.name.clone() }, by: self.author(), action, span }
+        Cause {
+            rule: if is_default_flag { "--default".into() } else { self.name.clone() },
+            by: self.author(),
+            action,
+            span,
+        }
     }
 }

@@ -134,13 +134,16 @@ impl Addon {
             entry.name(),
             self.name
         );
-        (!self.free_form).then(|| Finding::new(Code::InvalidValue, entry.span(), message).help(self.render_help()))
+        (!self.free_form)
+            .then(|| Finding::new(Code::InvalidValue, entry.span(), message).help(self.render_help()))
     }
 
     fn render_help(&self) -> String {
         let name = &self.name;
         if self.is_in_other_file {
-            format!("put the values in a file, and `plimsoll render FILE --addon {name}` prints ones that EKS accepts")
+            format!(
+                "put the values in a file, and `plimsoll render FILE --addon {name}` prints ones that EKS accepts"
+            )
         } else {
             format!("`plimsoll render` prints a document for {name} that EKS accepts")
         }

@@ -10,7 +10,12 @@ use crate::patch::put_text;
 use crate::read::{AddonSlot, PodSite};
 
 /// Returns an error for each container that keeps a default which it should lose.
-pub(crate) fn write(site: &PodSite, slots: &[AddonSlot], edits: Vec<SizeEdit>, patch: &mut Patch) -> Vec<Finding> {
+pub(crate) fn write(
+    site: &PodSite,
+    slots: &[AddonSlot],
+    edits: Vec<SizeEdit>,
+    patch: &mut Patch,
+) -> Vec<Finding> {
     let containers = &site.workload.pod.containers;
     let mut wanted: Vec<Sizes> = containers.iter().map(|container| container.sizes.clone()).collect();
     for edit in edits {

@@ -38,7 +38,11 @@ impl Context {
         } else if stackgres::is_cluster(object) && !file.is_patch {
             let namespace = &object.id.namespace;
             let profile = |name: &Spanned<String>| {
-                let missing = || self.profiles.missing(ProfileKind::SGInstanceProfile, name, namespace, false).map(Box::new);
+                let missing = || {
+                    self.profiles
+                        .missing(ProfileKind::SGInstanceProfile, name, namespace, false)
+                        .map(Box::new)
+                };
                 self.profiles.instance(namespace, name, file.folder).ok_or_else(missing)
             };
             stackgres::read_cluster(object, &profile, &mut found);

@@ -71,12 +71,7 @@ impl Group<'_> {
     }
 
     /// Its pods, and the pod of a backup with the same profile.
-    fn read(
-        &self,
-        object: &Object,
-        profiles: &Profiles,
-        found: &mut Found,
-    ) -> (Workload, Pod) {
+    fn read(&self, object: &Object, profiles: &Profiles, found: &mut Found) -> (Workload, Pod) {
         let reference = self
             .get("sgInstanceProfile")
             .and_then(|name| Some(Spanned { value: name.text()?.to_owned(), span: name.span() }));

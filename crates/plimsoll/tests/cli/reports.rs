@@ -93,6 +93,19 @@ fn budgets() {
 }
 
 #[test]
+fn a_budget_is_not_judged_without_the_overlay_that_may_correct_it() {
+    let files =
+        web("", "") + &object("policy/v1", "PodDisruptionBudget", "b", "minAvailable: 1, selector: {}");
+    let overlay = "resources: [app.yaml]\nreplicas: [{name: web, count: 2}]\n";
+    let folder = Folder::with(&[("app.yaml", &files), ("kustomization.yaml", overlay)]);
+    assert!(folder.run("check . --format json --allow no-request").codes().is_empty());
+    assert_eq!(
+        folder.run("check app.yaml --format json --allow no-request").codes(),
+        ["budget-blocks-drain"]
+    );
+}
+
+#[test]
 fn a_missing_target_is_reported_only_where_its_namespace_is_read_in_full() {
     let scaler = |name: &str, target: &str| {
         object("keda.sh/v1alpha1", "ScaledObject", name, &format!("scaleTargetRef: {{name: {target}}}"))

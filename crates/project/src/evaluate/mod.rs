@@ -116,7 +116,14 @@ fn environment(
             && outcome.evaluation.unread.len() + outcome.failures.len() == 0;
         let missing = context.missing_targets(is_whole).into_iter();
         outcome.findings.extend(missing.filter(|finding| is_input(finding.place.span)));
-        outcome.findings.extend(checks::together::check(&together));
+        // Vendored manifests often have these faults, and an overlay that corrects them.
+        let patches = |source: &Source| {
+            source.is_kustomization()
+                && ["patches", "replicas:"].iter().any(|key| source.text().contains(key))
+        };
+        if input.is_project || !members.iter().any(|(source, _)| patches(source)) {
+            outcome.findings.extend(checks::together::check(&together));
+        }
     }
     let profiles = context.profiles.instances().filter(|profile| is_input(profile.span));
     outcome.evaluation = Evaluation {
