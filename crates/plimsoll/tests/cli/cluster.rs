@@ -60,7 +60,7 @@ fn live_lists_again_when_its_token_has_expired() {
                 (200, json!({"metadata": {"continue": next}, "items": [pod]}))
             };
             let failure = |code: u16| (code, json!({"kind": "Status", "status": "Failure", "code": code}));
-            let (code, body) = match (request.contains("/v1/pods"), request.contains("continue=")) {
+            let (code, body) = match (request.contains("/pods?"), request.contains("continue=")) {
                 (false, _) => failure(404),
                 (true, false) => page("first", "token"),
                 (true, true) if std::mem::replace(&mut has_expired, true) => page("second", ""),

@@ -204,13 +204,13 @@ fn a_pod_or_its_namespace_sizes_a_proxy_or_turns_it_off() {
 
 #[test]
 fn cluster_api_nodes_have_their_templates_size_and_their_machines_taints() {
-    let machine = "infrastructureRef: {kind: T, name: t}, taints: [{key: gpu, effect: NoSchedule, propagation: Always}]";
+    let machine = "infrastructureRef: {kind: XMachineTemplate, name: t}, taints: [{key: gpu, effect: NoSchedule, propagation: Always}]";
     let pool = object(
         "cluster.x-k8s.io/v1beta2",
         "MachineDeployment",
         "m",
         &format!("template: {{spec: {{{machine}}}}}"),
-    ) + &object("infrastructure.cluster.x-k8s.io/v1beta2", "T", "t", "")
+    ) + &object("infrastructure.cluster.x-k8s.io/v1beta2", "XMachineTemplate", "t", "")
         + "status: {capacity: {cpu: 4, memory: 8Gi}}\n";
     plimsoll("fit -", &(web("", "") + &pool)).exits(1).says("gpu");
     plimsoll("fit -", &(web("", "tolerations: [{operator: Exists}]") + &pool)).exits(0);
