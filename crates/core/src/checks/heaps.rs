@@ -68,7 +68,7 @@ pub(super) fn check(pod: &Pod, container: &Container, by_rule: bool, findings: &
 
 /// A setting that bounds the container's heap, with its size if that is a fixed one.
 pub fn heap_setting(container: &Container) -> Option<(&'static str, Option<Quantity>)> {
-    let (variables, arguments) = container.launch.as_ref()?.expand(container);
+    let (variables, arguments) = container.launch.as_ref()?.expand(&container.sizes);
     let heap = heaps(&variables, &arguments, &mut Vec::new()).next()?;
     Some((heap.setting, if let Size::Bytes(bytes) = heap.size { Some(bytes) } else { None }))
 }

@@ -111,7 +111,12 @@ fn environment(
 
     let is_input = |span| sources.of(span).is_some_and(|source| source.role == Role::Input);
     if is_all_wanted {
+        // Next to other environments, the files that nothing deploys are only a remainder.
+        let is_remainder = input.project_file.is_none()
+            && input.environments.len() > 1
+            && members.iter().all(|(source, _)| source.declared.is_none());
         let is_whole = input.is_project
+            && !is_remainder
             && environment.unread.len() + environment.failures.len() == 0
             && outcome.evaluation.unread.len() + outcome.failures.len() == 0;
         let missing = context.missing_targets(is_whole).into_iter();
