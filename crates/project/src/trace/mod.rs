@@ -12,9 +12,10 @@ pub(crate) mod place;
 mod selector;
 pub(crate) mod tracer;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use plimsoll_core::{Finding, Fix, Span};
+use plimsoll_repo::Made;
 use rayon::prelude::*;
 use tracer::{At, Tracer};
 
@@ -47,9 +48,57 @@ pub fn findings(run: &mut Run) {
             finding.fix.take_if(|fix| matches!(fix, Fix::Splice { .. }));
         }
     }
+    if !traced.is_empty() {
+        drop_echoes(run);
+    }
 }
 
-/// The same for the origin of each size.
+/// Values are checked where they are written too, which says less than the finding about the pod that they make.
+fn drop_echoes(run: &mut Run) {
+    let sources = &run.input.sources;
+    let is_about_values = |finding: &Finding| {
+        finding
+            .object
+            .as_ref()
+            .is_none_or(|id| ["HelmRelease", "Application", ""].contains(&id.kind.as_str()))
+    };
+    let key = |finding: &Finding| {
+        let span = finding.place.span;
+        (
+            finding.environment.clone(),
+            finding.code,
+            sources.of(span).map(|source| source.name.as_str()),
+            span.start,
+        )
+    };
+    let in_files = run.findings.iter().filter(|finding| sources.in_file(finding.place.span).is_some());
+    let about_pods: HashSet<_> = in_files.filter(|finding| !is_about_values(finding)).map(key).collect();
+    run.findings.retain(|finding| !(is_about_values(finding) && about_pods.contains(&key(finding))));
+}
+
+/// Points each workload of a kustomize build at its manifest. That takes no build.
+pub fn workloads(run: &mut Run) {
+    let mut all = Vec::new();
+    for (environment, (input, evaluation)) in
+        run.input.environments.iter().zip(&mut run.environments).enumerate()
+    {
+        let outputs = input.deployed.iter().flat_map(|deployed| &deployed.outputs);
+        let ids: HashSet<&String> =
+            outputs.filter(|output| !matches!(output.made, Made::Helm(_))).map(|output| &output.id).collect();
+        let is_traced = |span: Span| {
+            run.input
+                .sources
+                .of(span)
+                .and_then(|source| source.output.as_ref())
+                .is_some_and(|id| ids.contains(id))
+        };
+        let spans = evaluation.workloads.iter_mut().map(|evaluated| &mut evaluated.workload.span);
+        all.extend(spans.filter(|span| is_traced(**span)).map(|span| (environment, span)));
+    }
+    replace(&mut run.input, all);
+}
+
+/// The same for the origin of each size, also in a Helm release.
 pub fn origins(run: &mut Run) {
     let mut all = Vec::new();
     for (environment, evaluation) in run.environments.iter_mut().enumerate() {
@@ -61,8 +110,11 @@ pub fn origins(run: &mut Run) {
             all.extend(values.filter_map(|value| Some((environment, value.origin.span_mut()?))));
         }
     }
-    let traced =
-        trace(&mut run.input, all.iter().map(|(environment, span)| (*environment, **span)).collect());
+    replace(&mut run.input, all);
+}
+
+fn replace(input: &mut Input, all: Vec<(usize, &mut Span)>) {
+    let traced = trace(input, all.iter().map(|(environment, span)| (*environment, **span)).collect());
     for (environment, span) in all {
         *span = traced.get(&(environment, *span)).copied().unwrap_or(*span);
     }

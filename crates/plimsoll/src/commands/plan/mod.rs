@@ -66,7 +66,8 @@ impl<'a> Plan<'a> {
 pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     let options = Options { report: Report::CausedByRules, edits: Edits::RulesDryRun, ..shared.options() };
-    let run = shared.evaluate(&options)?;
+    let mut run = shared.evaluate(&options)?;
+    plimsoll_project::trace::workloads(&mut run);
     let plans: Vec<Plan> = run.environments.iter().map(Plan::new).collect();
     let is_changed = plans.iter().any(Plan::is_changed);
     match args.format {

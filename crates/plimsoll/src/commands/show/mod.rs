@@ -48,6 +48,7 @@ enum Format {
 pub(crate) fn run(args: &ShowArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     let mut run = shared.evaluate(&Options { report: Report::CausedByRules, ..shared.options() })?;
+    plimsoll_project::trace::workloads(&mut run);
     if args.why {
         plimsoll_project::trace::origins(&mut run);
     }
