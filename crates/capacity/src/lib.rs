@@ -9,6 +9,7 @@ mod choice;
 mod cloud;
 pub mod fargate;
 pub mod fit;
+mod given;
 pub mod guard;
 pub mod karpenter;
 mod machine;
@@ -20,10 +21,9 @@ mod spec;
 pub use check::inverted;
 pub use choice::choose;
 pub use cloud::Cloud;
+pub use given::{Bounds, Given};
 pub use machine::Machine;
-pub use model::{
-    Bounds, Capacity, Dialect, Given, KIND, Limits, Owner, Pool, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB,
-};
+pub use model::{Capacity, Dialect, KIND, Limits, Owner, Pool, UNBOUNDED_CORES, UNBOUNDED_MEMORY_GIB};
 pub use money::{Billing, Money, Price};
 pub use provisioning::AutoProvisioning;
 pub use spec::CapacitySpec;

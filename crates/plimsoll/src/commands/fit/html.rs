@@ -16,8 +16,6 @@ use super::{Answer, money};
 use crate::output::html::{self, escaped, wrapped};
 
 const CARDS_AT_FIRST: usize = 48;
-/// More would only make the page heavy. The JSON has every pool's sums.
-const MAX_CARDS: usize = 600;
 const COSTS_AT_FIRST: usize = 12;
 const NAMED_IN_KEY: usize = 12;
 
@@ -228,8 +226,6 @@ impl Picture<'_> {
             pool.estimated.then(|| if pool.modelled { money::MODEL } else { ESTIMATE }.into()),
         ];
         let facts = escaped(&facts.into_iter().flatten().collect::<Vec<_>>().join(" "));
-        let undrawn: u64 = cards.iter().skip(MAX_CARDS).map(|(_, count)| count).sum();
-        let undrawn = (undrawn > 0).then(|| format!("{} not drawn.", text::count(undrawn, "more node")));
         let machines = if pool.machines.len() > 1 || pool.machine.is_empty() {
             money::machines(&pool.machines)
         } else {
@@ -237,7 +233,6 @@ impl Picture<'_> {
         };
         let mut cards = cards
             .into_iter()
-            .take(MAX_CARDS)
             .map(|(node, count)| self.card(&self.supply.pools[index].kinds[node.kind], &node.pods, count));
         [
             format!(
@@ -250,7 +245,7 @@ impl Picture<'_> {
             wrapped(
                 "<details><summary>The other nodes</summary><div class=\"cards\">",
                 cards,
-                &format!("</div>{}</details>", paragraphs(undrawn)),
+                "</div></details>",
             ),
         ]
         .concat()
