@@ -118,21 +118,18 @@ impl Price {
         }
     }
 
-    /// Why it is not known, and what would make it so.
+    /// Why it is not known.
     pub fn gap(self, machine: &str, cloud: Option<Cloud>, region: Option<&str>) -> Option<String> {
-        const STATE_IT: &str = "give its `hourlyPrice` in a ClusterCapacity";
         let priced: Vec<&str> = cloud.into_iter().flat_map(catalogue::regions).collect();
         Some(match (self, region) {
             (Self::Listed(_) | Self::Stated(_), _) => return None,
-            (Self::NoRegion, _) => "its region is not known: give --region".into(),
-            (Self::WithDevices, _) => format!("its attached devices have no list price here: {STATE_IT}"),
-            _ if machine.is_empty() || priced.is_empty() => format!("it has no list price: {STATE_IT}"),
-            (_, Some(region)) if !priced.contains(&region) => format!(
-                "the catalogue has no prices for {}: {STATE_IT}, or --region {}",
-                text::shortened(region),
-                text::list(priced, "or")
-            ),
-            _ => format!("{machine} has no list price there: {STATE_IT}"),
+            (Self::NoRegion, _) => "its region is not known".into(),
+            (Self::WithDevices, _) => "its attached devices have no list price here".into(),
+            _ if machine.is_empty() || priced.is_empty() => "it has no list price".into(),
+            (_, Some(region)) if !priced.contains(&region) => {
+                format!("the catalogue has prices only for {}", text::list(priced, "and"))
+            }
+            _ => format!("{machine} has no list price there"),
         })
     }
 }

@@ -130,6 +130,11 @@ impl Claim {
         if topology.is_counted_by_place(group) {
             kinds.retain(|kind| topology.place_of(*kind) == topology.place_of(first));
         }
+        // A type without a price may not be sold there, so it is only for pods that no other holds.
+        let is_priced = |kind: &usize| cluster.model.kinds[*kind].node.price.hourly().is_some();
+        if is_priced(&first) {
+            kinds.retain(is_priced);
+        }
         cluster.retype(self.node, first);
         cluster.place(group, self.node);
         let mut free = cluster.used(self.node);

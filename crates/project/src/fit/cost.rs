@@ -149,12 +149,11 @@ impl Bill {
         {
             self.note_date(kind.price);
             let gap = kind.price.gap(&kind.machine, pool.terms.cloud, supply.region.as_deref());
-            let subject = if kind.price == Price::NoRegion {
-                "the cluster".into()
-            } else {
-                format!("pool {}", pool.name)
-            };
-            self.prices.unknown.extend(gap.map(|gap| format!("{subject}, as {gap}")));
+            self.prices.unknown.extend(gap.map(|gap| match &pool.name {
+                _ if kind.price == Price::NoRegion => format!("the cluster, as {gap}: give --region"),
+                name if pool.is_karpenters() => format!("pool {name}, as {gap}"),
+                name => format!("pool {name}, as {gap}: give its `hourlyPrice` in a ClusterCapacity"),
+            }));
             if kind.is_spot && pool.terms.billing.discount.is_none() && matches!(kind.price, Price::Listed(_))
             {
                 spot.insert(&pool.name);

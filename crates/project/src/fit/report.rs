@@ -301,7 +301,7 @@ impl Report {
             "and",
         );
         let when = match self.lost_zone.as_deref() {
-            Some("") => "with a zone gone".into(),
+            Some(zone) if zone.is_empty() || zone.ends_with(']') => "with a zone gone".into(),
             Some(zone) => format!("with zone {zone} gone"),
             None => self.scenario.phrase().to_owned(),
         };

@@ -94,6 +94,7 @@ pub(super) fn add(
             (!pool.min_values.is_empty()).then(|| "`minValues` for each single node".into()),
             (variants.len() >= MAX_VARIANTS)
                 .then(|| format!("its sets of labels after the first {MAX_VARIANTS}")),
+            billing.hourly.map(|_| "its `hourlyPrice`, as its machines differ".into()),
             pool.is_auto_mode.then(|| "the fee of EKS Auto Mode, and the types that it lacks".into()),
         ];
         let notes = notes
@@ -188,7 +189,7 @@ fn types(pool: &karpenter::NodePool, terms: &Terms) -> Vec<NodeKind> {
             price: terms.billing.applied(price),
             ..NodeKind::default()
         };
-        Some(((is_exotic, price.hourly().is_none(), rank.to_bits()), kind))
+        Some(((price.hourly().is_none(), is_exotic, rank.to_bits()), kind))
     };
     let mut types: Vec<_> = catalogue::types(Cloud::Eks).iter().filter_map(allowed).collect();
     types.sort_by_key(|(rank, _)| *rank);
