@@ -88,6 +88,7 @@ pub(crate) struct Gap {
     pub help: &'static str,
 }
 
+pub(crate) const INSTALL: &str = "run `tofu get` in the root module's folder";
 pub(crate) const USE_PLAN: &str = "pass the output of `tofu show -json` for a plan";
 
 impl Gap {
@@ -96,6 +97,7 @@ impl Gap {
         let help = match unknown.cause {
             Cause::Unread => return None,
             Cause::Variable => "give the value with --var-file or --var, or with `varFiles` in a Project",
+            Cause::Module => INSTALL,
             Cause::Error => "correct what `tofu validate` reports",
             _ => {
                 "write the value out; for pools, a ClusterCapacity or the output of `tofu show -json` can also give it"

@@ -11,7 +11,7 @@ use super::remote;
 use crate::clouds::{self, KnownModule, Part};
 use crate::eval::{Called, Expansion, Instance, MAX_NESTING, Scope};
 use crate::hcl::Definition;
-use crate::survey::{Call, CallBlock, Gap, Resource, Scaler, Survey, USE_PLAN, submodule};
+use crate::survey::{Call, CallBlock, Gap, INSTALL, Resource, Scaler, Survey, USE_PLAN, submodule};
 use crate::value::{Data, Value};
 use crate::{addons, pods};
 
@@ -184,10 +184,7 @@ fn absent(scope: &Scope, called: &Called, source: &str, arguments: &Value) -> Op
             remote::may_matter(source, arguments)
         };
         matters.then_some(())?;
-        (
-            format!("{} is not installed", text::shortened(&shown)),
-            "run `tofu get` in the root module's folder",
-        )
+        (format!("{} is not installed", text::shortened(&shown)), INSTALL)
     };
     Some(Gap { span: arguments.span, what: called.address.clone(), reason, help })
 }

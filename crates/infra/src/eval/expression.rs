@@ -153,7 +153,7 @@ impl<'c, 'a> Context<'c, 'a> {
     }
 
     /// The result takes a type that suits both branches: `true ? 1 : "a"` is `"1"`.
-    /// An unknown branch has no say in that, which changes no size.
+    /// A branch that only a provider knows has no say in that, which changes no size.
     fn conditional(self, choice: &Conditional) -> Outcome<Value> {
         let (taken, other) = if self.eval(&choice.cond_expr)?.to_flag()? {
             (&choice.true_expr, &choice.false_expr)
@@ -161,29 +161,25 @@ impl<'c, 'a> Context<'c, 'a> {
             (&choice.false_expr, &choice.true_expr)
         };
         let value = self.eval(taken)?;
-        let (other_type, is_other_known) = self.run().apart(|| self.type_of(other)).0?;
+        // An error in the branch that is not taken is no error.
+        let other_type = match self.run().apart(|| self.eval(other)).0 {
+            Ok(known) if !known.is_unknown() => {
+                self.run().spend(known.weight()).map(|()| Type::of(&known))?
+            }
+            // OpenTofu knows its type, and Plimsoll does not.
+            Ok(open) if open.is_unsupported() => match Type::of(&open) {
+                Type::Any => return open.present().cloned(),
+                known => known,
+            },
+            _ => written_type(other),
+        };
         if other_type == Type::Any {
             return Ok(value);
         }
         self.run().spend(value.weight())?;
-        let converted = Type::unify(&[&Type::of(&value), &other_type]).map(|shared| convert(&value, &shared));
-        match converted {
-            Some(Ok(converted)) => Ok(converted),
-            _ if value.find_unknown().is_some() || !is_other_known => Ok(value),
-            _ => Err(Stop::unsupported("a conditional with results of different types")),
-        }
-    }
-
-    /// With whether all of the branch is known. An error in a branch that is not taken is no error.
-    fn type_of(self, expression: &Expression) -> Outcome<(Type, bool)> {
-        let value = self.eval(expression).ok();
-        if let Some(known) = value.filter(|value| !value.is_unknown()) {
-            return self
-                .run()
-                .spend(known.weight())
-                .map(|()| (Type::of(&known), known.find_unknown().is_none()));
-        }
-        Ok((written_type(expression), true))
+        let shared = Type::unify(&[&Type::of(&value), &other_type]);
+        let converted = shared.and_then(|shared| convert(&value, &shared).ok());
+        converted.ok_or_else(|| Stop::unsupported("a conditional with results of different types"))
     }
 
     /// Runs `work` for each item, with the loop's variables set.
@@ -204,6 +200,14 @@ impl<'c, 'a> Context<'c, 'a> {
         let (intro, mut items) = (&comprehension.intro, Vec::new());
         let mut groups: BTreeMap<String, (Span, Vec<Value>)> = BTreeMap::new();
         let names = (intro.key_var.as_ref().map(|name| name.as_str()), intro.value_var.as_str());
+        // OpenTofu tries the condition once with unknown items, so it may fail though there are none.
+        if let Some(condition) = &comprehension.cond {
+            let open = [names.1, names.0.unwrap_or_default()].map(|name| (name, Value::unknown()));
+            let (trial, _) = self.run().apart(|| self.with(&open, |context| context.eval(&condition.expr)));
+            if matches!(trial.and_then(|flag| flag.to_flag()), Err(Stop::Error)) {
+                return Err(Stop::unsupported("a condition that fails"));
+            }
+        }
         self.for_each(names, &intro.collection_expr, |context| {
             if let Some(condition) = &comprehension.cond
                 && !context.eval(&condition.expr)?.to_flag()?

@@ -101,6 +101,9 @@ impl Context<'_, '_> {
         let left = self.eval(&binary.lhs_expr).map_err(|_| odd())?;
         let (right, is_doubtful) = self.run().apart(|| self.eval(&binary.rhs_expr));
         let flag = |value: &Value| if value.is_null() { Err(odd()) } else { value.to_flag() };
+        if left.is_unsupported() || right.as_ref().is_ok_and(Value::is_unsupported) {
+            return Err(odd());
+        }
         let (left, has_failed, right) = (flag(&left), right.is_err(), right.and_then(|right| flag(&right)));
         if is_doubtful && !matches!(left, Ok(flag) if flag == decisive) {
             self.run().doubt();

@@ -245,7 +245,8 @@ impl<'a> Scope<'a> {
             if known.is_none() && called.scope.is_some() {
                 return Some(Value::default());
             }
-            let block = Block { r#type: "module".into(), address: called.address.clone() };
+            let r#type = if known.is_some() { Block::KNOWN_MODULE } else { Block::ABSENT_MODULE };
+            let block = Block { r#type: r#type.into(), address: called.address.clone() };
             let entries =
                 known.iter().flat_map(Value::entries).map(|(name, entry)| (name.into(), entry.clone()));
             Some(Data::map(entries, MapKind::Block(block.into()), false).into())

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{Cause, Data, Entry, Field, ListKind, MapKind, Outcome, Stop, Type, Unknown, Value};
+use super::{Block, Cause, Data, Entry, Field, ListKind, MapKind, Outcome, Stop, Type, Unknown, Value};
 
 /// A decimal number with more digits than this may not be the number that it is read as.
 const DIGITS: usize = 15;
@@ -95,6 +95,9 @@ impl Value {
         let value = match written.filter(|value| !value.is_null()) {
             _ if block.r#type.is_empty() && self.entry(key).is_none() => {
                 Data::from(Unknown::new(Cause::Apply, &name())).into()
+            }
+            None if block.r#type == Block::ABSENT_MODULE => {
+                Data::from(Unknown::named(Cause::Module, &name())).into()
             }
             None => Data::from(Unknown::named(Cause::Apply, &name())).into(),
             Some(value) => value,

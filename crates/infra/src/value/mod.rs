@@ -92,6 +92,10 @@ pub(crate) struct Block {
 }
 
 impl Block {
+    /// The types of a call's outputs: those of a well-known module, and of any other without files.
+    pub(crate) const KNOWN_MODULE: &str = "known module";
+    pub(crate) const ABSENT_MODULE: &str = "absent module";
+
     /// A data source, which looks up what is made elsewhere.
     pub(crate) fn is_data(&self) -> bool {
         self.address.contains(&format!("data.{}.", self.r#type))
@@ -238,6 +242,11 @@ impl Value {
 
     pub(crate) fn is_unknown(&self) -> bool {
         self.as_unknown().is_some()
+    }
+
+    /// Unknown here, though OpenTofu works it out.
+    pub(crate) fn is_unsupported(&self) -> bool {
+        self.as_unknown().is_some_and(|unknown| unknown.cause == Cause::Unsupported)
     }
 
     pub(crate) fn as_unknown(&self) -> Option<&Rc<Unknown>> {

@@ -122,10 +122,15 @@ impl Type {
             }
             _ if all(|t| matches!(t, Self::Object(_) | Self::Map(_))) => item().map(Self::Map),
             _ if !all(|t| matches!(t, Self::Tuple(_) | Self::List(_) | Self::Set(_))) => None,
-            _ if any(|t| matches!(t, Self::Set(_))) && !any(|t| matches!(t, Self::List(_))) => {
-                item().map(Self::Set)
+            _ if all(|t| matches!(t, Self::Set(_))) => item().map(Self::Set),
+            _ if !any(|t| matches!(t, Self::Set(_))) => item().map(Self::List),
+            // A set shares a type with a list or a tuple only if one of them has it already.
+            _ => {
+                let kind = if any(|t| matches!(t, Self::List(_))) { Self::List } else { Self::Set };
+                item()
+                    .map(kind)
+                    .filter(|shared| types.contains(&shared) || types.iter().any(|it| it.has_any()))
             }
-            _ => item().map(Self::List),
         }
     }
 

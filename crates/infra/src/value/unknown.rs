@@ -31,6 +31,8 @@ pub(crate) enum Cause {
     /// A file that a function asks for.
     File,
     Apply,
+    /// An output of a module whose files are not at hand.
+    Module,
     /// A function, or a use of one, that only OpenTofu can work out.
     Unsupported,
     /// OpenTofu would stop with an error.
@@ -94,6 +96,7 @@ impl Unknown {
             Cause::Unread => "is not read",
             Cause::File => "is missing, too large, or outside the repository",
             Cause::Apply => "only a provider knows",
+            Cause::Module => "comes from a module that is not installed",
             Cause::Unsupported => "only OpenTofu can work out",
             Cause::Error => "OpenTofu would refuse",
             Cause::Limit => "is too large to work out, or refers to itself",

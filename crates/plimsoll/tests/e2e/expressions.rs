@@ -354,6 +354,7 @@ fn by_plimsoll(folder: &std::path::Path, expressions: &[String]) -> Vec<String> 
 }
 
 #[test]
+#[ignore = "needs OpenTofu: run tools/e2e.sh"]
 fn a_value_is_tofus_or_unknown() {
     let seed = std::env::var("PLIMSOLL_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut rng = Rng::with_seed(seed);
