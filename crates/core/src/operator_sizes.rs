@@ -91,9 +91,9 @@ impl OperatorSizes {
         for resource in made.resources() {
             for sides in [&Side::BOTH[..], &[Side::Request], &[Side::Limit]] {
                 let mut fewer = wanted.clone();
-                sides
-                    .iter()
-                    .for_each(|side| fewer.put(*side, resource, written.get(*side, resource).cloned()));
+                for side in sides {
+                    fewer.put(*side, resource, written.get(*side, resource).cloned());
+                }
                 if self.made_from(&fewer) == made {
                     wanted = fewer;
                 }

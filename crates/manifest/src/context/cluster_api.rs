@@ -157,7 +157,7 @@ fn add_to_nodes(pool: &mut Pool, metadata: Option<Node>, taints: Option<Node>) {
         NODE_LABELS.contains(&domain) || NODE_LABELS[1..].iter().any(is_below)
     };
     let labels = crate::read::labels(metadata).into_iter().filter(|(key, _)| reaches_node(key));
-    pool.labels.extend(labels.map(|(key, value)| (key.into(), value.into())));
+    pool.labels.extend(labels);
     let taint = |item: Node| {
         // One that is only set when the Node starts is there to be taken off.
         let effect =
