@@ -19,7 +19,7 @@ pub struct Resized {
 }
 
 /// `wanted` has the new JSON of manifests, by the place of their resource and their present JSON.
-pub fn resize(request: Request, wanted: &HashMap<(Span, String), Json>) -> Resized {
+pub fn resize(request: Request, wanted: &BTreeMap<(Span, String), Json>) -> Resized {
     let Ok(before) = super::read_all(request) else { return Resized::default() };
     let new = |manifest: &Manifest| wanted.get(&(manifest.span, manifest.json.text.clone()));
     let (mut splices, mut refused): (HashMap<Span, Vec<Splice>>, HashSet<Span>) = Default::default();

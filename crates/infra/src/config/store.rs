@@ -19,6 +19,7 @@ use crate::survey::Texts;
 /// For all the files that the inputs lead to.
 const MAX_LOADED_BYTES: usize = 256 << 20;
 
+#[expect(clippy::struct_field_names, reason = "it is a file's text, with where that came from")]
 pub(super) struct Text {
     pub source: u32,
     pub name: String,

@@ -24,7 +24,7 @@ pub(super) struct Units {
     pub folders: HashSet<PathBuf>,
 }
 
-pub(super) fn units<'s>(store: &Store<'s>) -> Units {
+pub(super) fn units(store: &Store) -> Units {
     let mut found = Units::default();
     let all: Vec<&Input> =
         store.request.inputs.iter().filter(|input| input.syntax == Syntax::Terragrunt).collect();

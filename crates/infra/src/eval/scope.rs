@@ -253,14 +253,12 @@ impl<'a> Scope<'a> {
         });
         let Some(scope) = called.scope.filter(|_| known.is_null()) else { return known };
         let entry = |name: &str| (name.to_owned(), Entry::from(scope.output(name)));
-        match only
-            .filter(|name| scope.module.is_broken || scope.module.definition("output", &[name]).is_some())
-        {
-            Some(name) => Data::object([entry(name)]).into(),
-            None => {
-                let all = scope.module.definitions("output").take_while(|_| self.may_continue(1));
-                Data::object(all.map(|output| entry(&output.labels.concat()))).into()
-            }
+        let exists =
+            |name: &&str| scope.module.is_broken || scope.module.definition("output", &[name]).is_some();
+        if let Some(name) = only.filter(exists) {
+            return Data::object([entry(name)]).into();
         }
+        let all = scope.module.definitions("output").take_while(|_| self.may_continue(1));
+        Data::object(all.map(|output| entry(&output.labels.concat()))).into()
     }
 }

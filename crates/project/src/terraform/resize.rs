@@ -1,6 +1,6 @@
 //! Moves the edits of manifests that HCL makes into that HCL.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use plimsoll_core::{Code, Finding, Span};
 use plimsoll_infra::config;
@@ -26,7 +26,7 @@ fn edits(
     made: &[Edited],
     findings: &mut Vec<Finding>,
 ) -> BTreeMap<u32, Vec<Edit>> {
-    let wanted: HashMap<_, _> = (made.iter().filter(|file| !file.edits.is_empty()))
+    let wanted: BTreeMap<_, _> = (made.iter().filter(|file| !file.edits.is_empty()))
         .filter_map(|file| {
             let source = &input.sources.all[file.source];
             let new = serde_json::from_str(&edit::apply(source.text(), &file.edits)).ok()?;

@@ -56,7 +56,7 @@ impl Context<'_, '_> {
     /// `try` passes over errors, and not over null. What may fail only at apply is unknown.
     fn attempt(self, call: &FuncCall) -> Outcome<Value> {
         let is_can = call.name.name.as_str() == "can";
-        for argument in call.args.iter() {
+        for argument in &call.args {
             let (Ok(value), is_doubtful) = self.run().apart(|| self.eval(argument)) else { continue };
             return match (value.as_unknown(), is_doubtful) {
                 (Some(_), _) if !is_can => Ok(value),
