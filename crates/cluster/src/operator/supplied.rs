@@ -44,6 +44,10 @@ fn pem(certificate: &CertificateDer) -> String {
 
 /// `notAfter`, as RFC 5280 lays it out in section 4.1.
 fn expiry(certificate: &[u8]) -> Option<Timestamp> {
+    #[expect(
+        clippy::redundant_closure_for_method_calls,
+        reason = "the method is not generic over both lifetimes"
+    )]
     let member = |sequence: &[u8], index: usize| {
         let members =
             yasna::parse_der(sequence, |reader| reader.collect_sequence_of(|member| member.read_der()));

@@ -40,8 +40,12 @@ pub(super) fn put(store: &mut Store, object: &Value) {
 
 pub(super) fn store(objects: &[Value]) -> Store {
     let mut store = Store::default();
-    objects.iter().for_each(|object| put(&mut store, object));
-    SIZING.into_iter().for_each(|kind| store.mark_listed(kind));
+    for object in objects {
+        put(&mut store, object);
+    }
+    for kind in SIZING {
+        store.mark_listed(kind);
+    }
     store
 }
 

@@ -89,19 +89,21 @@ fn rules_reach_the_cgroup(cluster: &Cluster) {
 }
 
 fn no_pod_goes_unsized_through_an_upgrade_or_a_renewal(cluster: &Cluster) {
-    let authority = || cluster.get("-n plimsoll secret/plimsoll-tls")["data"]["ca.crt"].take();
+    let stored = |key: &str| cluster.get("-n plimsoll secret/plimsoll-tls")["data"][key].take();
+    let authority = || stored("ca.crt");
     let reloads = || {
         let log = cluster.kubectl("logs -n plimsoll -l app.kubernetes.io/name=plimsoll --tail -1", "").stdout;
         log.matches("serving a certificate").count()
     };
     let runs = under_steady_creation(cluster, || {
         // With a longer lifetime the certificate is due at once, so a renewal falls within the rollout too.
-        let first = authority();
+        let (first, certificate) = (authority(), stored("tls.crt"));
         cluster
             .helm(&format!("upgrade {RELEASE} --set certificateLifetime=365d,excludedNamespaces=null"))
             .exits(0);
         cluster.awaits("-n plimsoll pods", "/items/2", Value::Null);
-        eventually(|| authority() != first);
+        eventually(|| stored("tls.crt") != certificate);
+        assert_eq!(authority(), first);
         let bundle = "/webhooks/0/clientConfig/caBundle";
         cluster.awaits("mutatingwebhookconfiguration/plimsoll", bundle, authority());
 

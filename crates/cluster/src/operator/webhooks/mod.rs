@@ -74,7 +74,7 @@ enum Undecided {
     Skipped(String),
     /// It would hold up other reviews.
     Heavy,
-    Awaits(Awaited),
+    Awaits(Box<Awaited>),
 }
 
 impl<T: Into<String>> From<T> for Undecided {

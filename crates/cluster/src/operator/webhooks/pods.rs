@@ -51,7 +51,7 @@ pub(super) fn decide(
         if !request.stage.has_waited_in_vain
             && let Some(awaited) = Awaited::by(pod, &site.workload, request.stage.received, shared)
         {
-            return Err(Undecided::Awaits(awaited));
+            return Err(Undecided::Awaits(Box::new(awaited)));
         }
         shared.owners.complete(&mut site.workload);
         let workload = &site.workload;
