@@ -117,6 +117,7 @@ def prometheus(folder: Path) -> Iterator[str]:
         "--storage.tsdb.retention.time=90d",
         f"--web.listen-address={address}",
     ]
+    command += ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
     # Compaction would run during the measurement.
     command.append("--storage.tsdb.max-block-duration=2h")
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as server:
@@ -126,6 +127,8 @@ def prometheus(folder: Path) -> Iterator[str]:
                     ask(address, "query", {"query": "1"})
                     break
                 time.sleep(0.2)
+            else:
+                sys.exit(f"Prometheus did not start: {' '.join(command)}")
             yield address
         finally:
             server.kill()

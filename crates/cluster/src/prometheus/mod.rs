@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use answer::{Labels, Point, Series};
 use compact_str::CompactString;
+use futures::{StreamExt, stream};
 use plimsoll_base::{Error, text};
 use plimsoll_usage::owners::Owners;
 use plimsoll_usage::time::{self, DAY, STEP, Window};
@@ -106,23 +107,28 @@ impl Reader {
     async fn all(&self, window: Window, sink: &mut dyn Sink, advance: &dyn Fn(usize)) -> Result<Seen, Error> {
         let (mut seen, mut end, mut length) = (Seen::default(), window.end, DAY);
         while end > window.start {
-            let part = Window { start: window.start.max(end - length), end };
-            match self.part(part).await {
-                Ok(answers) => {
-                    answers.record(part, sink, &mut seen)?;
-                    advance(usize::try_from(part.seconds() / STEP).unwrap_or_default());
-                    end = part.start;
+            let ends = std::iter::successors(Some(end), move |end| Some(end - length));
+            let parts = ends.take_while(|end| *end > window.start);
+            let parts = parts.map(move |end| Window { start: window.start.max(end - length), end });
+            // The next part is under way while this one is folded in.
+            let mut answers =
+                stream::iter(parts).map(|part| async move { (part, self.part(part).await) }).buffered(2);
+            while let Some((part, answer)) = answers.next().await {
+                match answer {
+                    Ok(answer) => answer.record(part, sink, &mut seen)?,
+                    Err(Refusal::TooMuch(_)) if part.seconds() > STEP => {
+                        length = part.seconds() / STEP / 2 * STEP;
+                        break;
+                    }
+                    Err(refusal) => return Err(self.final_error(refusal)),
                 }
-                Err(Refusal::TooMuch(_)) if part.seconds() > STEP => {
-                    length = part.seconds() / STEP / 2 * STEP
-                }
-                Err(refusal) => return Err(self.final_error(refusal)),
+                advance(usize::try_from(part.seconds() / STEP).unwrap_or_default());
+                end = part.start;
             }
         }
         Ok(seen)
     }
 
-    /// No more than two queries run at once.
     async fn part(&self, part: Window) -> Result<Part, Refusal> {
         let queries = &self.queries;
         let (time, seconds) = (part.end + SLACK, part.seconds() + 2 * SLACK);

@@ -9,6 +9,7 @@ use base64::Engine;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use plimsoll_base::{Error, text};
 use plimsoll_usage::Endpoint;
+use tokio::sync::Semaphore;
 
 use super::answer::{Answer, Series};
 use crate::connect::reason;
@@ -18,6 +19,7 @@ const LONGEST_ANSWER: usize = 24 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Above Prometheus's own two minutes.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(150);
+const QUERIES_AT_ONCE: usize = 2;
 const RETRIES: u32 = 3;
 const LONGEST_WAIT: u64 = 60;
 const LONGEST_MESSAGE: usize = 300;
@@ -36,6 +38,7 @@ pub(super) struct Server {
     pub name: String,
     secrets: Vec<String>,
     has_answered: Cell<bool>,
+    turns: Semaphore,
 }
 
 impl Server {
@@ -82,6 +85,7 @@ impl Server {
             name,
             secrets: secrets.filter(|each| each.len() > 3).collect(),
             has_answered: false.into(),
+            turns: Semaphore::new(QUERIES_AT_ONCE),
         })
     }
 
@@ -103,6 +107,8 @@ impl Server {
             .map(|(key, value)| format!("{key}={}&", utf8_percent_encode(value, NON_ALPHANUMERIC)));
         // Thanos and VictoriaMetrics would otherwise answer with a store missing.
         let body = pairs.collect::<String>() + "partial_response=false&deny_partial_response=1";
+        // It is kept through the waits, so that a busy server gets no other query in its place.
+        let _turn = self.turns.acquire().await;
         let mut attempt = 0;
         loop {
             let once = tokio::time::timeout(QUERY_TIMEOUT, self.ask_once(path, body.clone())).await;

@@ -219,7 +219,11 @@ fn a_spreadsheets_csv_gives_the_same_advice() {
     assert_eq!(first(&expected).0, "219m/604Mi -/-");
     for variant in [
         format!("\u{feff}{},,,,,,,,\r\n", quoted.concat()).into(),
-        format!("sep=;\n{}", clean.replace(',', ";").replace("0.2;524288000", "0,2;524.288.000")).into(),
+        format!(
+            "sep=;\nUse by container;;\n\n{}",
+            clean.replace(',', ";").replace("0.2;524288000", "0,2;524.288.000")
+        )
+        .into(),
         clean.replace("524288000", "5.24288E+08").replace("time,", " Time , ").replace('\n', "\r").into(),
         utf16,
     ] {

@@ -38,7 +38,11 @@ impl Prometheus {
             "--web.config.file=web.yaml",
             "--web.external-url=https://127.0.0.1/prom",
         ]);
-        program.args(["--query.max-samples=1500", &format!("--web.listen-address={address}")]);
+        program.args([
+            "--storage.tsdb.path=data",
+            "--query.max-samples=1500",
+            &format!("--web.listen-address={address}"),
+        ]);
         let server = Self { process: program.spawn().unwrap(), url: format!("https://{address}/prom") };
         let probe = format!("curl -fs --noproxy '*' --cacert history/cert.pem {}/-/ready", server.url);
         eventually(|| folder.shell(&probe).status == 0);

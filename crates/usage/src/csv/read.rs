@@ -17,6 +17,7 @@ const MISSING: [&str; 7] = ["", "nan", "na", "n/a", "#n/a", "null", "-"];
 /// More than any machine has, so the column is in another unit.
 const MOST_CORES: f64 = 4096.0;
 const MOST_BYTES: f64 = 1e15;
+const MOST_TITLE_LINES: u64 = 50;
 
 struct Row<'a> {
     record: &'a csv::ByteRecord,
@@ -63,6 +64,10 @@ impl Row<'_> {
             cell if cell.is_empty() => {
                 Err(self.fault(column, "each row is for one container of one workload"))
             }
+            // An unseen character would part a row from its workload, and it may hold the peak.
+            cell if !cell.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                Err(self.fault(column, "a name in Kubernetes is ASCII, with no spaces"))
+            }
             cell => Ok(cell.into()),
         };
         Ok(Key { namespace: name(1)?, kind: name(2)?, name: name(3)?, container: name(4)? })
@@ -107,23 +112,28 @@ fn positions(heading: &csv::ByteRecord, place: &str) -> Result<[Option<usize>; 1
     }
 }
 
+/// Empty if there is none. It comes with the number of lines above it: a title, comments, or Excel's `sep=;`.
+fn heading_line(input: &mut impl BufRead) -> std::io::Result<(Vec<u8>, u64)> {
+    for skipped in 0..MOST_TITLE_LINES {
+        let mut line = Vec::new();
+        input.read_until(b'\n', &mut line)?;
+        let text = String::from_utf8_lossy(&line).to_lowercase();
+        let mut cells = text.split([',', ';', '\t', '|']).map(|cell| cell.trim().trim_matches('"'));
+        if !text.starts_with('#') && cells.any(|cell| ["namespace", "container"].contains(&cell)) {
+            return Ok((line, skipped));
+        }
+    }
+    Ok((Vec::new(), 0))
+}
+
 fn rows(input: impl Read, file: &str, mut take: impl FnMut(&Row) -> Result<(), Error>) -> Result<(), Error> {
     let unreadable = |error: std::io::Error| Error::new(format!("cannot read {file}: {error}"), SHAPE);
     let mut input = BufReader::new(Text::new(input).map_err(unreadable)?);
-    let (mut first, mut skipped) = (Vec::new(), 0);
-    let separator = loop {
-        first.clear();
-        if input.read_until(b'\n', &mut first).map_err(unreadable)? == 0 {
-            return Err(Error::new(format!("{file} is empty"), SHAPE));
-        }
-        // Blank lines and comments may come first, and so may Excel's `sep=;`.
-        let line = String::from_utf8_lossy(&first);
-        let words = line.trim_start_matches(|c: char| c.is_whitespace() || ",;\"".contains(c));
-        if !(words.is_empty() || words.starts_with('#') || words.starts_with("sep=")) {
-            break dialect::separator(&line);
-        }
-        skipped += 1;
-    };
+    let (first, skipped) = heading_line(&mut input).map_err(unreadable)?;
+    if first.is_empty() {
+        return Err(Error::new(format!("{file} is empty, or has no heading"), SHAPE));
+    }
+    let separator = dialect::separator(&String::from_utf8_lossy(&first));
     let mut builder = csv::ReaderBuilder::new();
     let mut reader = builder.delimiter(separator).flexible(true).from_reader(Cursor::new(first).chain(input));
     let heading = reader.byte_headers().map_err(|error| unreadable(error.into()))?.clone();

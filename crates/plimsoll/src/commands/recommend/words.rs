@@ -46,7 +46,8 @@ pub(super) fn names(advice: &Recommendations, entry: &Entry) -> [String; 2] {
 pub(super) fn size(entry: &Entry, resource: &Resource) -> String {
     let [(request, _), (limit, is_moved)] = Side::BOTH.map(|side| {
         let [old, new] = [&entry.advised.before, &entry.advised.after].map(|sizes| sizes.get(side, resource));
-        let [before, after] = [old, new].map(|value| brief(resource, value.map(|value| &value.amount)));
+        let [before, after] =
+            [old, new].map(|value| value.map_or("none".into(), |value| brief(resource, Some(&value.amount))));
         if old == new || old.is_none() && entry.workload.span.is_none() {
             (after, false)
         } else {
