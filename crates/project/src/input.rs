@@ -94,6 +94,8 @@ pub struct Input {
     pub allow: Vec<Code>,
     pub deny: Vec<Code>,
     pub terraform: Terraform,
+    /// A cluster's objects with a status, where a file stands for the rest of them.
+    pub statuses: Vec<String>,
     /// Remarks for the user.
     pub notes: Vec<String>,
 }

@@ -38,6 +38,11 @@ pub(super) fn add(mut input: Input, shared: &InputArgs, has_nodes: bool) -> Resu
     // An object in a file is what the cluster's is about to become.
     let in_files: HashSet<ObjectRef> = in_files.into_iter().map(|(id, _)| id).collect();
     let anywhere: HashSet<_> = in_files.iter().map(|id| (&id.api_group, &id.kind, &id.name)).collect();
+    let reporting = reading
+        .context
+        .iter()
+        .filter(|each| in_files.contains(&each.id) && each.value.get("status").is_some());
+    input.statuses.extend(reporting.map(|each| output::yaml(&each.value)));
     reading.context.retain(|Manifest { id, .. }| {
         !(in_files.contains(id)
             || id.namespace.is_empty() && anywhere.contains(&(&id.api_group, &id.kind, &id.name)))

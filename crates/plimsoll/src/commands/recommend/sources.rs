@@ -79,15 +79,17 @@ impl SourceArgs {
             let measured = self.record(window, |sink| server.read(window, sink))?;
             all.push(Usage { environments: server.environments, measured });
         }
-        for (index, environment) in environments.iter().enumerate() {
-            if let Some(input) = input.filter(|_| all.iter().all(|each| !each.environments.contains(&index)))
-            {
-                let mut measured = targets(input, environment, shared.namespace(), now);
-                if measured.containers.is_empty() {
-                    measured.notes.push(format!("environment {} names no Prometheus", environment.name));
-                }
-                all.push(Usage { environments: vec![index], measured });
+        let mut others: Vec<usize> = (0..environments.len()).collect();
+        others.retain(|index| all.iter().all(|each| !each.environments.contains(index)));
+        // One cluster's autoscalers are one source, however many environments are read with it.
+        for group in others.chunks(if shared.live.live { usize::MAX } else { 1 }) {
+            let mut measured =
+                input.map(|input| targets(input, group, shared.namespace(), now)).unwrap_or_default();
+            if measured.containers.is_empty() {
+                let names = group.iter().map(|index| &environments[*index].name);
+                measured.notes.extend(names.map(|name| format!("environment {name} names no Prometheus")));
             }
+            all.push(Usage { environments: group.to_vec(), measured });
         }
         if all.iter().all(|each| each.measured.containers.is_empty()) {
             return Err(Error::new(
