@@ -35,7 +35,7 @@ fn named<'a>(requirements: impl Iterator<Item = &'a NodeRequirement>) -> impl It
 }
 
 /// Those that the input names. `zone[0]` is the first of an account's zones, whose name it does not tell.
-fn stated<'a>(sources: Sources<'a>) -> impl Iterator<Item = &'a str> {
+fn stated(sources: Sources<'_>) -> impl Iterator<Item = &str> {
     let pools = sources.capacities.iter().flat_map(|capacity| &capacity.pools).flat_map(|pool| &pool.zones);
     let classes = sources.node_pools.iter().flat_map(|pool| &pool.class.zones);
     let required = named(sources.node_pools.iter().flat_map(|pool| &pool.requirements));
