@@ -41,6 +41,8 @@ pub fn export(capacity: &Capacity, target: Target) -> Result<Export, Error> {
         Target::Oke => oke::locals(&mut export, capacity)?,
         Target::ClusterAutoscaler => flags(capacity)?,
     };
+    let spot = capacity.pools.iter().filter(|pool| pool.billing.is_spot);
+    export.notes.extend(spot.map(|pool| format!("that pool {} has spot machines is left out", pool.name)));
     Ok(export)
 }
 
