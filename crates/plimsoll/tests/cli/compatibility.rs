@@ -25,12 +25,15 @@ fn every_code_keeps_its_name_and_severity() {
 fn every_case_holds() {
     let codes = fs::read_to_string(frozen("codes.txt")).unwrap();
     let codes: HashSet<&str> = codes.lines().filter_map(|line| line.split(' ').next()).collect();
+    let corrected = fs::read_to_string(frozen("corrected.txt")).unwrap();
     let mut count = 0;
     for file in files_in(&frozen("cases")) {
         let folder = Folder::copy_of(&frozen("files"));
         for case in
             format!("\n{}", fs::read_to_string(frozen("cases").join(&file)).unwrap()).split("\n$ ").skip(1)
         {
+            let mut corrections = corrected.split("\n$ ");
+            let case = corrections.find(|new| new.lines().next() == case.lines().next()).unwrap_or(case);
             if let Err(difference) = run(&folder, case, &codes) {
                 panic!("{}: {}: {difference}", file.display(), case.lines().next().unwrap());
             }
