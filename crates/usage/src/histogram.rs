@@ -50,7 +50,9 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut values: Vec<f64> = (0..50_000).map(|_| random.f64().powi(4) * 64.0).collect();
         let mut histogram = Histogram::default();
-        values.iter().for_each(|value| histogram.add(*value));
+        for value in &values {
+            histogram.add(*value);
+        }
         values.sort_by(f64::total_cmp);
         for percent in [1, 25, 50, 95, 99, 100] {
             let (exact, near) = (values[500 * percent - 1], histogram.percentile(percent as f64).unwrap());

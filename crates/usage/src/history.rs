@@ -105,7 +105,7 @@ impl History {
         let [cpu, memory, throttled] = [sample.cpu, sample.memory, sample.throttled]
             .map(|value| value.filter(|value| value.is_finite() && *value >= 0.0));
         let age = self.window.end - sample.time;
-        let point = &mut self.points[POINTS - 1 - (age * POINTS as i64 / self.window.seconds()) as usize];
+        let point = &mut self.points[POINTS - 1 - age as usize * POINTS / self.window.seconds() as usize];
         if let Some(cores) = cpu {
             self.cpu.add(cores);
             if age < DAY {

@@ -92,7 +92,9 @@ impl Sink for Recorder {
             Some(history) => history,
             None => self.histories.entry(key.clone()).or_insert(History::new(self.window)),
         };
-        samples.iter().for_each(|sample| history.add(sample));
+        for sample in samples {
+            history.add(sample);
+        }
         Ok(())
     }
 }

@@ -40,7 +40,7 @@ impl Guards<'_> {
             }
         } else if !self.case.is_guaranteed {
             // A percentile drops start-up and bursts, so it must never become the limit.
-            limit.into_iter().for_each(|limit| hold(limit, Ord::min, "held to its limit"));
+            hold(limit.unwrap_or(Quantity::SERVER_MAX), Ord::min, "held to its limit");
         } else if request.is_some_and(Quantity::is_whole) {
             // Whole cores in a Guaranteed pod are its own, where the kubelet has the static CPU policy.
             hold(wish.size.rounded_up_to(Quantity::ONE), Ord::max, "in whole cores");
@@ -48,7 +48,7 @@ impl Guards<'_> {
         for range in &self.context.admission.limit_ranges {
             let (least, most) = range.request_bounds(resource, limit.filter(|_| !self.case.is_guaranteed));
             hold(least, Ord::max, "raised to what the LimitRange allows");
-            most.into_iter().for_each(|most| hold(most, Ord::min, "held to what the LimitRange allows"));
+            hold(most.unwrap_or(Quantity::SERVER_MAX), Ord::min, "held to what the LimitRange allows");
         }
 
         let Some(request) = request else { return Ok((size, reason)) };

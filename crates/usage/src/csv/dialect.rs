@@ -5,11 +5,13 @@ use std::io::{self, BufRead, BufReader, Read};
 /// Longer lines are refused, so that a file of another kind is not read into memory whole.
 pub(super) const LONGEST_LINE: usize = 1 << 16;
 
+/// How a UTF-16 unit is made from its bytes.
+type Unit = fn([u8; 2]) -> u16;
+
 /// The text as UTF-8 with `\n` at each line's end, and without a byte order mark.
 pub(super) struct Text<R> {
     input: BufReader<R>,
-    /// How a UTF-16 unit is made from its bytes.
-    unit: Option<fn([u8; 2]) -> u16>,
+    unit: Option<Unit>,
     follows_return: bool,
     line_length: usize,
 }
@@ -17,7 +19,7 @@ pub(super) struct Text<R> {
 impl<R: Read> Text<R> {
     pub(super) fn new(input: R) -> io::Result<Self> {
         let mut input = BufReader::new(input);
-        let (mark, unit): (usize, Option<fn([u8; 2]) -> u16>) = match input.fill_buf()? {
+        let (mark, unit): (usize, Option<Unit>) = match input.fill_buf()? {
             [0xef, 0xbb, 0xbf, ..] => (3, None),
             [0xff, 0xfe, ..] => (2, Some(u16::from_le_bytes)),
             [0xfe, 0xff, ..] => (2, Some(u16::from_be_bytes)),

@@ -11,8 +11,8 @@ use crate::output::json::{In, Named, Remarks};
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
-    recommendations: Vec<In<'a, Container<'a>>>,
-    kept: Vec<In<'a, Container<'a>>>,
+    recommendations: Vec<In<'a, Advised<'a>>>,
+    kept: Vec<In<'a, Advised<'a>>>,
     unmatched: Vec<In<'a, Unmatched<'a>>>,
     environments: Vec<Named<'a, &'a Shift<Summary>>>,
     notes: &'a [&'a String],
@@ -21,7 +21,7 @@ pub(super) struct Report<'a> {
 }
 
 #[derive(Serialize)]
-struct Container<'a> {
+struct Advised<'a> {
     object: &'a ObjectRef,
     path: &'a str,
     container: &'a str,
@@ -54,7 +54,7 @@ pub(super) fn report<'a>(advice: &'a Recommendations, notes: &'a [&'a String]) -
             requests: sizes.amounts(Side::Request),
             limits: sizes.amounts(Side::Limit),
         };
-        let entry = Container {
+        let entry = Advised {
             object: &workload.object,
             path: &workload.path,
             container: &advised.name,

@@ -8,7 +8,8 @@ use crate::output::markdown::{self, COMMENT_BYTES, code, folded, prose, table};
 
 /// The first `names` cells are names, and the others are our own words around names.
 fn row<const N: usize>(cells: [String; N], names: usize) -> [String; N] {
-    std::array::from_fn(|index| if index < names { code(&cells[index]) } else { prose(&cells[index]) })
+    let mut is_name = (0..N).map(|index| index < names);
+    cells.map(|cell| if is_name.next() == Some(true) { code(cell) } else { prose(cell) })
 }
 
 pub(super) fn report(advice: &Recommendations, notes: &[&String]) -> String {
