@@ -63,7 +63,7 @@ fn repository() -> Folder {
         for time in (0..7 * 288 + 12).map(|step| END - step * 300) {
             // Bursts, so that a limit at the 80th percentile throttles.
             let millis = if random.u8(..100) < 15 { random.u32(800..1000) } else { random.u32(100..400) };
-            rows += &format!("{time},default,{owner},0.{},{}\n", millis, random.u64(200..400) << 20);
+            rows += &format!("{time},default,{owner},0.{millis},{}\n", random.u64(200..400) << 20);
         }
     }
     let large = "{requests: {cpu: 2, memory: 4Gi}}";
