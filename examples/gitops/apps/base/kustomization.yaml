@@ -1,0 +1,2 @@
+namespace: shop
+resources: [cart.yaml, search.yaml]

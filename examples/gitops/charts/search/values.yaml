@@ -1,0 +1,5 @@
+replicas: 1
+resources:
+  requests:
+    cpu: 100m
+    memory: 256Mi
