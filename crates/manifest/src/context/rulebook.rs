@@ -98,7 +98,9 @@ impl Rulebook {
         folder: Option<&Path>,
     ) -> Vec<usize> {
         let mut found = self.index.candidates(workload, namespace_labels);
-        found.iter_mut().for_each(|at| *at = self.indexed[*at]);
+        for at in &mut found {
+            *at = self.indexed[*at];
+        }
         if !self.variants.is_empty() {
             let nearest_first = folder.into_iter().flat_map(Path::ancestors).chain([Path::new("")]);
             let variants = nearest_first.filter_map(|folder| self.variants.get(folder)).flatten();

@@ -75,11 +75,3 @@ fn a_terminal_gets_colour_its_width_and_progress() {
     );
     assert_eq!(folder.shell("(sleep 2; cat a.yaml) | plimsoll show -").exits(0).stderr, "");
 }
-
-#[test]
-#[ignore = "needs kubectl and Helm: run tools/e2e.sh"]
-fn the_readme_runs() {
-    let folder = Folder::with(&[]);
-    let script = format!("cp -r $REPOSITORY/examples .\n{}", recipe("../README.md", "Use it", "sh"));
-    folder.shell(&script).exits(0).says("wrote base/web.yaml").says("12 pods fit on 3 nodes");
-}

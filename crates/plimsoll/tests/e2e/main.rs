@@ -28,5 +28,6 @@ mod review;
 #[path = "../support/mod.rs"]
 mod support;
 mod tofu;
+mod tutorial;
 mod upgrade;
 mod webhook;

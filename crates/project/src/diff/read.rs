@@ -31,7 +31,7 @@ impl Sides {
 /// The merge base of `revision` and HEAD, and the working tree.
 pub fn sides(
     revision: &str,
-    request: Request,
+    request: &Request,
     builder: &Builder,
     options: &Options,
     progress: &dyn Progress,
@@ -53,7 +53,7 @@ pub fn sides(
         return Err(Failure::new(format!("{} is on neither side", path.display()), "check the path"));
     }
     // A mistyped --env must not pass for one that the change removes.
-    let strict = if named.all(|path| path.exists()) { &request } else { &either };
+    let strict = if named.all(|path| path.exists()) { request } else { &either };
     let after = evaluate(load_from(&new, strict, builder)?, options, progress)?;
     if let Some(file) = after.input.project_file.as_ref().filter(|file| !old.is_file(file)) {
         old = old.with_edits([(file, new.read(file)?)]);

@@ -126,7 +126,9 @@ fn one_list(run: &Run, lists: Vec<Vec<Finding>>, options: &Options) -> Vec<Findi
         let mut is_new = is_new.into_iter();
         findings.retain(|_| is_new.next().unwrap_or(true));
         let name = is_named.then(|| Arc::<str>::from(environment.name.as_str()));
-        findings.iter_mut().for_each(|finding| finding.environment.clone_from(&name));
+        for finding in &mut findings {
+            finding.environment.clone_from(&name);
+        }
         if all.is_empty() { all = findings } else { all.append(&mut findings) }
     }
     all

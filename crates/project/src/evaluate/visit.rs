@@ -78,7 +78,9 @@ impl Visitor<'_> {
             for chunk in chunks {
                 match yaml::parse(*chunk) {
                     Ok(documents) => {
-                        documents.iter().for_each(|each| self.document(source, each, &mut visited))
+                        for each in &documents {
+                            self.document(source, each, &mut visited);
+                        }
                     }
                     Err(error) => visited.errors.push(error),
                 }

@@ -181,7 +181,7 @@ impl Source {
                 Ok(documents) => documents.iter().flat_map(secret_spans).collect(),
                 Err(_) => vec![chunk.whole()],
             };
-            let chunks = self.chunks().into_iter().filter(|chunk| chunk.may_hold_secret());
+            let chunks = self.chunks().into_iter().filter(Chunk::may_hold_secret);
             let mut secrets: Vec<Span> = chunks.flat_map(in_chunk).collect();
             secrets.sort_unstable();
             secrets

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use plimsoll_core::{Severity, text};
-use plimsoll_project::source::Role;
+use plimsoll_project::source::{Role, Source};
 use plimsoll_project::{Edits, Input, Options, Run};
 use plimsoll_yaml::edit;
 use serde::Serialize;
@@ -64,6 +64,9 @@ struct Report<'a> {
 
 pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
+    if args.fix && shared.live.live && shared.request().paths.is_empty() {
+        return Err(Failure::new("--fix edits files, and never a cluster", "name a <PATH>"));
+    }
     if args.fix {
         write::refuse_stdin(&shared.paths, "--fix")?;
     }
@@ -80,7 +83,7 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
     let (mut run, status) = if args.fix { fix(run, shared, &options)? } else { (run, Status::Fine) };
 
     let mut inputs = run.input.sources.all.iter().filter(|source| source.role == Role::Input);
-    if !run.names_environments() && inputs.any(|source| source.is_kustomization()) {
+    if !run.names_environments() && inputs.any(Source::is_kustomization) {
         output::note("files are checked one by one, and not as kustomize combines them; add --build");
     }
     let mut tally = baseline.map(|baseline| baseline.subtract(&mut run));

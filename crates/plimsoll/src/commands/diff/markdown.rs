@@ -51,7 +51,7 @@ pub(super) fn report(review: &Review) -> String {
             .map(|[name, container, field, shift]| [code(name), code(container), code(field), prose(shift)]);
         let changes = table(CHANGE_HEADINGS, rows);
         if is_short {
-            return is_named.then(|| format!("In {}:\n\n", code(each.name))).unwrap_or_default() + &changes;
+            return if is_named { format!("In {}:\n\n{changes}", code(each.name)) } else { changes };
         }
         let name = is_named.then(|| format!(" in <code>{}</code>", escaped(&printable(each.name))));
         folded(&(text::count(workloads_in(each), "workload") + &name.unwrap_or_default()), &changes)

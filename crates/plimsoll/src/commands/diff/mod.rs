@@ -68,7 +68,7 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Status, Failure> {
     if request.paths.is_empty() && request.kustomize.is_empty() {
         request.paths.push(".".into());
     }
-    let mut sides = diff::sides(&args.revision, request, &shared.builder()?, &shared.options(), &Terminal)?;
+    let mut sides = diff::sides(&args.revision, &request, &shared.builder()?, &shared.options(), &Terminal)?;
     let fixed = diff::keep_new_findings(&mut sides.runs);
     plimsoll_project::trace::findings(&mut sides.runs.after);
     let run = &sides.runs.after;
