@@ -3,12 +3,12 @@ kind: Deployment
 metadata:
   name: cart
 spec:
-  replicas: 8
+  replicas: 8 # enough for a sale
   template:
     spec:
       containers:
         - name: app
           resources:
             requests:
-              cpu: "1" # a guess from the launch
+              cpu: 1000m
               memory: 2Gi
