@@ -15,7 +15,8 @@ fn frozen(name: &str) -> PathBuf {
 
 #[test]
 fn every_code_keeps_its_name_and_severity() {
-    for line in fs::read_to_string(frozen("codes.txt")).unwrap().lines() {
+    let lists = ["codes.txt", "later-codes.txt"].map(|name| fs::read_to_string(frozen(name)).unwrap());
+    for line in lists.concat().lines() {
         let (name, severity) = line.split_once(' ').unwrap();
         assert_eq!(serde_json::json!(name.parse::<Code>().unwrap().severity()), severity, "{name}");
     }
@@ -64,7 +65,8 @@ fn run(folder: &Folder, case: &str, codes: &HashSet<&str>) -> Result<(), String>
     } else if line.contains("--format json") {
         let mut json = run.json();
         if let Some(findings) = json.get_mut("findings").and_then(Value::as_array_mut) {
-            findings.retain(|finding| codes.contains(finding["code"].as_str().unwrap()));
+            let is_frozen = |code: &str| codes.contains(code) || expected.contains(code);
+ findings.retain(|finding| is_frozen(finding["code"].as_str().unwrap()));
         }
         is_kept(&serde_json::from_str(expected).unwrap(), &json, "")
     } else {
