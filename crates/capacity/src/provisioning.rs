@@ -151,8 +151,8 @@ impl<'de> Deserialize<'de> for FieldIndex {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let key = String::deserialize(deserializer)?;
         FIELDS.iter().position(|field| field.key == key).map(Self).ok_or_else(|| {
-            let way_out = text::suggestion(&key, &FIELDS.each_ref().map(|field| field.key));
-            D::Error::custom(format!("unknown key `{}`: {way_out}", text::shortened(&key)))
+            let help = text::suggestion(&key, &FIELDS.each_ref().map(|field| field.key));
+            D::Error::custom(format!("unknown key `{}`: {help}", text::shortened(&key)))
         })
     }
 }

@@ -10,7 +10,7 @@ pub struct Label {
     pub text: String,
 }
 
-/// A rule that would mend a finding.
+/// A rule that would fix a finding.
 #[derive(Clone, Debug)]
 pub struct Remedy {
     pub container: CompactString,

@@ -159,7 +159,7 @@ impl QuotaUse {
     }
 
     fn excess(&self, scenario: Scenario, mut parts: Vec<Part>) -> Option<Finding> {
-        let (code, way_out) = match scenario {
+        let (code, help) = match scenario {
             Scenario::Steady => (Code::QuotaExceeded, "shrink the largest workloads"),
             Scenario::Rollout => (Code::QuotaExceededInRollout, "lower maxSurge"),
             Scenario::Peak => (Code::QuotaExceededAtPeak, "lower maxReplicas"),
@@ -170,7 +170,7 @@ impl QuotaUse {
         let (key, used, hard) = (&self.key, self.brief(self.used(scenario)), self.brief(self.hard));
         let message = format!("{key} adds up to {used} {}, and the quota is {hard}", scenario.phrase());
         let finding = Finding::new(code, self.span, message).about(&self.object);
-        let finding = finding.help(format!("raise the quota to {used}, or {way_out}"));
+        let finding = finding.help(format!("raise the quota to {used}, or {help}"));
         parts.retain(|part| part.total().is_positive());
         parts.sort_by_key(|part| std::cmp::Reverse(part.total()));
         Some(parts.iter().take(NAMED_CONTRIBUTORS).fold(finding, |finding, part| {

@@ -70,7 +70,7 @@ impl Resource {
         (size.is_positive() && size.is_whole()).then_some(size)
     }
 
-    /// Why a container cannot have a resource of this name, with a way out.
+    /// Why a container cannot have a resource of this name, with help.
     pub fn fault(&self) -> Option<String> {
         let name = self.as_str();
         if STANDARD.contains(&name) || (self.page_size().is_some() && is_name_part(name)) {

@@ -103,14 +103,14 @@ fn refusals(body: &[u8]) -> Result<Vec<Refusal>, Error> {
         .collect();
     let refusal = |finding: &Finding| {
         let address = finding.address.clone().unwrap_or_default();
-        let way_out = match finding.code {
+        let help = match finding.code {
             Code::PoolSizeReset if unowned.contains(&&address) => {
                 format!("name it in the annotation {AUTOSCALED} or {FIXED}")
             }
             Code::PoolSizeReset => "run `plimsoll check --fix` on the configuration".into(),
             code => format!("to accept that, add {code} to the annotation {ALLOW}"),
         };
-        Refusal { code: finding.code, address, message: format!("{} ({way_out})", finding.message) }
+        Refusal { code: finding.code, address, message: format!("{} ({help})", finding.message) }
     };
     Ok(plan.findings.iter().filter(is_refused).map(refusal).collect())
 }

@@ -146,7 +146,7 @@ fn path(source: &Source) -> &Path {
     source.path.as_deref().unwrap_or(Path::new(""))
 }
 
-/// The new text in a file beside the old one, with the same mode, owner and attributes.
+/// The new text in a file next to the old one, with the same mode, owner and attributes.
 fn stage(path: &Path, text: &str, edits: &[Edit]) -> io::Result<TempPath> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {

@@ -1,6 +1,6 @@
 //! Keeps the certificate, its Secret and the webhook configurations in agreement.
 //!
-//! The leader renews the Secret, and registers a new CA beside the old one. Each replica moves to a certificate from
+//! The leader renews the Secret, and registers a new CA next to the old one. Each replica moves to a certificate from
 //! a new CA only after the configurations have trusted it for a while, so no handshake fails in between.
 
 use std::sync::Arc;

@@ -56,7 +56,7 @@ pub(super) fn check(pod: &Pod, container: &Container, by_rule: bool, findings: &
         );
         let finding = Finding::new(Code::HeapAboveLimit, span, message)
             .related(limit.span(), format!("the limit: {}", limit.origin))
-            .note("the process needs memory beside its heap, so it is killed before the heap is full")
+            .note("the process needs memory besides its heap, so it is killed before the heap is full")
             .help(format!("lower {setting} to about {better}, or raise the limit"));
         findings.push(if setting == DOTNET_SETTING {
             finding.note(".NET reads the number as hexadecimal")

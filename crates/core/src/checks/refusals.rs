@@ -59,10 +59,11 @@ pub(super) fn describe(workload: &Workload, pod: &Pod, refusal: &Refusal) -> Fin
                 .help("use a whole number")
         }
         Reason::NotWholePages => case.partial_page(),
-        Reason::HugePagesAlone => {
-            at_value(Code::HugePagesAlone, format!("the {resource}{owner} stands without cpu or memory"))
-                .help("add a cpu or memory request beside it")
-        }
+        Reason::HugePagesAlone => at_value(
+            Code::HugePagesAlone,
+            format!("the {resource}{owner} is set with no cpu or memory, which Kubernetes requires"),
+        )
+        .help("add a cpu or memory request"),
         Reason::AboveLimit => case.above_limit(),
         Reason::NotEqualToLimit | Reason::LimitRequired => case.unequal(),
         Reason::PodLevelBelowContainers(total) => {
@@ -201,7 +202,7 @@ impl Case<'_> {
             self.at(
                 Side::Request,
                 Code::RequestNotLimit,
-                format!("the {resource} request{owner} has no limit beside it"),
+                format!("the {resource} request{owner} has no limit"),
             )
         } else {
             let message = format!("the {resource} request {request}{owner} differs from its limit {limit}");

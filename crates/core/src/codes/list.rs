@@ -42,7 +42,7 @@ super::codes! {
     /// above `1G`, and `1000m` equals `1`.
     RequestAboveLimit = Error "request-above-limit",
 
-    /// A limit of 0 stands beside a positive request.
+    /// A limit of 0 is given with a request above 0.
     ///
     /// 0 does not remove a limit. It is a real zero, and the server refuses any request above it.
     /// Leave the limit out; `check --fix` does that in a pod. In a rule, `none` removes a limit, and
@@ -142,7 +142,7 @@ super::codes! {
 
     /// `fit` does not know the size of a pool's machine.
     ///
-    /// Give the pool `machine: {cpu: 8, memory: 32Gi}` in a ClusterCapacity, which may stand beside
+    /// Give the pool `machine: {cpu: 8, memory: 32Gi}` in a ClusterCapacity, which may be given with
     /// Terraform files, or pass the cluster's Nodes with `--live`.
     UnknownMachine = Error "unknown-machine",
 

@@ -70,11 +70,11 @@ impl std::str::FromStr for Code {
 
     fn from_str(name: &str) -> Result<Self, String> {
         Self::ALL.iter().copied().find(|code| code.name() == name).ok_or_else(|| {
-            let way_out = match text::closest(name, Self::ALL.iter().map(|code| code.name())) {
+            let help = match text::closest(name, Self::ALL.iter().map(|code| code.name())) {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None => "`plimsoll explain` lists them all".into(),
             };
-            format!("no finding has the code `{}`: {way_out}", text::shortened(name))
+            format!("no finding has the code `{}`: {help}", text::shortened(name))
         })
     }
 }

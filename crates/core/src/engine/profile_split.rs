@@ -121,7 +121,7 @@ impl<'a> ProfileSplit<'a> {
                 let room = total - sidecars.filter_map(|sidecar| sidecar.sizes.known(side, resource)).sum();
                 if size > room {
                     size = room.max(Quantity::ZERO);
-                    detail += ", cut to what the total leaves beside the sidecars before it";
+                    detail += ", cut to what the total leaves after the sidecars before it";
                 }
             }
             Some(self.directive(side, resource, Setting::Size(size), self.cause(portion.span, &detail)))

@@ -88,7 +88,7 @@ fn spell_out(container: &mut Container, target: &Container, admission: &Admissio
             let implied = implied(&container.sizes, &from_ranges, side, resource);
             let is_copy =
                 wanted.and_then(|value| value.origin.cause()).is_some_and(|c| c.action == Action::CopyLimit);
-            // A template must state the limit beside such a request, even where a LimitRange would give it.
+            // A template must state the limit with such a request, even where a LimitRange would give it.
             let must_be_stated = side == Side::Limit
                 && resource.is_exclusive()
                 && container.sizes.requests.contains_key(resource);

@@ -204,7 +204,7 @@ impl std::str::FromStr for Setting {
                 if guesses.is_empty() {
                     guesses = Quantity::guesses(written, true);
                 }
-                let way_out = if guesses.is_empty() {
+                let help = if guesses.is_empty() {
                     format!("{error}; write `none` to remove a value")
                 } else {
                     format!(
@@ -212,7 +212,7 @@ impl std::str::FromStr for Setting {
                         text::list(guesses.iter().map(|guess| format!("`{guess}`")), "or")
                     )
                 };
-                Err(format!("`{shown}` is not a quantity: {way_out}"))
+                Err(format!("`{shown}` is not a quantity: {help}"))
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::{Amount, Origin, Quantity, Resource, Value};
 
 pub const MAIN: &str = crate::profile::STACKGRES_MAIN;
 pub(super) const INIT: &str = "setup-filesystem";
-/// The containers beside the main one when no switch is set.
+/// The containers other than the main one when no switch is set.
 pub const DEFAULT_SIDECARS: [&str; 4] =
     ["pgbouncer", "prometheus-postgres-exporter", "postgres-util", "cluster-controller"];
 

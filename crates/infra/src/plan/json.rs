@@ -146,7 +146,7 @@ impl<'a> Document<'a> {
         if document.errored {
             return Err(Error::new(
                 "planning failed, so the plan is incomplete",
-                "mend what `tofu plan` reports, and plan again",
+                "fix what `tofu plan` reports, and plan again",
             ));
         }
         Ok(document)

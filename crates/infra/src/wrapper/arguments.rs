@@ -22,7 +22,7 @@ const WITH_VALUE: [&str; 16] = [
     "var-file",
 ];
 const APPLY_ONLY: [&str; 3] = ["auto-approve", "backup", "state-out"];
-/// Options that shape a plan, and that the tool refuses beside a saved one.
+/// Options that shape a plan, and that the tool refuses with a saved one.
 const PLAN_ONLY: [&str; 8] =
     ["destroy", "exclude", "exclude-file", "refresh", "refresh-only", "replace", "target", "target-file"];
 pub(super) const VARIABLES: [&str; 2] = ["var", "var-file"];

@@ -30,7 +30,7 @@ pub(super) struct Judged {
     pub variables: BTreeMap<String, Option<Box<RawValue>>>,
     /// The variables without a default.
     pub required: Vec<String>,
-    /// From 1.11, both tools take variables beside a saved plan, and ephemeral ones must be given there.
+    /// From 1.11, both tools take variables with a saved plan, and ephemeral ones must be given there.
     takes_variables: bool,
 }
 

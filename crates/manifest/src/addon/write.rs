@@ -89,7 +89,7 @@ fn kept_defaults(container: &Container, stored: &Sizes, kept: Vec<Field>) -> Fin
         text::list(values, "and")
     );
     Finding::new(Code::AddonKeepsDefault, container.span, message)
-        .note("`--write` leaves the file as it is; without it, `render` prints the document to use beside the rule")
+        .note("`--write` leaves the file as it is; without it, `render` prints the document to use with the rule")
         .help("set a size that is high enough")
         .remedy(&container.name, "set", kept.into_iter().map(|field| (field, "none".into())).collect())
         .routed(Route::ClusterAdmission)

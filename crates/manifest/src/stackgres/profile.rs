@@ -33,7 +33,7 @@ struct ProfileReader<'f> {
 }
 
 impl ProfileReader<'_> {
-    /// Beside cpu and memory, every level may have `sizes`, and the top one `more`.
+    /// Besides cpu and memory, every level may have `sizes`, and the top one `more`.
     fn half(&mut self, node: Node, sizes: &[&str], more: &[&str]) -> Half {
         let mut entries = |key| -> Entries {
             let entries = node.entries_at(key).into_iter().filter(|entry| !entry.value.is_null());

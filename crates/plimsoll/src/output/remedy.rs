@@ -1,4 +1,4 @@
-//! The rule that would mend a finding, as YAML to paste.
+//! The rule that would fix a finding, as YAML to paste.
 
 use plimsoll_core::rules::API_VERSION;
 use plimsoll_core::{Finding, Route, Side};

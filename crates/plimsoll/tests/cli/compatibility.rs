@@ -66,7 +66,7 @@ fn run(folder: &Folder, case: &str, codes: &HashSet<&str>) -> Result<(), String>
         let mut json = run.json();
         if let Some(findings) = json.get_mut("findings").and_then(Value::as_array_mut) {
             let is_frozen = |code: &str| codes.contains(code) || expected.contains(code);
- findings.retain(|finding| is_frozen(finding["code"].as_str().unwrap()));
+            findings.retain(|finding| is_frozen(finding["code"].as_str().unwrap()));
         }
         is_kept(&serde_json::from_str(expected).unwrap(), &json, "")
     } else {

@@ -190,7 +190,7 @@ fn pools_come_from_terraform_too() {
 }
 
 #[test]
-fn what_cannot_be_packed_is_refused_with_a_way_out() {
+fn what_cannot_be_packed_is_refused_with_a_help() {
     plimsoll("fit -", &web(1, "cpu: 1", "")).exits(2).says("no node pools");
     plimsoll("fit -", &(web(2_000_000_000, "cpu: 1", "") + &pool("autoscale: {}")))
         .exits(2)

@@ -124,7 +124,7 @@ fn neither_a_plans_text_nor_its_sensitive_values_are_printed() {
 }
 
 #[test]
-fn what_is_no_usable_plan_gets_a_way_out() {
+fn what_is_no_usable_plan_gets_a_help() {
     let whole = sample("eks-revert").to_string();
     for (text, message) in [
         ("PK\x03\x04 and so on", "tofu show -json"),

@@ -1,4 +1,4 @@
-//! `fit` beside the real scheduler, quota sums beside the real API server, and the page in a real browser.
+//! `fit` against the real scheduler, quota sums against the real API server, and the page in a real browser.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! Plimsoll beside the real programs that it predicts. `tools/e2e.sh` installs them and runs these tests.
+//! Plimsoll against the real programs that it predicts. `tools/e2e.sh` installs them and runs these tests.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 

@@ -106,7 +106,7 @@ fn is_chart_template(store: Store, file: &Candidate, text: &str) -> bool {
         && text.contains("{{")
 }
 
-/// The patches that any kustomization beside or above these files lists, whether or not it is input itself.
+/// The patches that any kustomization next to or above these files lists, whether or not it is input itself.
 fn patches_listed_near<'a>(store: Store, files: impl Iterator<Item = &'a Path>) -> HashSet<PathBuf> {
     let folders: HashSet<&Path> = files.flat_map(|file| file.ancestors().skip(1)).collect();
     folders

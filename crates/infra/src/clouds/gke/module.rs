@@ -158,7 +158,7 @@ fn pool(entry: &Value, arguments: &Value) -> Reading {
     let totals = bounds(entry, "total_min_count", "total_max_count");
     let (owner, size, bounds) = match entry.get("autoscaling").flag().or_value(true).get() {
         Some(true) => {
-            // Beside a total maximum, the default minimum for each zone does not apply.
+            // With a total maximum, the default minimum for each zone does not apply.
             let min = totals.min.or(if totals.max.is_unset() { total("min_count", 1) } else { Given::Unset });
             (Owner::Autoscaler, Given::Unset, Bounds { min, max: totals.max.or(total("max_count", 100)) })
         }
