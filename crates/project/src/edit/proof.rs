@@ -137,9 +137,9 @@ impl Comparison<'_> {
         let (again, mut noise) = (objects::built(self.tracer.second_build(self.at)), Vec::new());
         for (object, partner) in objects::pair(old, &again).into_iter().enumerate() {
             let mut differ = Differ { blocks: &BTreeSet::new(), allows_hashes: false, found: Vec::new() };
-            partner.into_iter().for_each(|index| {
-                differ.walk(Some(&old[object].data), Some(&again[index].data), &mut Vec::new())
-            });
+            if let Some(index) = partner {
+                differ.walk(Some(&old[object].data), Some(&again[index].data), &mut Vec::new());
+            }
             noise.extend(differ.found.into_iter().map(|path| (object, path)));
         }
         noise

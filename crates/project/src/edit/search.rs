@@ -259,7 +259,9 @@ impl<'a> Search<'a> {
 fn groups(choices: &Choices) -> Vec<Vec<usize>> {
     let mut sharers: HashMap<PlaceKey, Vec<usize>> = HashMap::new();
     for (index, writes) in choices {
-        writes.iter().for_each(|write| sharers.entry(write.place.key()).or_default().push(*index));
+        for write in writes {
+            sharers.entry(write.place.key()).or_default().push(*index);
+        }
     }
     let (mut groups, mut seen) = (Vec::new(), HashSet::new());
     for first in choices.keys() {

@@ -46,7 +46,9 @@ impl Write {
     fn put_into(&self, data: &mut Value, path: &[Step]) {
         match (&self.change, path.split_last()) {
             (Change::Put(size), _) => {
-                slot(data, path).into_iter().for_each(|slot| *slot = size.as_str().into())
+                if let Some(slot) = slot(data, path) {
+                    *slot = size.as_str().into();
+                }
             }
             (Change::Null, _) => slot(data, path).into_iter().for_each(|slot| *slot = Value::Null),
             (Change::Remove, Some((Step::Key(name), parent))) if self.place.is_set_below => {
@@ -166,7 +168,9 @@ fn first_values(text: &str, writes: &[&Write]) -> Option<String> {
     let is_empty = |root: plimsoll_yaml::Node| root.is_null() || (root.is_map() && root.entries().is_empty());
     roots.clone().all(is_empty).then_some(())?;
     let mut data = json!({});
-    writes.iter().for_each(|write| write.put_into(&mut data, &write.place.spot.path.0));
+    for write in writes {
+        write.put_into(&mut data, &write.place.spot.path.0);
+    }
     let mut kept = text.to_owned();
     if let Some(word) = roots.rfind(|root| !root.range().is_empty()).map(|root| root.span().range()) {
         let line = word.start..lines::next(text, word.end);

@@ -85,7 +85,9 @@ impl<'t> Walk<'t> {
             }
             self.add(&additions, &mut all);
             all.extend(unknown.cloned().map(History::new));
-            patches.into_iter().for_each(|list| self.patches(list, &overlay.folder, &mut all));
+            if let Some(list) = patches {
+                self.patches(list, &overlay.folder, &mut all);
+            }
         }
         all
     }
@@ -185,9 +187,9 @@ impl<'t> Walk<'t> {
             object.namespaces.extend(root["namespace"].as_str().map(str::to_owned));
             for (name, value) in &labels {
                 let label = [key("metadata"), key("labels"), key(name)];
-                super::objects::slot(Arc::make_mut(&mut object.data), &label)
-                    .into_iter()
-                    .for_each(|slot| slot.clone_from(value));
+                if let Some(slot) = super::objects::slot(Arc::make_mut(&mut object.data), &label) {
+                    slot.clone_from(value);
+                }
             }
         }
         self.apply(&list("patchesJson6902"), folder, all);
@@ -236,9 +238,9 @@ impl<'t> Walk<'t> {
             Layer::Generated(keys.iter().map(|(name, _, source)| (name.clone(), source.clone())).collect());
         object.change(layer, |data| {
             for (name, text, _) in keys {
-                super::objects::slot(data, &[key("data"), key(&name)])
-                    .into_iter()
-                    .for_each(|slot| *slot = text.as_str().into());
+                if let Some(slot) = super::objects::slot(data, &[key("data"), key(&name)]) {
+                    *slot = text.as_str().into();
+                }
             }
         });
     }

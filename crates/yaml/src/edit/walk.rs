@@ -137,11 +137,10 @@ impl<'a> Walk<'a> {
         }
         let fresh = match patch {
             Patch::Set { size, as_text } => restyled(old, size, *as_text),
-            Patch::Null => NewValue::patched(None, patch),
             Patch::Append(_) if old.is_list() && old.items().next().is_some() => {
                 return self.collection(old, patch);
             }
-            Patch::Append(_) => NewValue::patched(None, patch),
+            Patch::Null | Patch::Append(_) => NewValue::patched(None, patch),
             _ if !(old.is_map() || old.is_null() || (old.is_list() && !patch.is_sizes())) => {
                 return Err(Refusal::NotAMap(entry.span()));
             }
