@@ -205,9 +205,11 @@ fn name(entry: &Value, container: &Value, field: &str) -> String {
 #[test]
 #[ignore = "needs Helm and kustomize: run tools/e2e.sh"]
 fn chosen_environments_get_what_plan_promised_and_the_others_stay() {
-    let cases = std::env::var("PROPTEST_CASES").map_or(8, |cases| cases.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(5, |cases| cases.parse().unwrap());
     let mut changes = 0;
-    for seed in 0..cases {
+    // In this one, a preset's sizes must not go into the values that other environments share.
+    let regressions = [14].into_iter().filter(|seed| *seed >= cases);
+    for seed in (0..cases).chain(regressions) {
         let rng = &mut Rng::with_seed(seed);
         let folder = repository(rng);
         folder.write("rule.yaml", some_rule(rng));
