@@ -18,10 +18,10 @@ pub fn why_refused(refusal: &Refusal) -> &'static str {
     }
 }
 
-pub fn cannot_edit(refusal: Refusal) -> Finding {
-    let message = format!("cannot change the sizes: {}", why_refused(&refusal));
+pub fn cannot_edit(refusal: &Refusal) -> Finding {
+    let message = format!("cannot change the sizes: {}", why_refused(refusal));
     let refuse = |span| Finding::new(Code::CannotEdit, span, message);
-    match refusal {
+    match *refusal {
         Refusal::BehindAlias(span) => {
             refuse(span).help("write the container out here, or make the rule cover the anchored one too")
         }

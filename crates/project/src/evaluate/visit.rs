@@ -121,7 +121,7 @@ impl Visitor<'_> {
         } else if !patch.is_empty() {
             match edit::edits(document, &patch) {
                 Ok(edits) => visited.edits.extend(edits),
-                Err(refusal) => visited.findings.push(plimsoll_manifest::findings::cannot_edit(refusal)),
+                Err(refusal) => visited.findings.push(plimsoll_manifest::findings::cannot_edit(&refusal)),
             }
         }
     }

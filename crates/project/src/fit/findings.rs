@@ -45,7 +45,9 @@ pub(super) fn stuck_rollouts(
     }
     // Packing is costly. Pods that leave a node of their pool without one of them have room for another.
     let mut has_spare_node = vec![false; demands.len()];
-    holding.into_iter().for_each(|((demand, pool), count)| has_spare_node[demand] |= count < nodes[&pool]);
+    for ((demand, pool), count) in holding {
+        has_spare_node[demand] |= count < nodes[&pool];
+    }
     let unplaced: HashSet<usize> = packing.unplaced.iter().map(|left| left.demand).collect();
     let daemons: Vec<Demand> = demands.iter().filter(|demand| demand.pods.is_none()).cloned().collect();
 

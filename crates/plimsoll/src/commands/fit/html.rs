@@ -131,7 +131,7 @@ fn costs(report: &Report) -> String {
 }
 
 fn paragraphs(sentences: impl IntoIterator<Item = String>) -> String {
-    sentences.into_iter().map(|sentence| format!("<p>{}</p>\n", escaped(&sentence))).collect()
+    sentences.into_iter().map(|sentence| ["<p>", &escaped(&sentence), "</p>\n"].concat()).collect()
 }
 
 fn cluster(Fit { report, demands, supply, packing, .. }: &Fit) -> String {
