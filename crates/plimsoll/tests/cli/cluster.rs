@@ -56,7 +56,7 @@ fn live_lists_again_when_its_token_has_expired() {
                 .collect();
             let request = lines.first().cloned().unwrap_or_default();
             let page = |name: &str, next: &str| {
-                let pod = json!({"metadata": {"name": name, "namespace": "shop", "uid": name}, "status": {}, "spec": {"containers": [{"name": "a", "image": "a"}]}, "status": {"phase": "Running"}});
+                let pod = json!({"metadata": {"name": name, "namespace": "shop", "uid": name}, "spec": {"containers": [{"name": "a", "image": "a"}]}, "status": {"phase": "Running"}});
                 (200, json!({"metadata": {"continue": next}, "items": [pod]}))
             };
             let failure = |code: u16| (code, json!({"kind": "Status", "status": "Failure", "code": code}));
