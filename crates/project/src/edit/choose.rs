@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use plimsoll_core::Field;
 use plimsoll_manifest::patch::field_path;
 use plimsoll_repo::Made;
 use plimsoll_yaml::edit::Path;
@@ -119,27 +118,13 @@ impl Chooser<'_> {
             let obstacle = if self.tracer.is_read_only(&place) {
                 Reason::ReadOnly(file)
             } else {
-                // A preset's other sizes go to the same place, and so to every container that it serves.
-                let want = &self.wants[index];
-                let has_companions =
-                    !self.companions(want, &vec![write.clone(); want.sizes.len()]).is_empty();
-                let is_harmed = |other: &Slot| {
-                    other != slot
-                        && (!self.goes_along(other, &place, size, round)
-                            || (has_companions && self.neighbours(other) != self.neighbours(slot)))
-                };
+                let is_harmed = |other: &Slot| other != slot && !self.goes_along(other, &place, size, round);
                 let Some(other) = self.reach.of(&place).into_iter().find(is_harmed) else { return Ok(write) };
                 Reason::Shared(file, other)
             };
             reason.get_or_insert(obstacle);
         }
         Err(reason.unwrap_or(Reason::NoPlace))
-    }
-
-    /// All the sizes that a slot's container has today.
-    fn neighbours(&self, slot: &Slot) -> BTreeMap<Field, String> {
-        let block = Path(slot.path.0[..slot.path.0.len().saturating_sub(2)].to_vec());
-        sizes_in(&self.tracer.objects(slot.at)[slot.object].data, &block).into_iter().collect()
     }
 
     /// Whether another size is to be the same, or has been given a place above this one.

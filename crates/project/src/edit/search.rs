@@ -46,6 +46,8 @@ struct Blame {
     is_certain: bool,
     /// No other place would do better.
     is_final: bool,
+    /// Only the places that this output reads are at fault.
+    harmed: Option<At>,
     reason: Reason,
 }
 
@@ -143,10 +145,15 @@ impl<'a> Search<'a> {
     ) -> Result<Result<BTreeMap<String, String>, Vec<Blame>>, Error> {
         let Chooser { tracer, wants, .. } = *self.chooser;
         let own = members.iter().flat_map(|index| choices[index].iter().cloned());
-        let companions =
-            members.iter().flat_map(|index| self.chooser.companions(&wants[*index], &choices[index]));
+        let companions: Choices = members
+            .iter()
+            .map(|index| (*index, self.chooser.companions(&wants[*index], &choices[index])))
+            .collect();
         let mut seen = HashSet::new();
-        let all: Vec<Write> = own.chain(companions).filter(|write| seen.insert(write.place.key())).collect();
+        let all: Vec<Write> = own
+            .chain(companions.values().flatten().cloned())
+            .filter(|write| seen.insert(write.place.key()))
+            .collect();
         let having = |test: &dyn Fn(&Write) -> bool| {
             members.iter().copied().filter(|index| choices[index].iter().any(test)).collect()
         };
@@ -160,6 +167,7 @@ impl<'a> Search<'a> {
                     }),
                     is_certain: document.is_none(),
                     is_final: false,
+                    harmed: None,
                     reason: Reason::Layout(file, why),
                 };
                 return Ok(Err(refused.into_iter().map(blame).collect()));
@@ -176,9 +184,37 @@ impl<'a> Search<'a> {
         }
         let tried: Vec<&Want> = members.iter().map(|index| &wants[*index]).collect();
         let faults = proof::faults(tracer, &rebuild(&tracer.tree.with_edits(&texts))?, &tried, &carriers);
-        let blames: Vec<Blame> =
-            faults.into_iter().map(|fault| self.blame(fault, members, choices)).collect();
+        let blames: Vec<Blame> = faults
+            .into_iter()
+            .map(|fault| {
+                self.leak(&fault, &companions).unwrap_or_else(|| self.blame(fault, members, choices))
+            })
+            .collect();
         Ok(if blames.is_empty() { Ok(texts) } else { Err(blames) })
+    }
+
+    /// A size that no want changes, and that another release's preset has brought into a file which they share.
+    fn leak(&self, fault: &Fault, companions: &Choices) -> Option<Blame> {
+        let Chooser { reach, wants, .. } = *self.chooser;
+        let (object, block, resource) = fault.size.as_ref()?;
+        let is_wanted = |want: &Want| {
+            (want.at, want.object, &want.block) == (fault.at, *object, block)
+                && want.sizes.iter().any(|(field, _)| field.resource == *resource)
+        };
+        let is_shared = |write: &Write| {
+            reach.reads_file(fault.at, &write.place.spot.file) && reach.takes(fault.at, &write.place)
+        };
+        let leaking = companions
+            .iter()
+            .filter(|(index, writes)| wants[**index].at != fault.at && writes.iter().any(is_shared));
+        let leaking: Vec<usize> = leaking.map(|(index, _)| *index).collect();
+        (!leaking.is_empty() && !wants.iter().any(is_wanted)).then(|| Blame {
+            wants: leaking,
+            is_certain: true,
+            is_final: false,
+            harmed: Some(fault.at),
+            reason: fault.reason.clone(),
+        })
     }
 
     /// The first of these that names any: the size's own want, its container's, those that edit the build, and all.
@@ -214,7 +250,7 @@ impl<'a> Search<'a> {
         // What a chart makes of a value is the same from whichever layer it comes.
         let is_final =
             size.is_none() && tracer.values(at).is_some() && named.iter().all(|index| wants[*index].at == at);
-        Blame { wants: named, is_certain: rank == 0, is_final, reason }
+        Blame { wants: named, is_certain: rank == 0, is_final, harmed: None, reason }
     }
 
     fn punish(&mut self, blames: Vec<Blame>, batch: &[&[usize]], choices: &Choices) {
@@ -228,7 +264,7 @@ impl<'a> Search<'a> {
         // A fault that is explained by a certain one needs no suspects.
         let certain: HashSet<usize> =
             blames.iter().filter(|blame| blame.is_certain).flat_map(|blame| blame.wants.clone()).collect();
-        for Blame { mut wants, is_certain, is_final, reason } in blames {
+        for Blame { mut wants, is_certain, is_final, harmed, reason } in blames {
             if !is_certain && wants.iter().any(|index| certain.contains(index)) {
                 continue;
             }
@@ -248,7 +284,12 @@ impl<'a> Search<'a> {
                     state.trust = state.trust.max(Trust::Untried);
                     state.is_given_up = is_final || state.attempts >= MAX_ATTEMPTS;
                     state.failure.get_or_insert_with(|| reason.clone());
-                    self.banned.extend(choices[&index].iter().map(|write| (index, write.place.key())));
+                    let is_at_fault = |write: &&Write| {
+                        harmed.is_none_or(|at| self.chooser.reach.reads_file(at, &write.place.spot.file))
+                    };
+                    self.banned.extend(
+                        choices[&index].iter().filter(is_at_fault).map(|write| (index, write.place.key())),
+                    );
                 }
             }
         }
