@@ -47,10 +47,11 @@ pub(super) static PROVIDER: Provider = Provider {
         arguments: &["cluster_autoscaling", "node_pools"],
         has_shape: module::has_shape,
         is_copy: |module| {
-            ["node_pools_oauth_scopes", "ip_range_pods"]
-                .iter()
-                .all(|name| module.definition("variable", &[name]).is_some())
-                && module.definition("resource", &[CLUSTER, "primary"]).is_some()
+            let takes =
+                |names: &[&str]| names.iter().all(|it| module.definition("variable", &[it]).is_some());
+            (takes(&["node_pools_oauth_scopes", "ip_range_pods"])
+                || takes(&["cluster_autoscaling", "node_pools_labels", "node_pools_taints"]))
+                && module.definitions("resource").any(|it| it.labels.first().is_some_and(|it| *it == CLUSTER))
         },
         part: module::part,
         read: module::read,

@@ -25,9 +25,11 @@ pub(super) fn has_shape(arguments: &Value) -> bool {
 }
 
 pub(super) fn is_copy(module: &Module) -> bool {
-    module.definition("resource", &[POOL, "tfscaled_workers"]).is_some()
-        || module.definition("resource", &[POOL, "autoscaled_workers"]).is_some()
-        || module.definition("module", &["workers"]).is_some() && module.local("cluster_id").is_some()
+    let has = |kind, labels: &[&str]| module.definition(kind, labels).is_some();
+    has("variable", &["worker_pools"])
+        && (has("resource", &[POOL, "tfscaled_workers"])
+            || has("resource", &[POOL, "autoscaled_workers"])
+            || has("module", &["workers"]))
 }
 
 pub(super) fn part(submodule: Option<&str>) -> Part {
