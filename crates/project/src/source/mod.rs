@@ -105,7 +105,8 @@ impl Source {
     }
 
     pub fn is_kustomization(&self) -> bool {
-        self.path.as_ref().is_some_and(|path| kustomization::NAMES.iter().any(|name| path.ends_with(name)))
+        let name = self.path.as_ref().and_then(|path| path.file_name());
+        name.is_some_and(|name| kustomization::NAMES.iter().any(|known| name == *known))
     }
 
     /// The user gave it by name, so no command goes on without all of it.
