@@ -160,7 +160,7 @@ def main() -> None:
     )
     args = parser.parse_args()
     binary, few = args.plimsoll or plimsoll(), math.ceil(args.containers / NAMESPACES)
-    rows = [
+    rows: list[tuple[int, int, list[str]]] = [
         (args.containers, args.days, []),
         (args.containers, max(args.days // 4, 1), []),
     ]
