@@ -36,9 +36,14 @@ impl Serialize for SkipReason {
 }
 
 impl Source {
-    /// Go's and Jinja's marks, and the directives of Terraform's and Ruby's templates.
+    /// Go's and Jinja's marks, the directives of Terraform's and Ruby's templates, and a value such as `{IMAGE}`.
     pub(crate) fn is_template(&self) -> bool {
+        let is_placeholder = |rest: &str| {
+            let after = rest.trim_start_matches(|c: char| c.is_ascii_uppercase() || c == '_');
+            after.len() < rest.len() && after.starts_with('}')
+        };
         ["{{", "{%", "%{", "<%"].iter().any(|mark| self.text().contains(mark))
+            || self.text().split(": {").skip(1).any(is_placeholder)
     }
 
     /// Whether it is passed over if it does not parse. A broken manifest is an error.
