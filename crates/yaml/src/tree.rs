@@ -99,15 +99,18 @@ impl<'d> Entry<'d> {
 }
 
 impl<'d> Node<'d> {
+    #[inline]
     fn slot(self) -> &'d Slot<'d> {
         &self.document.slots[self.index]
     }
 
+    #[inline]
     fn kind(self) -> &'d Kind<'d> {
         &self.resolved().slot().kind
     }
 
     /// The anchored node, if this is an alias.
+    #[inline]
     pub(crate) fn resolved(self) -> Self {
         match self.slot().kind {
             Kind::Alias { target } => Self { index: target, ..self },
@@ -121,11 +124,13 @@ impl<'d> Node<'d> {
     }
 
     /// Its own bytes in the chunk, without any anchor or tag.
+    #[inline]
     pub fn range(self) -> Range<usize> {
         self.slot().start..self.slot().end
     }
 
     /// Where its value is written. For an alias, that is at the anchor.
+    #[inline]
     pub fn span(self) -> Span {
         self.document.chunk.span(self.resolved().range())
     }
@@ -134,10 +139,12 @@ impl<'d> Node<'d> {
         matches!(self.slot().kind, Kind::Alias { .. })
     }
 
+    #[inline]
     pub fn is_map(self) -> bool {
         matches!(self.kind(), Kind::Map { .. })
     }
 
+    #[inline]
     pub fn is_list(self) -> bool {
         matches!(self.kind(), Kind::List { .. })
     }
@@ -170,11 +177,13 @@ impl<'d> Node<'d> {
         }
     }
 
+    #[inline]
     pub fn is_null(self) -> bool {
         matches!(self.kind(), Kind::Scalar { value, is_text: false, .. } if Scalar::is_null_word(value))
     }
 
     /// A scalar's characters, whatever its type.
+    #[inline]
     pub fn text(self) -> Option<&'d str> {
         match self.kind() {
             Kind::Scalar { value, .. } => Some(value),
@@ -223,6 +232,7 @@ impl<'d> Node<'d> {
         }
     }
 
+    #[inline]
     fn children(self, is_wanted: bool) -> impl Iterator<Item = Self> {
         let parent = self.resolved();
         let end = if is_wanted { parent.slot().next } else { 0 };
@@ -300,6 +310,7 @@ impl<'d> Node<'d> {
     }
 
     /// The value for `key`, unless it is null.
+    #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
         Some(self.entry(key)?.value).filter(|value| !value.is_null())
     }
@@ -317,6 +328,7 @@ impl<'d> Node<'d> {
         Some(node)
     }
 
+    #[inline]
     pub fn text_at(self, path: &str) -> Option<&'d str> {
         self.at(path)?.text()
     }
