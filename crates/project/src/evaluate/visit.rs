@@ -86,9 +86,13 @@ impl Visitor<'_> {
                 }
             }
             self.progress.advance(chunks.len());
+            visited.workloads.shrink_to_fit();
             visited
         };
-        chunks.par_chunks(BATCH).map(batch).reduce(Visited::default, Visited::then)
+        let batches: Vec<Visited> = chunks.par_chunks(BATCH).map(batch).collect();
+        // Workloads are most of a run's memory, so they are moved once, into a list that never grows.
+        let workloads = Vec::with_capacity(batches.iter().map(|batch| batch.workloads.len()).sum());
+        batches.into_iter().fold(Visited { workloads, ..Visited::default() }, Visited::then)
     }
 
     fn document(&self, source: &Source, document: &Document, visited: &mut Visited) {
