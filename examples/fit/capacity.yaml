@@ -4,6 +4,7 @@ metadata:
   name: prod
 spec:
   cloud: gke
+  region: us-central1
   limits:
     cpu: {max: 120}
   pools:
