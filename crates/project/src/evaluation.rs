@@ -99,7 +99,7 @@ pub struct Wanted {
     pub container: String,
     /// The container or its object, in the build.
     pub span: Span,
-    /// Its `resources`, from the root of that document.
+    /// Its `resources`, from the root of that object.
     pub block: Path,
     /// `None` removes a size.
     pub sizes: Vec<(Field, Option<String>)>,

@@ -14,6 +14,8 @@ pub struct Chunk<'t> {
     /// Where it starts in its file.
     pub offset: usize,
     pub is_json: bool,
+    /// It is one item of a larger document's list. In YAML it starts with its dash, and so is a list of one.
+    pub is_item: bool,
     /// The place of all of it, if the file holds it only in escaped form.
     pub(crate) pin: Option<Span>,
 }
@@ -21,17 +23,15 @@ pub struct Chunk<'t> {
 impl<'t> Chunk<'t> {
     /// Text that is known to be one JSON value.
     pub fn of_json(text: &'t str, source: u32) -> Self {
-        Self { text, source, offset: 0, is_json: true, pin: None }
+        Self { text, source, offset: 0, is_json: true, is_item: false, pin: None }
     }
 
     pub fn pinned(text: &'t str, span: Span) -> Self {
-        Self {
-            text,
-            source: span.source,
-            offset: 0,
-            is_json: json_boundaries(text).is_some(),
-            pin: Some(span),
-        }
+        Self { is_json: json_boundaries(text).is_some(), pin: Some(span), ..Self::of_json(text, span.source) }
+    }
+
+    pub fn item(&self, range: Range<usize>) -> Self {
+        Self { offset: self.offset + range.start, text: &self.text[range], is_item: true, ..*self }
     }
 
     /// The place in the file of a range in this chunk.
@@ -64,7 +64,7 @@ pub fn split(text: &str, source: u32) -> Vec<Chunk<'_>> {
     let ends = starts.iter().skip(1).copied().chain([text.len()]);
     let chunk = |(&start, end): (&usize, usize)| {
         let own = text[start..end].trim_start_matches('\u{feff}');
-        Chunk { text: own, source, offset: end - own.len(), is_json, pin: None }
+        Chunk { text: own, source, offset: end - own.len(), is_json, is_item: false, pin: None }
     };
     starts.iter().zip(ends).map(chunk).collect()
 }

@@ -62,8 +62,12 @@ impl Object<'_> {
 
 /// `namespace` is for objects that name none.
 pub fn objects<'d>(document: &'d Document<'d>, namespace: &str) -> Vec<Object<'d>> {
-    let mut objects = Vec::new();
-    collect(document.root(), Path::default(), ("", ""), namespace, &mut objects);
+    let (root, chunk, mut objects) = (document.root(), document.chunk, Vec::new());
+    let listed = (if chunk.is_item { "v1" } else { "" }, "");
+    match root.items().next().filter(|_| chunk.is_item && !chunk.is_json) {
+        Some(item) => collect(item, Path(vec![Step::Index(0)]), listed, namespace, &mut objects),
+        None => collect(root, Path::default(), listed, namespace, &mut objects),
+    }
     objects
 }
 

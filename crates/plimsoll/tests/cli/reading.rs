@@ -138,3 +138,26 @@ fn several_files_render_as_one_stream() {
     ]);
     assert_eq!(folder.run("render .").exits(0).stdout, format!("---\n{POD}\n{web}"));
 }
+
+#[test]
+fn a_large_list_gives_what_its_items_give() {
+    let pod = |index| {
+        let container =
+            serde_json::json!({"name": "a", "image": "a", "resources": {"requests": {"cpu": "1"}}});
+        let metadata = serde_json::json!({"name": format!("p{index}")});
+        serde_json::json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [container]}})
+    };
+    let json = |count| {
+        let items: Vec<_> = (0..count).map(pod).collect();
+        format!("{:#}\n", serde_json::json!({"apiVersion": "v1", "items": items, "kind": "List"}))
+    };
+    let yaml = |count| {
+        let items: Vec<_> = (0..count).map(|index| format!("- {}\n", pod(index))).collect();
+        format!("apiVersion: v1\nitems:\n{}kind: List\n", items.concat())
+    };
+    for list in [json(600), yaml(600)] {
+        let rendered = plimsoll("render - --set requests.cpu=2", &list).exits(0).stdout;
+        assert_eq!(rendered, list.replace("\"1\"", "\"2\""));
+        plimsoll("check -", &list).says("600 workloads");
+    }
+}

@@ -20,7 +20,7 @@ pub use patches::{into_kustomizations, patches};
 use plimsoll_base::Error;
 use plimsoll_core::{Code, Finding, text};
 use plimsoll_repo::{Deployment, Tree};
-use plimsoll_yaml::edit::{Edit, Path};
+use plimsoll_yaml::edit::Edit;
 use reach::Reach;
 use refusal::Reason;
 use scope::Scope;
@@ -87,7 +87,7 @@ pub fn at_source(run: &mut Run) -> Result<Vec<Edited>, Error> {
             if let Some((at, object)) =
                 at.and_then(|at| Some((*at, tracer.object_at(*at, wanted.span.range().start)?)))
             {
-                wants.extend(wants_of(&tracer, wanted, at, object));
+                wants.extend(wants_of(wanted, at, object));
             } else {
                 let message = "cannot change the sizes: no YAML file of the repository holds them";
                 let finding =
@@ -109,13 +109,15 @@ pub fn at_source(run: &mut Run) -> Result<Vec<Edited>, Error> {
     Ok(files.collect())
 }
 
-fn wants_of<'a>(tracer: &Tracer, wanted: &'a Wanted, at: At, object: usize) -> Vec<Want<'a>> {
-    let block = Path(wanted.block.0.iter().skip(tracer.objects(at)[object].path.0.len()).cloned().collect());
+fn wants_of(wanted: &Wanted, at: At, object: usize) -> Vec<Want<'_>> {
     let mut by_resource: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for size in &wanted.sizes {
         by_resource.entry(&size.0.resource).or_default().push(size.clone());
     }
-    by_resource.into_values().map(|sizes| Want { wanted, at, object, block: block.clone(), sizes }).collect()
+    by_resource
+        .into_values()
+        .map(|sizes| Want { wanted, at, object, block: wanted.block.clone(), sizes })
+        .collect()
 }
 
 fn prove(

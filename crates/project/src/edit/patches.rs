@@ -57,7 +57,7 @@ pub fn into_kustomizations(run: &mut Run) -> Result<Changes, Error> {
                 .all()
                 .next()
                 .and_then(|at| tracer.objects(at).iter().position(|object| Some(&object.id) == id));
-            wants.extend(wants_of(&tracer, wanted, at, object.ok_or_else(|| no_name(&wanted.object))?));
+            wants.extend(wants_of(wanted, at, object.ok_or_else(|| no_name(&wanted.object))?));
         }
         let found = prove(&tracer, &wants, &|place| place.spot.file == own, &HashSet::new(), &|tree| {
             read(tree, &request, &builder)

@@ -2,6 +2,7 @@
 
 mod gather;
 mod layers;
+mod lists;
 pub(crate) mod run;
 mod undecided;
 mod visit;

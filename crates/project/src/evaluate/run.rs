@@ -7,13 +7,13 @@ use plimsoll_base::{Error, Unread};
 use plimsoll_core::{Code, Finding, Span};
 use rayon::prelude::*;
 
-use super::{Outcome, Stop, environment};
+use super::{Outcome, Stop, environment, lists};
 use crate::evaluation::Evaluation;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::options::{Options, Progress};
 use crate::run::Run;
-use crate::source::{Role, Source, Sources};
+use crate::source::{Role, Sources};
 use crate::terraform;
 
 pub fn evaluate(mut input: Input, options: &Options, progress: &dyn Progress) -> Result<Run, Failure> {
@@ -62,7 +62,7 @@ pub fn evaluate(mut input: Input, options: &Options, progress: &dyn Progress) ->
 
 fn outcomes(input: &Input, options: &Options, progress: &dyn Progress) -> Vec<Result<Outcome, Stop>> {
     let sources = &input.sources;
-    let chunks: Vec<_> = sources.all.par_iter().map(Source::chunks).collect();
+    let chunks: Vec<_> = sources.all.par_iter().map(lists::chunks).collect();
     let members = input.environments.iter().flat_map(|environment| environment.members(sources));
     let inputs = members.filter(|source| source.role == Role::Input);
     progress.stage("Sizing workloads", inputs.map(|source| chunks[source.id as usize].len()).sum());

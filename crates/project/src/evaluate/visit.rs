@@ -73,13 +73,20 @@ pub(super) struct Visitor<'a> {
 
 impl Visitor<'_> {
     pub(super) fn file(&self, source: &Source, chunks: &[Chunk]) -> Visited {
+        // In a project, what deploys others has been followed. A patch repeats its base's name.
+        let is_followed = source.output.is_some() || source.is_patch;
+        let is_unbuilt = !is_followed && source.is_kustomization();
         let batch = |chunks: &[Chunk]| {
             let mut visited = Visited::default();
             for chunk in chunks {
                 match yaml::parse(*chunk) {
                     Ok(documents) => {
                         for each in &documents {
-                            self.document(source, each, &mut visited);
+                            if is_unbuilt {
+                                let place = |span| self.input.sources.place_of(span);
+                                visited.unread.extend(unread_in_kustomization(each.root(), place));
+                            }
+                            self.document(source, each, is_followed, &mut visited);
                         }
                     }
                     Err(error) => visited.errors.push(error),
@@ -95,17 +102,12 @@ impl Visitor<'_> {
         batches.into_iter().fold(Visited { workloads, ..Visited::default() }, Visited::then)
     }
 
-    fn document(&self, source: &Source, document: &Document, visited: &mut Visited) {
+    fn document(&self, source: &Source, document: &Document, is_followed: bool, visited: &mut Visited) {
         let (mut patch, sources) = (Patch::default(), &self.input.sources);
-        // In a project, what deploys others has been followed. A patch repeats its base's name.
-        let is_followed = source.output.is_some() || source.is_patch;
-        if !is_followed && source.is_kustomization() {
-            visited.unread.extend(unread_in_kustomization(document.root(), |span| sources.place_of(span)));
-        }
         let first_finding = visited.findings.len();
         for object in objects(document, &self.options.namespace) {
             visited.has_objects |= object.is_kubernetes() || self.options.addon.is_some();
-            if is_files_only(&object) && object.path.0.is_empty() {
+            if is_files_only(&object) && object.path.0.is_empty() && !document.chunk.is_item {
                 visited.files_only.push(document.chunk.whole());
             }
             if !is_followed && object.id.api_group.contains('.') && !object.allows(Code::NotRead) {

@@ -16,7 +16,8 @@ pub(super) fn wanted(object: &Object, sites: &[PodSite], patch: &Patch) -> Vec<W
             Patch::Set { size, as_text } => (Some(size.clone()), *as_text),
             _ => (None, false),
         };
-        if let Some(known) = all.last_mut().filter(|known| known.block.0 == block) {
+        let inside = block.get(object.path.0.len()..).unwrap_or_default();
+        if let Some(known) = all.last_mut().filter(|known| known.block.0 == inside) {
             known.sizes.push((field, size));
             known.takes_text |= takes_text;
             continue;
@@ -31,7 +32,7 @@ pub(super) fn wanted(object: &Object, sites: &[PodSite], patch: &Patch) -> Vec<W
                 .map(|container| container.span)
                 .filter(|span| span.source == object.span.source)
                 .unwrap_or(object.span),
-            block: Path(block.to_vec()),
+            block: Path(inside.to_vec()),
             sizes: vec![(field, size)],
             takes_text,
         });
