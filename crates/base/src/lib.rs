@@ -4,6 +4,7 @@
 
 mod error;
 mod generated;
+pub mod set_key;
 pub mod small_map;
 mod span;
 pub mod text;

@@ -1,8 +1,7 @@
 //! A Project file that says what discovery finds.
 
 use plimsoll_base::Error;
-use plimsoll_yaml::Scalar;
-use serde_json::Value;
+use plimsoll_yaml::edit::{flow_text, scalar};
 
 use crate::build::Builder;
 use crate::project::{API_VERSION, Source};
@@ -52,7 +51,7 @@ impl Draft {
         );
         for (key, list) in [("exclude", &self.exclude), ("rules", &self.rules)] {
             if !list.is_empty() {
-                text.push_str(&format!("  {key}: {}\n", flow(&list.clone().into())));
+                text.push_str(&format!("  {key}: {}\n", flow_text(&list.clone().into())));
             }
         }
         if is_strict {
@@ -63,29 +62,10 @@ impl Draft {
             text.push_str(&format!("    - name: {}\n      sources:\n", scalar(name)));
             for source in sources {
                 for (kind, settings) in values::entries(&serde_json::to_value(source).unwrap_or_default()) {
-                    text.push_str(&format!("        - {kind}: {}\n", flow(settings)));
+                    text.push_str(&format!("        - {kind}: {}\n", flow_text(settings)));
                 }
             }
         }
         text
     }
-}
-
-fn flow(value: &Value) -> String {
-    match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
-        Value::Object(entries) => {
-            let entries: Vec<_> =
-                entries.iter().map(|(key, value)| format!("{key}: {}", flow(value))).collect();
-            format!("{{{}}}", entries.join(", "))
-        }
-        _ => scalar(&values::text(value)),
-    }
-}
-
-fn scalar(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "._/-".contains(c))
-        && !text.starts_with('-')
-        && Scalar::from_plain(text) == Scalar::Text(text);
-    if is_plain { text.into() } else { Value::from(text).to_string() }
 }

@@ -3,12 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use plimsoll_base::set_key::{self, Step};
 use plimsoll_base::{Error, Place};
 use serde_json::{Map, Value};
-
-/// Helm's own bound on a list index in `--set`.
-const MAX_INDEX: usize = 65_536;
-const MAX_KEYS: usize = 64;
 
 /// A field of an object in some output.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -124,26 +121,22 @@ pub(crate) fn line_at(text: &str, offset: usize) -> u32 {
 
 /// The place that a `--set` key names, such as `a.b[0].c\.d`, made if it is not there.
 pub(crate) fn slot<'v>(values: &'v mut Value, key: &str) -> Option<&'v mut Value> {
-    let key = key.replace("\\.", "\0");
-    (key.matches(['.', '[']).count() < MAX_KEYS).then_some(())?;
-    let mut slot = values;
-    for step in key.split('.') {
-        let mut parts = step.split('[');
-        if !slot.is_object() {
-            *slot = empty();
+    set_key::steps(key)?.into_iter().try_fold(values, |slot, step| match step {
+        Step::Key(key) => {
+            if !slot.is_object() {
+                *slot = empty();
+            }
+            Some(slot.as_object_mut()?.entry(key).or_insert(Value::Null))
         }
-        slot = slot.as_object_mut()?.entry(parts.next()?.replace('\0', ".")).or_insert(Value::Null);
-        for index in parts {
-            let index = index.strip_suffix(']')?.parse::<usize>().ok().filter(|index| *index < MAX_INDEX)?;
+        Step::Index(index) => {
             if !slot.is_array() {
                 *slot = Value::Array(Vec::new());
             }
             let items = slot.as_array_mut()?;
             items.resize(items.len().max(index + 1), Value::Null);
-            slot = items.get_mut(index)?;
+            items.get_mut(index)
         }
-    }
-    Some(slot)
+    })
 }
 
 /// The type that `--set` gives a value. See helm/helm, `pkg/strvals/parser.go`.

@@ -4,15 +4,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use plimsoll_base::set_key::{self, Step};
 use plimsoll_core::Span;
 
 use super::{Release, Written};
 use crate::eval::document;
 use crate::survey::{Resource, Survey};
 use crate::value::{Cause, Data, Entry, Outcome, Stop, Unknown, Value, json};
-
-const MAX_INDEX: usize = 1000;
-const MAX_STEPS: usize = 64;
 
 pub(super) fn release(survey: &mut Survey, resource: Resource, root: &Path) -> Outcome<Release> {
     let release = &resource.instance.value;
@@ -38,7 +36,8 @@ pub(super) fn release(survey: &mut Survey, resource: Resource, root: &Path) -> O
                 _ if setting.get("type").text().is_some_and(|r#type| r#type != "auto") => typed(&value, true),
                 _ => typed(&value, false),
             };
-            values = with_setting(&values, &path(&name.to_text()?)?, Entry { key: name.span, value });
+            let path = set_key::steps(&name.to_text()?).ok_or(Stop::Error)?;
+            values = with_setting(&values, &path, Entry { key: name.span, value });
         }
     }
     let optional = |key: &str| {
@@ -133,36 +132,6 @@ fn typed(value: &Value, is_text: bool) -> Value {
             _ => Data::Text(text.replace("\\,", ",").replace("\\.", ".").into()),
         },
     )
-}
-
-enum Step {
-    Key(String),
-    Index(usize),
-}
-
-/// From a name such as `a.b[0].c\.d`.
-fn path(name: &str) -> Outcome<Vec<Step>> {
-    let (mut steps, mut key, mut characters) = (Vec::new(), String::new(), name.chars());
-    while let Some(c) = characters.next() {
-        if matches!(c, '.' | '[') && !key.is_empty() {
-            steps.push(Step::Key(std::mem::take(&mut key)));
-        }
-        match c {
-            '.' => {}
-            '\\' => key.extend(characters.next()),
-            '[' => {
-                let index = characters.by_ref().take_while(|c| *c != ']').collect::<String>().parse().ok();
-                steps.push(Step::Index(index.filter(|index| *index <= MAX_INDEX).ok_or(Stop::Error)?));
-            }
-            c => key.push(c),
-        }
-    }
-    steps.extend((!key.is_empty()).then_some(Step::Key(key)));
-    if matches!(steps.first(), Some(Step::Key(_))) && steps.len() <= MAX_STEPS {
-        Ok(steps)
-    } else {
-        Err(Stop::Error)
-    }
 }
 
 fn with_setting(old: &Value, path: &[Step], setting: Entry) -> Value {

@@ -1,6 +1,6 @@
 //! JSON patches for kustomize. A strategic merge would reorder containers, and replace a custom resource's lists whole.
 
-use plimsoll_yaml::edit::scalar;
+use plimsoll_yaml::edit::{flow_text, scalar};
 use serde_json::{Value, json};
 
 use crate::trace::place::Target;
@@ -38,7 +38,7 @@ fn differences(path: &str, old: Option<&Value>, new: &Value, operations: &mut Ve
 
 /// As the items of a list, after this indentation.
 pub(super) fn lines(operations: &[Value], indent: &str) -> String {
-    operations.iter().flat_map(|operation| [indent.into(), format!("- {}\n", flow(operation))]).collect()
+    operations.iter().flat_map(|operation| [indent.into(), format!("- {}\n", flow_text(operation))]).collect()
 }
 
 /// One item of a kustomization's `patches`.
@@ -49,18 +49,6 @@ pub(super) fn patch(target: &Target, operations: &[Value]) -> String {
     let selector: Vec<_> =
         selector.map(|(key, value)| format!("{key}: {}", literal_pattern(value))).collect();
     format!("- target: {{{}}}\n  patch: |\n{}", selector.join(", "), lines(operations, "    "))
-}
-
-fn flow(value: &Value) -> String {
-    match value {
-        Value::String(text) => scalar(text),
-        Value::Object(map) => {
-            let entries: Vec<_> =
-                map.iter().map(|(key, value)| format!("{}: {}", scalar(key), flow(value))).collect();
-            format!("{{{}}}", entries.join(", "))
-        }
-        other => other.to_string(),
-    }
 }
 
 /// A target's fields are regular expressions. `regex_lite::escape` would also escape each dash.

@@ -11,7 +11,7 @@ mod walk;
 
 use std::ops::Range;
 
-pub use new_value::{block_text, scalar};
+pub use new_value::{block_text, flow_text, scalar};
 pub use patch::{Patch, Path, Step};
 use plimsoll_base::Span;
 

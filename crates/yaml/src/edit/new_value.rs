@@ -58,20 +58,30 @@ impl NewValue {
 
 /// A map of maps and scalars, as lines in block style.
 pub fn block_text(map: &Value) -> String {
-    fn convert(value: &Value) -> NewValue {
+    match NewValue::from(map) {
+        NewValue::Map(entries) => PLAIN.block_entries(&entries, ""),
+        other => PLAIN.inline(&other, None) + "\n",
+    }
+}
+
+/// `value` as YAML on one line.
+pub fn flow_text(value: &Value) -> String {
+    PLAIN.inline(&value.into(), None)
+}
+
+const PLAIN: Layout =
+    Layout { keys: Style::Plain, values: Style::Plain, unit: "  ", flow: None, has_flush_dashes: false };
+
+impl From<&Value> for NewValue {
+    fn from(value: &Value) -> Self {
         match value {
             Value::Object(map) => {
-                NewValue::Map(map.iter().map(|(key, value)| (key.clone(), convert(value))).collect())
+                Self::Map(map.iter().map(|(key, value)| (key.clone(), value.into())).collect())
             }
-            Value::String(text) => NewValue::Size(text.clone()),
-            other => NewValue::Copied(other.to_string()),
+            Value::Array(items) => Self::List(items.iter().map(Self::from).collect()),
+            Value::String(text) => Self::Size(text.clone()),
+            other => Self::Copied(other.to_string()),
         }
-    }
-    let layout =
-        Layout { keys: Style::Plain, values: Style::Plain, unit: "  ", flow: None, has_flush_dashes: false };
-    match convert(map) {
-        NewValue::Map(entries) => layout.block_entries(&entries, ""),
-        other => layout.inline(&other, None) + "\n",
     }
 }
 
@@ -82,7 +92,8 @@ pub fn scalar(text: &str) -> String {
 
 /// `text` in the given style, or in double quotes if it would otherwise read as something else.
 pub(super) fn quote(text: &str, style: Style) -> String {
-    let is_word = text.starts_with(|c: char| c.is_alphanumeric() || c == '/')
+    let is_word = text.starts_with(|c: char| c.is_alphanumeric() || c == '/' || c == '.')
+        && !text.starts_with("...")
         && text.chars().all(|c| c.is_alphanumeric() || "._/-~".contains(c));
     match style {
         Style::Plain if is_word && Scalar::from_plain(text) == Scalar::Text(text) => text.to_owned(),
