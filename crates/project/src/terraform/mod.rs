@@ -4,28 +4,28 @@ mod files;
 mod plans;
 mod releases;
 mod resize;
+mod roots;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use files::TreeFiles;
 pub(crate) use plans::read;
 use plimsoll_base::{Error, Unread, text};
 use plimsoll_capacity::{Capacity, Dialect};
 use plimsoll_core::{Finding, Fix, Span};
-use plimsoll_infra::config::{self, Configurations, Release, Syntax};
+use plimsoll_infra::config::{self, Configurations};
 pub use plimsoll_infra::config::{Setting, Settings};
-use plimsoll_infra::files::{Disk, Files, decoded, normalized};
+use plimsoll_infra::files::{Disk, Files, normalized};
 use plimsoll_manifest::context::{Context, Home};
 use plimsoll_manifest::findings::invalid_yaml;
 use plimsoll_manifest::read::objects;
-use plimsoll_repo::{Deployment, TerraformSource, Tree, path};
 use plimsoll_yaml as yaml;
 use plimsoll_yaml::edit::Edit;
 pub(crate) use resize::move_edits;
+pub(crate) use roots::{add_builds, project_roots};
 
 use crate::failure::Failure;
-use crate::input::{Configured, Environment, Input, Root, Terraform};
+use crate::input::{Configured, Environment, Input, Root};
 use crate::source::{Content, Role, SkipReason, Skipped, Source, Sources};
 
 /// Calls `work` with what the reader of configurations needs for one set of them.
@@ -132,7 +132,7 @@ pub fn configure(input: &mut Input) -> Result<(), Error> {
             }
             add(&mut input.sources, found, &mut configured);
         }
-        add_releases(input, index, releases, &mut configured);
+        releases::add(input, index, releases, &mut configured);
         let environment = &mut input.environments[index];
         environment.sources.extend(&configured.added);
         environment.configured = configured;
@@ -214,118 +214,6 @@ fn add(sources: &mut Sources, found: Configurations, configured: &mut Configured
     }
     configured.capacities.extend(found.capacities);
     configured.unread.extend(found.unread);
-}
-
-fn add_releases(input: &mut Input, index: usize, mut releases: Vec<Release>, configured: &mut Configured) {
-    // Context is not counted, so neither are its releases.
-    releases
-        .retain(|release| input.sources.of(release.span).is_some_and(|source| source.role == Role::Input));
-    if releases.is_empty() {
-        return;
-    }
-    let built = input
-        .is_project
-        .then(|| releases::build(input, &input.environments[index].name, &releases))
-        .flatten();
-    let (Some(built), Some(tree)) = (built, &input.tree) else {
-        return configured
-            .unread
-            .extend(releases.iter().map(|release| releases::unbuilt(&input.sources, release)));
-    };
-    for output in built.outputs.iter().filter(|output| !output.text.is_empty()) {
-        configured.added.push(input.sources.push(Source::of_output(tree, output)).id);
-    }
-    let environment = &mut input.environments[index];
-    configured.unread.extend(built.unread);
-    for failed in built
-        .failures
-        .iter()
-        .filter(|failed| environment.failures.iter().all(|(old, _)| old != *failed))
-        .collect::<Vec<_>>()
-    {
-        environment.failures.push((failed.clone(), input.sources.build_failed(failed)));
-    }
-    if let Some(deployed) = &mut environment.deployed {
-        deployed.outputs.retain(|old| built.outputs.iter().all(|new| new.id != old.id));
-        deployed.outputs.extend(built.outputs);
-        deployed.incomplete.extend(built.incomplete);
-        deployed.failures.extend(built.failures);
-    }
-}
-
-/// The `terraform` sources of one of a project's environments, and those that fail. `add` gives each file its id.
-pub(crate) fn project_roots(
-    tree: &Tree,
-    deployed: &plimsoll_repo::Environment,
-    others: &[String],
-    mut add: impl FnMut(Source) -> u32,
-) -> (Vec<Root>, Vec<Unread>) {
-    let (mut roots, mut failures) = (Vec::new(), Vec::new());
-    for (source, place) in &deployed.terraform {
-        match root(tree, source) {
-            Ok((root, files)) => {
-                let sources = files.into_iter().map(&mut add).collect();
-                roots.push(Root { sources, has_unseen_users: others.contains(&source.dir), ..root });
-            }
-            Err(Error { message: reason, help }) => {
-                let what = format!("terraform {}", tree.shown(&source.dir));
-                failures.push(Unread { place: place.clone(), what, reason, help });
-            }
-        }
-    }
-    (roots, failures)
-}
-
-/// Adds the builds of `helm_release`s to a deployment that was read from `tree`.
-pub(crate) fn add_builds(
-    deployment: &mut Deployment,
-    tree: &Tree,
-    terraform: &Terraform,
-) -> Result<(), Error> {
-    for deployed in deployment.environments.iter_mut().filter(|each| !each.terraform.is_empty()) {
-        let mut input = Input {
-            is_project: true,
-            tree: Some(tree.clone()),
-            project_file: deployment.project_file.clone(),
-            terraform: Terraform { may_be_absent: true, ..terraform.clone() },
-            ..Input::default()
-        };
-        let (roots, _) = project_roots(tree, deployed, &[], |source| input.sources.push(source).id);
-        let (name, own) = (deployed.name.clone(), Some(std::mem::take(deployed)));
-        input.environments.push(Environment { name, roots, deployed: own, ..Environment::default() });
-        configure(&mut input)?;
-        *deployed = input.environments.pop().and_then(|only| only.deployed).unwrap_or_default();
-    }
-    Ok(())
-}
-
-/// A project's `terraform` source, without its ids, and the files that become input for it.
-fn root(tree: &Tree, source: &TerraformSource) -> Result<(Root, Vec<Source>), Error> {
-    let mut files = tree.files(&source.dir);
-    files.retain(|file| path::parent(file) == source.dir);
-    let is_configuration = |file: &String| Syntax::of(Path::new(file)) == Some(Syntax::Configuration);
-    if !files.iter().any(is_configuration) {
-        return Err(Error::new(format!("{} holds no .tf file", tree.shown(&source.dir)), "check `dir`"));
-    }
-    if let Some(file) =
-        source.var_files.iter().find(|file| !tree.is_file(file) && !tree.root().join(file).is_file())
-    {
-        let help = "check `varFiles`, whose paths start at `dir`";
-        return Err(Error::new(format!("{} does not exist", tree.shown(file)), help));
-    }
-    files.retain(|file| is_configuration(file) || config::is_automatic(path::name(file)));
-    // One that cannot be read here is named when the configuration asks for it.
-    let read = |file: &String| {
-        let mut read = Source::new(tree.shown(file), Role::Input, decoded(tree.bytes(file).ok()?).ok()?);
-        (read.path, read.folder) =
-            (Some(tree.root().join(tree.target(file))), Some(tree.root().join(path::parent(file))));
-        read.is_from_folder = true;
-        matches!(read.content, Content::Hcl(_)).then_some(read)
-    };
-    let values = source.var_files.iter().map(|file| Setting::File(tree.root().join(file))).collect();
-    let settings = Settings { values, workspace: source.workspace.clone(), ..Settings::default() };
-    let root = Root { settings, cluster: source.cluster.clone(), ..Root::default() };
-    Ok((root, files.iter().chain(&source.var_files).filter_map(read).collect()))
 }
 
 /// Points a finding about a manifest that HCL makes at that HCL.

@@ -52,7 +52,7 @@ fn unknown_maxima(sources: &Sources, capacities: &[Capacity]) -> Vec<Unread> {
     let unread = open.map(|pool| Unread {
         place: sources.place_of(pool.span),
         what: format!("the size of pool {}", pool.name),
-        reason: "its maximum is not in this file, or is no number".into(),
+        reason: "its maximum is not in this file, or is not a number".into(),
         help: "declare the pool's size or bounds in a ClusterCapacity".into(),
     });
     unread.collect()

@@ -4,10 +4,42 @@ use plimsoll_base::Unread;
 use plimsoll_infra::config::{self, Release};
 use plimsoll_repo::{self as repo, Install, Tree};
 
-use crate::input::Input;
-use crate::source::Sources;
+use crate::input::{Configured, Input};
+use crate::source::{Role, Source, Sources};
 
-pub(super) fn unbuilt(sources: &Sources, release: &Release) -> Unread {
+pub(super) fn add(input: &mut Input, index: usize, mut releases: Vec<Release>, configured: &mut Configured) {
+    // Context is not counted, so neither are its releases.
+    releases
+        .retain(|release| input.sources.of(release.span).is_some_and(|source| source.role == Role::Input));
+    if releases.is_empty() {
+        return;
+    }
+    let built = input.is_project.then(|| build(input, &input.environments[index].name, &releases)).flatten();
+    let (Some(built), Some(tree)) = (built, &input.tree) else {
+        return configured.unread.extend(releases.iter().map(|release| unbuilt(&input.sources, release)));
+    };
+    for output in built.outputs.iter().filter(|output| !output.text.is_empty()) {
+        configured.added.push(input.sources.push(Source::of_output(tree, output)).id);
+    }
+    let environment = &mut input.environments[index];
+    configured.unread.extend(built.unread);
+    for failed in built
+        .failures
+        .iter()
+        .filter(|failed| environment.failures.iter().all(|(old, _)| old != *failed))
+        .collect::<Vec<_>>()
+    {
+        environment.failures.push((failed.clone(), input.sources.build_failed(failed)));
+    }
+    if let Some(deployed) = &mut environment.deployed {
+        deployed.outputs.retain(|old| built.outputs.iter().all(|new| new.id != old.id));
+        deployed.outputs.extend(built.outputs);
+        deployed.incomplete.extend(built.incomplete);
+        deployed.failures.extend(built.failures);
+    }
+}
+
+fn unbuilt(sources: &Sources, release: &Release) -> Unread {
     Unread {
         place: sources.place_of(release.span),
         what: release.address.clone(),
@@ -17,7 +49,7 @@ pub(super) fn unbuilt(sources: &Sources, release: &Release) -> Unread {
 }
 
 /// `None` outside a project.
-pub(super) fn build(input: &Input, environment: &str, releases: &[Release]) -> Option<repo::Environment> {
+fn build(input: &Input, environment: &str, releases: &[Release]) -> Option<repo::Environment> {
     let (tree, builder) = input.tree.as_ref().zip(input.terraform.builder.as_ref())?;
     let installs = releases.iter().map(|release| install(tree, &input.sources, release));
     Some(repo::install(tree, builder, input.project_file.as_deref(), environment, installs.collect()))

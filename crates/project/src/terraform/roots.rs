@@ -1,0 +1,87 @@
+//! The root modules that a Project names as `terraform` sources.
+
+use std::path::Path;
+
+use plimsoll_base::{Error, Unread};
+use plimsoll_infra::config::{self, Setting, Settings, Syntax};
+use plimsoll_infra::files::decoded;
+use plimsoll_repo::{Deployment, TerraformSource, Tree, path};
+
+use super::configure;
+use crate::input::{Environment, Input, Root, Terraform};
+use crate::source::{Content, Role, Source};
+
+/// The `terraform` sources of one of a project's environments, and those that fail. `add` gives each file its id.
+pub(crate) fn project_roots(
+    tree: &Tree,
+    deployed: &plimsoll_repo::Environment,
+    others: &[String],
+    mut add: impl FnMut(Source) -> u32,
+) -> (Vec<Root>, Vec<Unread>) {
+    let (mut roots, mut failures) = (Vec::new(), Vec::new());
+    for (source, place) in &deployed.terraform {
+        match root(tree, source) {
+            Ok((root, files)) => {
+                let sources = files.into_iter().map(&mut add).collect();
+                roots.push(Root { sources, has_unseen_users: others.contains(&source.dir), ..root });
+            }
+            Err(Error { message: reason, help }) => {
+                let what = format!("terraform {}", tree.shown(&source.dir));
+                failures.push(Unread { place: place.clone(), what, reason, help });
+            }
+        }
+    }
+    (roots, failures)
+}
+
+/// Adds the builds of `helm_release`s to a deployment that was read from `tree`.
+pub(crate) fn add_builds(
+    deployment: &mut Deployment,
+    tree: &Tree,
+    terraform: &Terraform,
+) -> Result<(), Error> {
+    for deployed in deployment.environments.iter_mut().filter(|each| !each.terraform.is_empty()) {
+        let mut input = Input {
+            is_project: true,
+            tree: Some(tree.clone()),
+            project_file: deployment.project_file.clone(),
+            terraform: Terraform { may_be_absent: true, ..terraform.clone() },
+            ..Input::default()
+        };
+        let (roots, _) = project_roots(tree, deployed, &[], |source| input.sources.push(source).id);
+        let (name, own) = (deployed.name.clone(), Some(std::mem::take(deployed)));
+        input.environments.push(Environment { name, roots, deployed: own, ..Environment::default() });
+        configure(&mut input)?;
+        *deployed = input.environments.pop().and_then(|only| only.deployed).unwrap_or_default();
+    }
+    Ok(())
+}
+
+/// A project's `terraform` source, without its ids, and the files that become input for it.
+fn root(tree: &Tree, source: &TerraformSource) -> Result<(Root, Vec<Source>), Error> {
+    let mut files = tree.files(&source.dir);
+    files.retain(|file| path::parent(file) == source.dir);
+    let is_configuration = |file: &String| Syntax::of(Path::new(file)) == Some(Syntax::Configuration);
+    if !files.iter().any(is_configuration) {
+        return Err(Error::new(format!("{} holds no .tf file", tree.shown(&source.dir)), "check `dir`"));
+    }
+    if let Some(file) =
+        source.var_files.iter().find(|file| !tree.is_file(file) && !tree.root().join(file).is_file())
+    {
+        let help = "check `varFiles`, whose paths start at `dir`";
+        return Err(Error::new(format!("{} does not exist", tree.shown(file)), help));
+    }
+    files.retain(|file| is_configuration(file) || config::is_automatic(path::name(file)));
+    // One that cannot be read here is named when the configuration asks for it.
+    let read = |file: &String| {
+        let mut read = Source::new(tree.shown(file), Role::Input, decoded(tree.bytes(file).ok()?).ok()?);
+        (read.path, read.folder) =
+            (Some(tree.root().join(tree.target(file))), Some(tree.root().join(path::parent(file))));
+        read.is_from_folder = true;
+        matches!(read.content, Content::Hcl(_)).then_some(read)
+    };
+    let values = source.var_files.iter().map(|file| Setting::File(tree.root().join(file))).collect();
+    let settings = Settings { values, workspace: source.workspace.clone(), ..Settings::default() };
+    let root = Root { settings, cluster: source.cluster.clone(), ..Root::default() };
+    Ok((root, files.iter().chain(&source.var_files).filter_map(read).collect()))
+}
