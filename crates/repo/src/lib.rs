@@ -12,6 +12,8 @@ mod documents;
 mod draft;
 mod exclude;
 mod follow;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod install;
 mod memo;
 pub mod path;

@@ -10,6 +10,8 @@
 pub mod advice;
 pub mod csv;
 mod endpoint;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod histogram;
 mod history;
 pub mod matching;

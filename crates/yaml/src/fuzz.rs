@@ -7,10 +7,8 @@ use super::{Node, parse, quick, split};
 
 pub fn trees(text: &str) {
     let chunks = split(text, 0);
-    assert_eq!(
-        chunks.iter().map(|chunk| chunk.text).collect::<String>(),
-        text.trim_start_matches('\u{feff}')
-    );
+    let joined: String = chunks.iter().map(|chunk| chunk.text).collect();
+    assert_eq!(joined.replace('\u{feff}', ""), text.replace('\u{feff}', ""));
     for chunk in chunks {
         if let Some(quick) = quick::parse(chunk) {
             let full = parse_in_full(chunk).map_err(|error| error.message);

@@ -3,6 +3,8 @@
 //! The fleet is asked for a day at a time, newest first, and in shorter parts once the server refuses one.
 
 mod answer;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod queries;
 mod server;
 
@@ -199,7 +201,7 @@ impl Part {
             for (index, points) in joined.points.iter().enumerate() {
                 for Point(time, value) in points.iter().filter(|point| point.1.is_finite() && point.1 >= 0.0)
                 {
-                    let step = ((*time as i64).saturating_sub(part.start + 1) / STEP) as usize;
+                    let step = (*time as i64).saturating_sub(part.start + 1).div_euclid(STEP) as usize;
                     let Some(sample) = samples.get_mut(step) else { continue };
                     *[&mut sample.cpu, &mut sample.memory][index] = Some(*value);
                     *[&mut seen.cpu, &mut seen.memory][index] = true;
