@@ -26,7 +26,7 @@ pub struct Install {
     pub has_placeholders: bool,
 }
 
-/// Builds them with the stand-ins and versions that the Project file gives the environment of this name.
+/// Builds them with the local copies and versions that the Project file gives the environment of this name.
 pub fn install(
     tree: &Tree,
     builder: &Builder,

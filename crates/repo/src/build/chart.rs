@@ -22,7 +22,7 @@ pub struct Chart {
     /// Its folder in the tree. `None` for a remote chart or an archive.
     pub folder: Option<String>,
     /// The Project's `charts` put it in place of a remote one, so editing it changes no cluster.
-    pub is_stand_in: bool,
+    pub is_local_copy: bool,
     /// The files in the tree that hold its defaults, the lowest first. Subcharts' are not listed.
     pub values_files: Vec<String>,
     /// Every file of the tree that is part of it.
@@ -97,7 +97,7 @@ impl Chart {
 
     /// Whether the cluster gets it from this repository, so that an edit to it counts.
     pub fn is_own(&self) -> bool {
-        !self.is_stand_in && self.folder.as_deref().is_some_and(|folder| !path::is_outside(folder))
+        !self.is_local_copy && self.folder.as_deref().is_some_and(|folder| !path::is_outside(folder))
     }
 
     /// The text of each template, with the keys that lead to its chart's values: none, or a subchart's.

@@ -1,4 +1,4 @@
-//! Finds a chart and its dependencies: in the tree, among the Project's stand-ins, or in a repository.
+//! Finds a chart and its dependencies: in the tree, among the Project's local copies, or in a repository.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,15 +22,15 @@ pub(crate) struct Charts {
     tree: Tree,
     puller: Puller,
     /// From a chart's name to its path in the tree.
-    pub stand_ins: BTreeMap<String, String>,
+    pub local_copies: BTreeMap<String, String>,
     local: Memo<String, Result<Arc<Chart>, Problem>>,
     remote: Memo<RemoteChart, Result<Arc<Chart>, Problem>>,
 }
 
 impl Charts {
-    pub(crate) fn new(tree: &Tree, builder: &Builder, stand_ins: BTreeMap<String, String>) -> Self {
+    pub(crate) fn new(tree: &Tree, builder: &Builder, local_copies: BTreeMap<String, String>) -> Self {
         let (local, remote) = Default::default();
-        Self { tree: tree.clone(), puller: Puller::new(builder), stand_ins, local, remote }
+        Self { tree: tree.clone(), puller: Puller::new(builder), local_copies, local, remote }
     }
 
     pub(crate) fn local(&self, view: &View, folder: &str) -> Result<Arc<Chart>, Problem> {
@@ -41,13 +41,13 @@ impl Charts {
         self.remote.get(chart.clone(), || self.fetch(chart, 0).map(Arc::new))
     }
 
-    pub(crate) fn has_stand_in(&self, name: &str) -> bool {
-        self.stand_ins.contains_key(path::name(name))
+    pub(crate) fn has_local_copy(&self, name: &str) -> bool {
+        self.local_copies.contains_key(path::name(name))
     }
 
     fn fetch(&self, remote: &RemoteChart, depth: usize) -> Result<Chart, Problem> {
         let name = path::name(&remote.name);
-        let Some(folder) = self.stand_ins.get(name) else {
+        let Some(folder) = self.local_copies.get(name) else {
             return Ok(Chart::of_archive(name, self.puller.pull(remote)?));
         };
         // A chart in another checkout may have its `file://` dependencies anywhere in that checkout.
@@ -60,7 +60,7 @@ impl Charts {
             path::under(root, folder).unwrap_or(folder),
             depth,
         )?;
-        chart.is_stand_in = true;
+        chart.is_local_copy = true;
         Ok(chart)
     }
 
@@ -137,8 +137,8 @@ impl Charts {
                 Some(relative) => self.load(view, &path::join_inside(folder, relative)?, depth + 1),
                 None => self.fetch(&RemoteChart::new(&repository, &name, &version), depth + 1),
             }?;
-            // Helm ignores an alias unless the version matches, and a stand-in's may not.
-            if found.is_stand_in && dependency["alias"].is_string() {
+            // Helm ignores an alias unless the version matches, and a local copy's may not.
+            if found.is_local_copy && dependency["alias"].is_string() {
                 dependency["version"] = ">=0.0.0-0".into();
                 is_changed = true;
             }

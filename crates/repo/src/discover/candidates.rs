@@ -300,7 +300,7 @@ fn charts(reader: &Reader, survey: &Survey, paths: &[String]) -> Vec<Candidate> 
     let is_root = |(folder, about): &(&String, &serde_json::Value)| {
         let is_part = dependencies.contains(*folder)
             || (!folder.is_empty() && survey.chart_of(folder).is_some())
-            || reader.is_stand_in(folder);
+            || reader.is_local_copy(folder);
         about["type"] != "library" && (!is_part || paths.contains(folder))
     };
     let candidate = |(folder, _): (&String, _)| {

@@ -121,11 +121,11 @@ impl Source<'_> {
         let (view, folder) = match checkout {
             Err(_)
                 if url.starts_with("oci://")
-                    && (self.spec["helm"].is_object() || step.reader.charts.has_stand_in(&url)) =>
+                    && (self.spec["helm"].is_object() || step.reader.charts.has_local_copy(&url)) =>
             {
                 return self.helm(step, step.reader.charts.remote(&RemoteChart::at(&url, &revision))?, None);
             }
-            Err(_) if step.reader.charts.has_stand_in(&folder) => {
+            Err(_) if step.reader.charts.has_local_copy(&folder) => {
                 return self.helm(step, step.reader.charts.remote(&RemoteChart::new("", &folder, ""))?, None);
             }
             checkout => (checkout?, path::join_inside("", &folder)?),

@@ -17,7 +17,7 @@ use crate::values::{self, Layer, LayerSource, given, items, text};
 
 const MAX_NAME: usize = 53;
 const VALUES_HELP: &str =
-    "add a copy with stand-in values to the environment, as a `files` source in plimsoll.yaml";
+    "add a copy with placeholder values to the environment, as a `files` source in plimsoll.yaml";
 
 /// A ConfigMap or Secret of values that cannot be read.
 struct Unknown {
@@ -87,7 +87,7 @@ fn chart(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Option<Ar
     }
     let source = match reference.find(step, object) {
         // A source is nearly always named after its chart.
-        Err(_) if step.reader.charts.has_stand_in(&reference.name) => {
+        Err(_) if step.reader.charts.has_local_copy(&reference.name) => {
             return step.reader.charts.remote(&RemoteChart::new("", &reference.name, "")).map(Some);
         }
         found => found?,
@@ -112,7 +112,7 @@ fn templated(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Optio
     let (reference, name) = (Reference::new(&spec["sourceRef"], object), text(&spec["chart"]));
     let (chart, view) = if reference.kind == "HelmRepository" {
         let source = match reference.find(step, object) {
-            Err(_) if step.reader.charts.has_stand_in(&name) => Value::Null,
+            Err(_) if step.reader.charts.has_local_copy(&name) => Value::Null,
             found => found?.spec(),
         };
         let mut remote = RemoteChart::new(&text(&source["url"]), &name, &text(&spec["version"]));
@@ -120,7 +120,7 @@ fn templated(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Optio
         (step.reader.charts.remote(&remote)?, None)
     } else {
         match flux_source::files(step, object, &reference) {
-            Err(_) if step.reader.charts.has_stand_in(&name) => {
+            Err(_) if step.reader.charts.has_local_copy(&name) => {
                 (step.reader.charts.remote(&RemoteChart::new("", &name, ""))?, None)
             }
             found => {

@@ -37,7 +37,7 @@ impl Reader {
         let located = |given: &String| {
             if given.starts_with('/') { tree.path_of(given) } else { path::join(&project.folder, given) }
         };
-        let stand_ins =
+        let local_copies =
             project.spec.charts.iter().map(|(name, given)| (name.clone(), located(given))).collect();
         let repositories =
             project.spec.repositories.iter().map(|(url, given)| (url::identity(url), located(given)));
@@ -46,7 +46,7 @@ impl Reader {
             builder: builder.clone(),
             exclude,
             folder: project.folder.clone(),
-            charts: Charts::new(tree, builder, stand_ins),
+            charts: Charts::new(tree, builder, local_copies),
             repositories: repositories.collect(),
             headers: Memo::default(),
         }
@@ -56,8 +56,8 @@ impl Reader {
         View::of_folder(&self.tree, "")
     }
 
-    pub(crate) fn is_stand_in(&self, folder: &str) -> bool {
-        self.charts.stand_ins.values().any(|stand_in| stand_in == folder)
+    pub(crate) fn is_local_copy(&self, folder: &str) -> bool {
+        self.charts.local_copies.values().any(|local_copy| local_copy == folder)
     }
 
     /// The checkout of a source's URL.

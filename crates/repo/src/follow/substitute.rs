@@ -130,7 +130,7 @@ pub(super) fn apply(
     }
     if !unknown.is_empty() {
         let why = match &variables.absent[..] {
-            [] => "it is encrypted, or not set".to_owned(),
+            [] => "it is encrypted, not set, or used in a form that Plimsoll does not know".to_owned(),
             absent => format!("it is not in Git, and may come from {}", list(absent, "or")),
         };
         for name in unknown {
@@ -214,16 +214,21 @@ impl Expansion<'_> {
             (Some(value), _) if is_length => value.len().to_string(),
             (Some(""), Some(default)) => self.expand(default, depth + 1),
             (Some(value), Some(_)) => value.into(),
-            (Some(value), None) => operate(value, &self.expand(operation, depth + 1)),
+            (Some(value), None) => match operate(value, &self.expand(operation, depth + 1)) {
+                Some(result) => result,
+                None => self.left_as_unknown(name),
+            },
             // A default that may be overridden is good enough for anything but a size.
             (None, Some(default)) if !is_size || (setting.is_none() && self.variables.absent.is_empty()) => {
                 self.expand(default, depth + 1)
             }
-            (None, _) => {
-                self.unknown.extend(is_size.then(|| name.to_owned()));
-                format!("${{{name}}}")
-            }
+            (None, _) => self.left_as_unknown(name),
         }
+    }
+
+    fn left_as_unknown(&mut self, name: &str) -> String {
+        self.unknown.extend(self.sizes.contains(name).then(|| name.to_owned()));
+        format!("${{{name}}}")
     }
 }
 
@@ -241,8 +246,8 @@ fn closing_brace(text: &str) -> Option<usize> {
     None
 }
 
-/// Bash's operations on a variable's value.
-fn operate(value: &str, operation: &str) -> String {
+/// Bash's operations on a variable's value. `None` for one that is not known here.
+fn operate(value: &str, operation: &str) -> Option<String> {
     let first = |change: fn(&str) -> String| {
         let (head, tail) = value.split_at(value.chars().next().map_or(0, char::len_utf8));
         change(head) + tail
@@ -256,10 +261,10 @@ fn operate(value: &str, operation: &str) -> String {
         .into_iter()
         .find_map(|sign| Some((sign, operation.strip_prefix(sign)?)))
     else {
-        return value.into();
+        return operation.is_empty().then(|| value.into());
     };
     let (old, new) = rest.split_once('/').unwrap_or((rest, ""));
-    match sign {
+    Some(match sign {
         "^^" => value.to_uppercase(),
         "^" => first(str::to_uppercase),
         ",," => value.to_lowercase(),
@@ -281,10 +286,10 @@ fn operate(value: &str, operation: &str) -> String {
         "/%" => value.strip_suffix(old).map_or_else(|| value.into(), |head| format!("{head}{new}")),
         _ => {
             let mut numbers = rest.split(':').map(|number| number.trim().parse().ok());
-            let (start, length) = (numbers.next().flatten(), numbers.next().flatten());
-            value.chars().skip(start.unwrap_or(0)).take(length.unwrap_or(usize::MAX)).collect()
+            let (start, length) = (numbers.next()??, numbers.next().unwrap_or(Some(usize::MAX))?);
+            value.chars().skip(start).take(length).collect()
         }
-    }
+    })
 }
 
 #[cfg(test)]
@@ -306,7 +311,7 @@ mod tests {
         for (text, wanted) in [
             ("$A $${A} ${A} ${", "$A ${A} eu-west-1 ${"),
             ("${B:=1Gi} ${EMPTY:-x} ${A:=x} ${B:=${A}}", "1Gi x eu-west-1 eu-west-1"),
-            ("${SEALED:=1Gi} ${C}", "${SEALED} ${C}"),
+            ("${SEALED:=1Gi} ${C} ${A: -2} ${A@Q}", "${SEALED} ${C} ${A} ${A}"),
             (
                 "${A^^} ${A^} ${#A} ${A:3:4} ${A//-/_} ${A/-/_}",
                 "EU-WEST-1 Eu-west-1 9 west eu_west_1 eu_west-1",

@@ -68,6 +68,17 @@ fn flat(value: &Value) -> Value {
     all.into()
 }
 
+fn selector(of: &Value) -> Result<impl Fn(&Value) -> bool, Problem> {
+    let mut operators = items(&of["selector"]["matchExpressions"]).iter().map(|each| text(&each["operator"]));
+    match operators.find(|name| !["In", "NotIn", "Exists", "DoesNotExist"].contains(&name.as_str())) {
+        Some(name) => Err(Problem::failed(
+            format!("its selector has the unknown operator `{name}`"),
+            "write In, NotIn, Exists or DoesNotExist",
+        )),
+        None => Ok(|labels: &Value| selects(&of["selector"], labels)),
+    }
+}
+
 fn selects(selector: &Value, labels: &Value) -> bool {
     let meets = |requirement: &Value| {
         let found = labels.get(text(&requirement["key"])).map(text);
@@ -100,14 +111,18 @@ impl Generators<'_, '_> {
             "merge" if depth < MAX_NESTING => self.merge(settings, depth)?,
             _ => {
                 let help = "add the Applications that it makes as a source in plimsoll.yaml";
-                return Err(Problem::unread(format!("its `{kind}` generator needs more than Git"), help));
+                return Err(Problem::unread(
+                    format!("its `{kind}` generator cannot be worked out from the repository"),
+                    help,
+                ));
             }
         };
         if settings["values"].is_object() {
             let more = self.engine.render(&json!({"values": settings["values"]}), &parameters)?;
             parameters.iter_mut().zip(more).for_each(|(own, more)| values::merge(own, &self.shaped(more)));
         }
-        parameters.retain(|parameters| selects(&generator["selector"], &flat(parameters)));
+        let selects = selector(generator)?;
+        parameters.retain(|parameters| selects(&flat(parameters)));
         Ok(parameters)
     }
 
@@ -128,7 +143,8 @@ impl Generators<'_, '_> {
             let key = (self.set.holder.cluster.clone(), "Secret".into(), String::new());
             self.step.taken.missed.push((key, format!("{CLUSTER_LABEL}: cluster")));
         }
-        clusters.retain(|cluster| selects(&settings["selector"], &cluster["metadata"]["labels"]));
+        let selects = selector(settings)?;
+        clusters.retain(|cluster| selects(&cluster["metadata"]["labels"]));
         // The cluster that Argo CD runs in needs no Secret, and without one has no label.
         let home = "https://kubernetes.default.svc";
         let is_open = entries(&settings["selector"])
