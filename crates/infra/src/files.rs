@@ -85,7 +85,7 @@ pub fn normalized(path: &Path) -> PathBuf {
 }
 
 /// The way from the folder `base` to `path`.
-pub(crate) fn relative(path: &Path, base: &Path) -> PathBuf {
+pub fn relative(path: &Path, base: &Path) -> PathBuf {
     let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
     let up = base.components().skip(shared).map(|_| Component::ParentDir);
     let way: PathBuf = up.chain(path.components().skip(shared)).collect();

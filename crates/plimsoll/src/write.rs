@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,7 +17,7 @@ use rayon::prelude::*;
 use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::failure::{Failure, Status};
 use crate::output;
@@ -87,6 +88,16 @@ impl Drop for HeldSignals {
     fn drop(&mut self) {
         self.is_over.store(true, Ordering::Relaxed);
     }
+}
+
+/// A new file that can take the place of `path`, with the mode that any new file gets.
+pub(crate) fn beside(path: &Path) -> io::Result<NamedTempFile> {
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".plimsoll-").permissions(fs::Permissions::from_mode(0o666));
+    builder.tempfile_in(path.parent().unwrap_or(path))
 }
 
 /// For a file that is all Plimsoll's, and that need not exist yet.
@@ -165,12 +176,8 @@ fn stage(path: &Path, text: &str, edits: &[Edit]) -> io::Result<TempPath> {
     let mut writer = BufWriter::new(new.as_file());
     edit::pieces(text, edits).try_for_each(|piece| writer.write_all(piece.as_bytes()))?;
     let file = writer.into_inner()?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root may give a file away. Anyone else becomes its owner, as with an editor.
-        let _ = fchown(file, Some(metadata.uid()), Some(metadata.gid()));
-    }
+    // Only root may give a file away. Anyone else becomes its owner, as with an editor.
+    _ = fchown(file, Some(metadata.uid()), Some(metadata.gid()));
     file.set_permissions(metadata.permissions())?;
     copy_attributes(&old, file)?;
     file.sync_all()?;

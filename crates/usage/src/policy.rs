@@ -66,7 +66,7 @@ impl FromStr for Tuning {
             let Some((_, least, most, set)) = SETTINGS.into_iter().find(|(known, ..)| *known == name) else {
                 let names: Vec<_> = SETTINGS.iter().map(|(name, ..)| *name).chain(["off"]).collect();
                 return Err(format!(
-                    "`{}` is no setting: {}",
+                    "unknown setting `{}`: {}",
                     text::shortened(name),
                     text::suggestion(name, &names)
                 ));

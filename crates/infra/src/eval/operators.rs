@@ -97,7 +97,7 @@ impl Context<'_, '_> {
 
     /// A side that is `decisive` settles it, though the other is unknown.
     fn logic(self, binary: &BinaryOp, decisive: bool) -> Outcome<bool> {
-        let odd = || Stop::unsupported("logic on a value that is no bool");
+        let odd = || Stop::unsupported("logic on a value that is not a boolean");
         let left = self.eval(&binary.lhs_expr).map_err(|_| odd())?;
         let (right, is_doubtful) = self.run().apart(|| self.eval(&binary.rhs_expr));
         let flag = |value: &Value| if value.is_null() { Err(odd()) } else { value.to_flag() };

@@ -1,7 +1,6 @@
 //! `plimsoll init`: writes a Project that says what `--build` finds.
 
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -66,9 +65,7 @@ pub(crate) fn run(args: &InitArgs) -> Result<Status, Failure> {
 }
 
 fn create(file: &Path, text: &str) -> std::io::Result<()> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".plimsoll-").permissions(std::fs::Permissions::from_mode(0o666));
-    let mut new = builder.tempfile_in(file.parent().unwrap_or(file))?;
+    let mut new = crate::write::beside(file)?;
     new.write_all(text.as_bytes())?;
     new.as_file().sync_all()?;
     new.persist_noclobber(file)?;

@@ -142,6 +142,16 @@ impl InputArgs {
         if self.live.live { live::add(input, self, has_nodes) } else { Ok(input) }
     }
 
+    /// For a run that edits. `--offline` and `--env` read `-k` as a project, which must not let it edit that one's files.
+    pub(crate) fn refuse_edits_through_kustomize(&self) -> Result<(), Failure> {
+        let is_read_as_project = self.project.programs.offline || !self.project.environments.is_empty();
+        if is_read_as_project && !self.kustomize.is_empty() && !self.request().build {
+            let help = "leave those flags out, or give --build DIR in place of -k DIR";
+            return Err(Failure::new("with --offline or --env, -k gives no edits or patches", help));
+        }
+        Ok(())
+    }
+
     /// The status that a run's findings give.
     pub(crate) fn status(&self, run: &Run) -> Status {
         let is_denied = |code| {
@@ -189,7 +199,7 @@ pub(crate) struct ProjectArgs {
     #[arg(long, help_heading = "Projects")]
     build: bool,
 
-    /// Only the environments of this name, in which * stands for anything
+    /// Only the environments whose name matches this glob
     #[arg(long = "env", value_name = "NAME", help_heading = "Projects")]
     environments: Vec<String>,
 

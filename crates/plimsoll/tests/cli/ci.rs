@@ -59,7 +59,7 @@ fn a_baseline_that_cannot_be_used_says_why() {
     ]);
     folder.run("check a.yaml --baseline none.json").exits(2).says("--write-baseline none.json");
     folder.run("check a.yaml --baseline later.json").exits(2).says("plimsoll.dev/v9");
-    folder.run("check a.yaml --write-baseline a.yaml").exits(2).says("is no baseline");
+    folder.run("check a.yaml --write-baseline a.yaml").exits(2).says("is not a baseline");
     assert_eq!(folder.read("a.yaml"), pod(&["one"]));
 }
 

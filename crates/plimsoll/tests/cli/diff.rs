@@ -91,3 +91,14 @@ fn a_comment_stays_short_and_names_stay_text() {
     );
     assert!(!folder.run("diff main --format html").exits(1).stdout.contains("<img"));
 }
+
+#[test]
+fn it_says_why_nodes_are_not_known() {
+    let pools = |machine| {
+        let spec = format!("cloud: eks, pools: [{{name: a, machine: {{type: {machine}}}, size: 1}}]");
+        crate::support::object("plimsoll.dev/v1", "ClusterCapacity", "prod", &spec)
+    };
+    let folder = committed(&[("web.yaml", &web("1")), ("pools.yaml", &pools("m5.large"))]);
+    folder.write("pools.yaml", pools("z9.huge"));
+    folder.run("diff main").says("1 → ?").says("Nodes are not known").says("`z9.huge`");
+}

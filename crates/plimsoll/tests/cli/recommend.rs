@@ -238,8 +238,8 @@ fn bad_samples_never_become_a_size() {
     let good = rows("Deployment,web,app", 200);
     for (rows, status, message) in [
         (String::new(), 2, "usage.csv has no rows"),
-        (good.replace(",0.2,", ",200m,"), 2, "usage.csv:2: `200m` is no value for `cpu`"),
-        (good.replace(",0.2,", ",-1,"), 2, "`-1` is no value for `cpu`"),
+        (good.replace(",0.2,", ",200m,"), 2, "usage.csv:2: `200m` is not a valid `cpu`"),
+        (good.replace(",0.2,", ",-1,"), 2, "`-1` is not a valid `cpu`"),
         (good.replace(",0.2,", ",0,2,"), 2, "the row has 8 cells"),
         (good.replace("00,default", "00000,default"), 2, "write Unix seconds"),
         (good.replace("524288000", "500"), 2, "cannot be bytes"),
@@ -262,4 +262,31 @@ fn names_stay_text_in_every_format() {
     assert_eq!(page.matches("<svg").count(), 2);
     print("--format markdown").says("`Deployment default/<b>\\|@x`");
     print("--as rules").says("name: recommended-deployment-b-x");
+}
+
+#[test]
+fn what_would_be_ignored_is_refused() {
+    let folder = folder(&deployment(LARGE), &rows("Deployment,web,app", 336));
+    let run = |flags: &str| folder.run(&format!("recommend app.yaml --usage usage.csv --write {flags}"));
+    run("--tune default/wbe:off").exits(2).says("did you mean `default/web`?");
+    run("--prometheus-label cluster=prod").exits(2).says("cannot be used with");
+    run("-k . --offline").exits(2).says("-k gives no edits");
+    assert_eq!(folder.read("app.yaml"), deployment(LARGE));
+    let annotation = "{name: web, annotations: {plimsoll.dev/recommend: {memory-margin: 25%}}}";
+    folder.write("app.yaml", deployment(LARGE).replace("{name: web}", annotation));
+    run("").exits(1).says("must be text");
+}
+
+#[test]
+fn the_column_oom_may_be_a_flag() {
+    let folder = folder(&deployment(LARGE), "");
+    for (flag, is_killed) in [("0", false), ("1", true)] {
+        let table = HEADING.replace('\n', ",oom\n")
+            + &rows("Deployment,web,app", 336).replace('\n', &format!(",{flag}\n"));
+        folder.write("usage.csv", table);
+        let (_, reason) = first(&advice(&folder, "--save-usage saved.csv"));
+        assert_eq!(reason.contains("OOM-killed"), is_killed, "{reason}");
+        folder.write("usage.csv", folder.read("saved.csv"));
+        assert_eq!(first(&advice(&folder, "")).1, reason);
+    }
 }

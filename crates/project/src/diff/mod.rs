@@ -18,6 +18,7 @@ use serde::Serialize;
 pub use sizes::Change;
 
 use crate::evaluation::{Cluster, Evaluated, Evaluation, Shift};
+use crate::fit::Unknown;
 use crate::input::Environment;
 use crate::run::Run;
 use crate::totals::Sum;
@@ -54,6 +55,9 @@ pub struct Summary {
     /// Why some pods do not fit.
     #[serde(skip)]
     pub unplaced: Vec<String>,
+    /// Why the totals or the nodes are not known, unless it is that there are no pools.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unknown: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -212,12 +216,20 @@ impl<'a> Gaps<'a> {
 }
 
 pub(crate) fn summary(cluster: &Cluster) -> Summary {
-    let Ok(totals) = cluster.totals() else { return Summary::default() };
-    let fit = cluster.fit(Scenario::Steady).ok().map(|fit| fit.report);
+    let totals = match cluster.totals() {
+        Ok(totals) => totals,
+        Err(why) => return Summary { unknown: Some(why.to_string()), ..Summary::default() },
+    };
+    let (fit, unknown) = match cluster.fit(Scenario::Steady) {
+        Ok(fit) => (Some(fit.report), None),
+        Err(Unknown::NoPools) => (None, None),
+        Err(why) => (None, Some(why.error().message)),
+    };
     let unplaced =
         fit.iter().flat_map(|fit| &fit.unplaced).map(|left| format!("{}: {}", left.object, left.reason));
     let quotas = fit.iter().flat_map(|fit| &fit.quotas).filter(|quota| quota.steady > quota.hard);
     Summary {
+        unknown,
         pods: Some(totals.replicated.pods),
         limits: Some(totals.replicated.whole_limits()),
         requests: Some(totals.replicated.requests),

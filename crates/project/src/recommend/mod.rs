@@ -3,7 +3,7 @@
 mod quotas;
 mod vertical;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use plimsoll_core::engine::WorkloadContext;
@@ -85,6 +85,9 @@ pub fn recommend(
     let mut options = Options { report: Report::CausedByRules, ..options.clone() };
     let today = evaluate(input, &options, progress)?;
     let mut advisor = Advisor { tunes: tunes.to_vec(), ..Advisor::default() };
+    advisor.expect_matches(
+        today.environments.iter().flat_map(|of| &of.workloads).map(|each| &each.workload.object),
+    )?;
     let unmatched = usage.iter().flat_map(|usage| brief(&today, usage, &mut advisor)).collect();
     let before = summaries(&today);
     let quotas: Vec<_> = today.environments.into_iter().map(|each| each.quotas).collect();
@@ -101,7 +104,9 @@ pub fn recommend(
         input = run.input;
     };
     let summaries = before.into_iter().zip(summaries(&run)).map(|(before, after)| Shift { before, after });
-    let (summaries, mut entries) = (summaries.collect(), Vec::new());
+    let (summaries, mut entries): (Vec<Shift<Summary>>, _) = (summaries.collect(), Vec::new());
+    let unknown = summaries.iter().filter_map(|each| each.after.unknown.as_ref());
+    run.notes.extend(unknown.map(|why| format!("nodes are not known: {why}")).collect::<BTreeSet<_>>());
     for (environment, evaluation) in run.environments.iter_mut().enumerate() {
         for each in &mut evaluation.workloads {
             let (workload, pods) = (Arc::new(each.workload.clone()), each.pods(Scenario::Steady).count());
@@ -170,6 +175,7 @@ impl Recommendations {
                 .or_default()
                 .insert(key.container.clone(), Brief::new(Ok(evidence.clone())));
         }
+        advisor.expect_matches(owners.keys())?;
         let entries = owners.into_iter().flat_map(|(object, briefs)| {
             let containers =
                 briefs.keys().map(|name| Container { name: name.clone(), ..Container::default() });

@@ -159,7 +159,8 @@ fn from_target(target: &Target, index: usize, case: Case) -> Result<Wish, String
     let size = size.ok_or_else(|| format!("{name} has no target for it"))?;
     target.days.map_or(Ok(()), |days| has_enough(days, LEAST_SAMPLES, case.policy))?;
     let unsure = target.is_unsure.then(|| format!("{name} has low confidence"));
-    let is_limit = (case.is_guaranteed && index == 0).then(|| "a target is no CPU limit".into());
+    let is_limit =
+        (case.is_guaranteed && index == 0).then(|| "lowering it would also lower the CPU limit".into());
     Ok(Wish {
         size: size.rounded_up_to(step).in_notation(step.notation()),
         reason: format!("the target of {name}"),

@@ -1,57 +1,29 @@
 //! The ways in which spreadsheets save a table: encodings, separators and numbers.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
+
+use encoding_rs_io::DecodeReaderBytes;
 
 /// Longer lines are refused, so that a file of another kind is not read into memory whole.
 pub(super) const LONGEST_LINE: usize = 1 << 16;
 
-/// How a UTF-16 unit is made from its bytes.
-type Unit = fn([u8; 2]) -> u16;
-
 /// The text as UTF-8 with `\n` at each line's end, and without a byte order mark.
 pub(super) struct Text<R> {
-    input: BufReader<R>,
-    unit: Option<Unit>,
+    input: DecodeReaderBytes<R, Vec<u8>>,
     follows_return: bool,
     line_length: usize,
 }
 
 impl<R: Read> Text<R> {
-    pub(super) fn new(input: R) -> io::Result<Self> {
-        let mut input = BufReader::new(input);
-        let (mark, unit): (usize, Option<Unit>) = match input.fill_buf()? {
-            [0xef, 0xbb, 0xbf, ..] => (3, None),
-            [0xff, 0xfe, ..] => (2, Some(u16::from_le_bytes)),
-            [0xfe, 0xff, ..] => (2, Some(u16::from_be_bytes)),
-            _ => (0, None),
-        };
-        input.consume(mark);
-        Ok(Self { input, unit, follows_return: false, line_length: 0 })
-    }
-
-    /// Kubernetes's names are ASCII, so of UTF-16 only that and the spaces in numbers are kept.
-    fn decode(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let Some(unit) = self.unit else { return self.input.read(out) };
-        for (count, byte) in out.iter_mut().enumerate() {
-            if self.input.fill_buf()?.is_empty() {
-                return Ok(count);
-            }
-            let mut pair = [0; 2];
-            self.input.read_exact(&mut pair)?;
-            *byte = match unit(pair) {
-                ascii @ 0..0x80 => ascii as u8,
-                0xa0 | 0x202f => b' ',
-                _ => b'?',
-            };
-        }
-        Ok(out.len())
+    pub(super) fn new(input: R) -> Self {
+        Self { input: DecodeReaderBytes::new(input), follows_return: false, line_length: 0 }
     }
 }
 
 impl<R: Read> Read for Text<R> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         loop {
-            let (count, mut kept) = (self.decode(out)?, 0);
+            let (count, mut kept) = (self.input.read(out)?, 0);
             for at in 0..count {
                 let byte = out[at];
                 if !(std::mem::replace(&mut self.follows_return, byte == b'\r') && byte == b'\n') {

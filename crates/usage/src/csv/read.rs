@@ -17,6 +17,8 @@ const MISSING: [&str; 7] = ["", "nan", "na", "n/a", "#n/a", "null", "-"];
 /// More than any machine has, so the column is in another unit.
 const MOST_CORES: f64 = 4096.0;
 const MOST_BYTES: f64 = 1e15;
+/// The smallest container takes more, so less is a count or in another unit.
+const LEAST_BYTES: f64 = 100_000.0;
 const MOST_TITLE_LINES: u64 = 50;
 
 struct Row<'a> {
@@ -38,7 +40,7 @@ impl Row<'_> {
         let what = if cell.is_empty() {
             format!("`{name}` is empty")
         } else {
-            format!("`{}` is no value for `{name}`", text::shortened(&cell))
+            format!("`{}` is not a valid `{name}`", text::shortened(&cell))
         };
         Error::new(format!("{}:{}: {what}", self.file, self.line), help)
     }
@@ -77,8 +79,9 @@ impl Row<'_> {
         let oom = if self.cell(9) == UNKNOWN {
             Some(Oom::Unknown)
         } else {
-            let help = "after an OOM kill, write the memory limit in bytes, or 0 if there was none";
-            self.number(9, MOST_BYTES, help)?.map(|limit| Oom::Killed(limit as u64))
+            let help = "after an OOM kill, write the memory limit in bytes, or 1";
+            let number = self.number(9, MOST_BYTES, help)?.filter(|number| *number > 0.0);
+            number.map(|limit| Oom::Killed(if limit < LEAST_BYTES { 0 } else { limit as u64 }))
         };
         Ok(Sample {
             time: self.time()?,
@@ -128,7 +131,7 @@ fn heading_line(input: &mut impl BufRead) -> std::io::Result<(Vec<u8>, u64)> {
 
 fn rows(input: impl Read, file: &str, mut take: impl FnMut(&Row) -> Result<(), Error>) -> Result<(), Error> {
     let unreadable = |error: std::io::Error| Error::new(format!("cannot read {file}: {error}"), SHAPE);
-    let mut input = BufReader::new(Text::new(input).map_err(unreadable)?);
+    let mut input = BufReader::new(Text::new(input));
     let (first, skipped) = heading_line(&mut input).map_err(unreadable)?;
     if first.is_empty() {
         return Err(Error::new(format!("{file} is empty, or has no heading"), SHAPE));
@@ -193,8 +196,7 @@ pub fn read(input: impl Read, file: &str, window: Window, sink: &mut dyn Sink) -
             "check --until and --days",
         ));
     }
-    // The smallest container takes more than this.
-    if most_memory > 0.0 && most_memory < 100_000.0 {
+    if most_memory > 0.0 && most_memory < LEAST_BYTES {
         let message = format!("the largest `memory` in {file} is {most_memory}, which cannot be bytes");
         return Err(Error::new(message, "write bytes, not KiB, MiB or GiB"));
     }

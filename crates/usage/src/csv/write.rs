@@ -38,10 +38,12 @@ impl<W: Write> Sink for Writer<W> {
             let oom = match sample.oom {
                 None => String::new(),
                 Some(Oom::Unknown) => UNKNOWN.into(),
-                Some(Oom::Killed(limit)) => limit.to_string(),
+                Some(Oom::Killed(limit)) => limit.max(1).to_string(),
             };
             let (time, cpu, memory) = (sample.time.to_string(), cell(sample.cpu, 6), cell(sample.memory, 0));
-            let (Key { namespace, kind, name, container }, throttled) = (key, cell(sample.throttled, 4));
+            // It is a ratio of two estimates, and so can pass 1.
+            let throttled = cell(sample.throttled.map(|share| share.clamp(0.0, 1.0)), 4);
+            let Key { namespace, kind, name, container } = key;
             let row: [&str; 10] =
                 [&time, namespace, kind, name, container, &cpu, &memory, pod, &throttled, &oom];
             self.0.write_record(row).map_err(failed)?;

@@ -3,10 +3,11 @@
 //! An entry holds no line number and no message: it must outlast moved lines and later releases' wording.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use plimsoll_core::rules::API_VERSION;
 use plimsoll_core::{Code, text};
+use plimsoll_infra::files::relative;
 use plimsoll_project::source::{Source, Sources};
 use plimsoll_project::{FindingKey as Key, Run};
 use serde::{Deserialize, Serialize};
@@ -54,7 +55,7 @@ pub(super) fn write(path: &Path, run: &Run) -> Result<(), Failure> {
     if path.metadata().is_ok_and(|file| file.len() > 0) {
         let in_the_way = |_| {
             Failure::new(
-                format!("{name} exists, and is no baseline that this release reads"),
+                format!("{name} exists, and is not a baseline that this release reads"),
                 "name another file, or remove this one",
             )
         };
@@ -151,8 +152,12 @@ fn folder_of(baseline: &Path) -> PathBuf {
 /// The same from any working directory, and in any checkout.
 fn name(folder: &Path, source: &Source) -> String {
     match (&source.path, source.build.as_ref().and_then(|build| build.file.canonicalize().ok())) {
-        (Some(path), _) => relative(folder, path),
-        (None, Some(file)) => format!("<kustomize {}>", relative(folder, file.parent().unwrap_or(&file))),
+        (Some(path), _) => relative(path, folder).display().to_string(),
+        (None, Some(file)) => {
+            // A released baseline beside its kustomization names it with no dot.
+            let way = relative(file.parent().unwrap_or(&file), folder);
+            format!("<kustomize {}>", way.strip_prefix(".").unwrap_or(&way).display())
+        }
         (None, None) => source.output.as_ref().map_or_else(|| source.name.clone(), |id| format!("<{id}>")),
     }
 }
@@ -168,12 +173,4 @@ fn exists(folder: &Path, file: &str) -> bool {
 fn names(folder: &Path, sources: &Sources) -> HashSet<String> {
     // A finding about a flag is in no file.
     sources.all.iter().map(|source| name(folder, source)).chain([String::new()]).collect()
-}
-
-fn relative(folder: &Path, path: &Path) -> String {
-    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
-    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    let parts: Vec<_> =
-        up.chain(path.components().skip(shared)).map(|part| part.as_os_str().to_string_lossy()).collect();
-    parts.join("/")
 }

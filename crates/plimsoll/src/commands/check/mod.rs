@@ -69,8 +69,9 @@ pub(crate) fn run(args: &CheckArgs) -> Result<Status, Failure> {
     }
     if args.fix {
         write::refuse_stdin(&shared.paths, "--fix")?;
+        shared.refuse_edits_through_kustomize()?;
         if shared.live.live && shared.request().paths.is_empty() {
-            return Err(Failure::new("--fix edits files, and a cluster is in none", "give a <PATH>"));
+            return Err(Failure::new("--fix edits files, not a live cluster", "give a <PATH>"));
         }
     }
     let baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;

@@ -41,7 +41,8 @@ pub(super) fn report(review: &Review, all_warnings: bool) -> String {
         format!("{}: {}", paint(style::WARNING, "not read"), printable(&format!("{what} ({place}): {why}")))
     });
     sections.push(lines.collect::<Vec<_>>().join("\n"));
-    let verdict = paint(if review.is_bad() { style::ERROR } else { style::BOLD }, review.verdict());
+    let verdict =
+        paint(if review.is_bad() { style::ERROR } else { style::BOLD }, printable(&review.verdict()));
     let count = (!unread.is_empty()).then(|| {
         let sources = text::count(unread.len(), "source");
         format!(

@@ -60,6 +60,11 @@ impl Review<'_> {
             }),
             self.cost_change(),
             (unseen > 0).then(|| format!("{} could not be read", text::count(unseen, "changed source"))),
+            self.changed().find_map(|each| {
+                let why = each.summary.after.unknown.as_ref().or(each.summary.before.unknown.as_ref())?;
+                let place = self.run.names_environments().then(|| format!(" in {}", each.name));
+                Some(format!("Nodes are not known{}: {why}", place.unwrap_or_default()))
+            }),
             (self.fixed > 0).then(|| format!("{} fixed", text::count(self.fixed, "finding"))),
         ];
         sentences.into_iter().flatten().collect::<Vec<_>>().join(". ") + "."

@@ -1,6 +1,6 @@
 //! The advice as SizeRules, for the operator or for `-r`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 
 use plimsoll_core::rules::API_VERSION;
 use plimsoll_core::{Form, Workload};
@@ -23,17 +23,25 @@ pub(super) fn print(advice: &Recommendations) -> Result<String, Failure> {
             .or_default()
             .push(entry);
     }
-    let (mut text, mut names, mut last) = (String::new(), HashMap::new(), None);
+    let (mut text, mut names, mut last) = (String::new(), HashSet::new(), None);
     for ((object, path, environment), entries) in workloads {
-        if last.replace((object, path)) == Some((object, path)) {
-            let message =
-                format!("{object} has other sizes in each environment, and a rule reaches them all");
-            return Err(Failure::new(message, "choose one with --env"));
+        let stem = rule_name(&entries[0].workload);
+        let unnamed = rule("", &entries);
+        match last.replace((object, path, unnamed.clone())).filter(|last| (last.0, last.1) == (object, path))
+        {
+            Some((.., earlier)) if earlier == unnamed => continue,
+            Some(_) => {
+                let message =
+                    format!("{object} has other sizes in each environment, and a rule reaches them all");
+                return Err(Failure::new(message, "choose one with --env"));
+            }
+            None => {}
         }
-        let mut name = rule_name(&entries[0].workload);
-        let namesakes: &mut usize = names.entry((&object.namespace, name.clone())).or_default();
-        *namesakes += 1;
-        name.extend((*namesakes > 1).then(|| format!("-{namesakes}")));
+        let (mut name, mut count) = (stem.clone(), 1);
+        while !names.insert((&object.namespace, name.clone())) {
+            count += 1;
+            name = format!("{stem}-{count}");
+        }
         text += "---\n";
         text.extend(advice.label(environment).map(|label| format!("# For {}.\n", printable(label))));
         for Entry { advised, .. } in &entries {

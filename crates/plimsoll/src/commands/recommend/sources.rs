@@ -12,11 +12,11 @@ use plimsoll_project::recommend::{Usage, targets};
 use plimsoll_project::{Input, Progress};
 use plimsoll_usage::time::{self, STEP, Window};
 use plimsoll_usage::{Measured, Recorder, Sink, csv};
-use tempfile::NamedTempFile;
 
 use super::prometheus::PrometheusArgs;
 use crate::input::InputArgs;
 use crate::output::progress::Terminal;
+use crate::write;
 
 const GZIP: [u8; 2] = [0x1f, 0x8b];
 
@@ -24,7 +24,7 @@ const GZIP: [u8; 2] = [0x1f, 0x8b];
 #[command(next_help_heading = "Measured use")]
 pub(super) struct SourceArgs {
     /// Read samples from a CSV: time,namespace,kind,name,container,cpu,memory
-    #[arg(long, value_name = "FILE", conflicts_with = "prometheus")]
+    #[arg(long, value_name = "FILE", conflicts_with = "PrometheusArgs")]
     usage: Option<PathBuf>,
 
     /// Keep the samples that were read, as a CSV for --usage
@@ -126,24 +126,16 @@ impl SourceArgs {
                 "give --save-usage a file in a folder that exists",
             )
         };
-        let writer = path.map(|path| csv::Writer::new(beside(path).map_err(unwritable)?)).transpose()?;
+        let writer =
+            path.map(|path| csv::Writer::new(write::beside(path).map_err(unwritable)?)).transpose()?;
         let mut sinks = (Recorder::new(window), writer);
         let notes = read(&mut sinks)?;
         if let Some((writer, path)) = sinks.1.zip(path) {
-            writer.finish()?.persist(path).map_err(|error| unwritable(error.error))?;
+            let file = writer.finish()?;
+            file.as_file().sync_all().and_then(|()| Ok(file.persist(path)?)).map_err(unwritable)?;
         }
         Ok(sinks.0.finish(notes))
     }
-}
-
-/// A file that can take the place of `path`.
-fn beside(path: &Path) -> io::Result<NamedTempFile> {
-    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-        return Err(io::Error::other("it is not a plain file"));
-    }
-    NamedTempFile::new_in(
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref()),
-    )
 }
 
 /// A pipe cannot be read twice, so it is copied to the disk.

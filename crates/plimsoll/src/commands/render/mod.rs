@@ -58,7 +58,7 @@ impl RenderArgs {
             ),
             _ if is_project => return Ok(()),
             (Shape::Manifests, true) if builds > 0 => (
-                "--write edits files, and a build is in none",
+                "--write cannot edit the output of -k",
                 "add `--as patches` to patch the kustomization, or use --build to edit its files",
             ),
             (Shape::Manifests, true) if !has_paths => {
@@ -80,6 +80,9 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     if args.write && args.r#as == Shape::Manifests {
         write::refuse_stdin(&shared.paths, "--write")?;
+    }
+    if args.write || args.diff || args.r#as == Shape::Patches {
+        shared.refuse_edits_through_kustomize()?;
     }
     let input = shared.load(false)?;
     args.refuse_misuse(input.is_project)?;
