@@ -6,8 +6,8 @@ use crate::quantity::Notation;
 use crate::{Code, Container, Finding, Pod, Quantity, Resource, Span, text};
 
 /// One of these is in every name or value that this file reads.
-pub const HEAP_WORDS: [&str; 7] =
-    ["-Xm", "-XX:Max", "old-space", "old_space", "GCHeapHardLimit", "GOMEMLIMIT", "GOMAXPROCS"];
+pub const HEAP_WORDS: [&str; 8] =
+    ["HEAP", "-Xm", "-XX:Max", "old-space", "old_space", "GCHeapHardLimit", "GOMEMLIMIT", "GOMAXPROCS"];
 
 struct Heap {
     setting: &'static str,
@@ -67,10 +67,18 @@ pub(super) fn check(pod: &Pod, container: &Container, by_rule: bool, findings: &
 }
 
 /// A setting that bounds the container's heap, with its size if that is a fixed one.
-pub fn heap_setting(container: &Container) -> Option<(&'static str, Option<Quantity>)> {
+pub fn heap_setting(container: &Container) -> Option<(String, Option<Quantity>)> {
     let (variables, arguments) = container.launch.as_ref()?.expand(&container.sizes);
-    let heap = heaps(&variables, &arguments, &mut Vec::new()).next()?;
-    Some((heap.setting, if let Size::Bytes(bytes) = heap.size { Some(bytes) } else { None }))
+    let Some(heap) = heaps(&variables, &arguments, &mut Vec::new()).next() else {
+        // An image's script makes a flag of it, as Cassandra's does of MAX_HEAP_SIZE. Only that script knows its unit.
+        let is_size = |each: &&Expanded| {
+            each.name.contains("HEAP")
+                && each.text.starts_with(|c| matches!(c, '1'..='9'))
+                && !each.name.contains("DUMP")
+        };
+        return variables.iter().find(is_size).map(|each| (each.name.to_owned(), None));
+    };
+    Some((heap.setting.into(), if let Size::Bytes(bytes) = heap.size { Some(bytes) } else { None }))
 }
 
 fn heaps(

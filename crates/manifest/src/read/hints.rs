@@ -10,7 +10,7 @@ use plimsoll_yaml::Node;
 
 pub(crate) fn bears_on_heap(text: &str) -> bool {
     static WORDS: LazyLock<[Finder; HEAP_WORDS.len()]> = LazyLock::new(|| HEAP_WORDS.map(Finder::new));
-    text.bytes().any(|byte| matches!(byte, b'X' | b'G' | b'-'))
+    text.bytes().any(|byte| matches!(byte, b'X' | b'G' | b'H' | b'-'))
         && WORDS.iter().any(|word| word.find(text.as_bytes()).is_some())
 }
 

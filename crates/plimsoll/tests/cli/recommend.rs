@@ -64,8 +64,20 @@ fn guards_shape_the_advice() {
         (
             sized("requests: {cpu: 50m}, limits: {cpu: 150m, memory: 512Mi}"),
             336,
-            "150m/604Mi 150m/604Mi",
-            "held to its limit",
+            "149m/604Mi 150m/604Mi",
+            "held to its limit, and just under it to stay Burstable",
+        ),
+        (
+            sized("requests: {cpu: 30m, memory: 604Mi}, limits: {cpu: 30m}"),
+            336,
+            "-/- -/-",
+            "use asks for 219m, but its limit is 30m",
+        ),
+        (
+            deployment(&format!("{LARGE}, env: [{{name: MAX_HEAP_SIZE, value: 1500M}}]")),
+            336,
+            "219m/2Gi -/-",
+            "MAX_HEAP_SIZE sets its heap",
         ),
         (deployment(&format!("{LARGE}, args: [-Xmx1500m]")), 336, "219m/2Gi -/-", "-Xmx sets its heap"),
         (

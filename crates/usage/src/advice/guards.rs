@@ -66,7 +66,13 @@ impl Guards<'_> {
         let (change, share) = (size.max(request) - size.min(request), self.case.policy.min_change / 100.0);
         let is_small = change.approximate() < request.approximate() * share
             || (share > 0.0 && change < LEAST_CHANGE[index]);
+        let is_capped =
+            resource.is_cpu() && !self.case.is_guaranteed && limit.is_some_and(|limit| limit < wish.size);
         match size.spelling() {
+            limit if is_capped && (is_small || change.is_zero()) => Err(format!(
+                "use asks for {}, but its limit is {limit}: raise or remove that",
+                wish.size.spelling()
+            )),
             _ if change.is_zero() => Err(format!("already right: {reason}")),
             near if is_small && request >= needed => Err(format!("{near} is too small a change")),
             _ => Ok((size, reason)),

@@ -17,7 +17,9 @@ use guards::Guards;
 use plimsoll_core::engine::{RuleIssue, Sizing, WorkloadContext};
 use plimsoll_core::rules::{ContainerRule, Rule, RuleSpec, Scope, Setting, Settings};
 use plimsoll_core::selector::Pattern;
-use plimsoll_core::{Container, Form, Qos, Quantity, Resource, Role, Side, Sizes, Span, Workload, text};
+use plimsoll_core::{
+    Container, Form, Origin, Pod, Qos, Quantity, Resource, Role, Side, Sizes, Span, Value, Workload, text,
+};
 pub use trigger::Trigger;
 
 use crate::measured::Evidence;
@@ -145,6 +147,9 @@ pub fn advise(
         for (at, each) in containers.iter_mut().enumerate() {
             settle(each, at, &sizing, brief(&pod.containers[at]), is_guaranteed);
         }
+        if !is_guaranteed {
+            keep_burstable(&mut containers, pod);
+        }
     }
     Advice { rule: rule(workload, &containers), containers }
 }
@@ -178,8 +183,7 @@ fn wish(
         advised.reasons[index] = match wish.and_then(|wish| guards.check(index, wish)) {
             Ok((size, reason)) => {
                 for side in &Side::BOTH[..=usize::from(case.is_guaranteed)] {
-                    let value = plimsoll_core::Value::new(size, plimsoll_core::Origin::Written(Span::NONE));
-                    advised.after.put(*side, &Resource::COMPUTE[index], Some(value));
+                    advised.after.put(*side, &Resource::COMPUTE[index], Some(written(size)));
                 }
                 reason
             }
@@ -223,6 +227,34 @@ fn settle(advised: &mut Advised, at: usize, sizing: &Sizing, brief: &Brief, is_g
             advised.after.put(Side::Limit, resource, sized.sizes.get(Side::Limit, resource).cloned());
         }
     }
+}
+
+/// A pod whose requests all reach their limits is Guaranteed, which changes how it is evicted, pinned and next advised.
+fn keep_burstable(containers: &mut [Advised], mut pod: Pod) {
+    pod.containers.iter_mut().zip(&*containers).for_each(|(own, each)| own.sizes = each.after.clone());
+    if pod.qos() != Some(Qos::Guaranteed) {
+        return;
+    }
+    for (index, resource) in Resource::COMPUTE.iter().enumerate() {
+        for each in &mut *containers {
+            let [request, limit] = Side::BOTH.map(|side| each.before.known(side, resource));
+            let Some(wanted) = each.wanted(index).filter(|_| request.is_some() && request < limit) else {
+                continue;
+            };
+            let size = wanted - resource.step();
+            if Some(size) > request {
+                each.after.put(Side::Request, resource, Some(written(size)));
+                each.reasons[index].push_str(", and just under it to stay Burstable");
+            } else {
+                each.keep(index, "at its limit, the pod would become Guaranteed".into());
+            }
+            return;
+        }
+    }
+}
+
+fn written(size: Quantity) -> Value {
+    Value::new(size, Origin::Written(Span::NONE))
 }
 
 /// The lowest rule that gives each container its `after`.

@@ -1,7 +1,7 @@
 //! The promises of advice, on pods and histories that are drawn at random.
 
+use plimsoll_core::ObjectRef;
 use plimsoll_core::admission::{LimitItem, LimitRange};
-use plimsoll_core::{ObjectRef, Origin, Pod, Value};
 
 use super::*;
 use crate::history::{History, Oom, Sample};
@@ -11,17 +11,13 @@ fn size(random: &mut fastrand::Rng, resource: &Resource) -> Quantity {
     resource.step().times(random.u64(1..4000))
 }
 
-fn value(size: Quantity) -> Value {
-    Value::new(size, Origin::Written(Span::NONE))
-}
-
 fn container(random: &mut fastrand::Rng, name: &str, is_guaranteed: bool) -> Container {
     let mut sizes = Sizes::default();
     for resource in &Resource::COMPUTE {
         let request = size(random, resource);
         let limit = if is_guaranteed { request } else { request + size(random, resource) };
         for (side, size) in [(Side::Request, request), (Side::Limit, limit)] {
-            sizes.put(side, resource, (is_guaranteed || random.bool()).then(|| value(size)));
+            sizes.put(side, resource, (is_guaranteed || random.bool()).then(|| written(size)));
         }
     }
     Container { name: name.into(), sizes, ..Container::default() }
@@ -47,7 +43,7 @@ fn advice_keeps_its_promises_and_settles() {
         let mut workload = Workload::new(ObjectRef::default(), Pod { containers, ..Pod::default() });
         let briefs = ["app", "proxy"].map(|name| (name.into(), history(&mut random, hours, oom))).into();
         let max_ratio =
-            Resource::COMPUTE.map(|resource| (resource, value(Quantity::whole(50)))).into_iter().collect();
+            Resource::COMPUTE.map(|resource| (resource, written(Quantity::whole(50)))).into_iter().collect();
         let range = LimitRange::new("range", vec![LimitItem { max_ratio, ..LimitItem::default() }]);
         let mut context = WorkloadContext::default();
         context.admission.limit_ranges.extend(random.bool().then_some(&range));
@@ -58,7 +54,8 @@ fn advice_keeps_its_promises_and_settles() {
         advised.rules.extend(&advice.rule);
         let sizing = advised.size(&workload);
         assert!(!was_valid || advised.refusals(&workload, &sizing).is_empty(), "round {round}");
-        assert!(!is_guaranteed || sizing.after.qos() == Some(Qos::Guaranteed), "round {round}");
+        let classes = [&sizing.before, &sizing.after].map(|pod| pod.qos() == Some(Qos::Guaranteed));
+        assert_eq!(classes[0], classes[1], "round {round}");
         for (each, sized) in advice.containers.iter().zip(&sizing.after.containers) {
             changed += usize::from(each.is_changed());
             assert_eq!(each.after, sized.sizes, "round {round}");
@@ -67,8 +64,7 @@ fn advice_keeps_its_promises_and_settles() {
             assert!(hours > 72 || !each.saved(&Resource::CPU).is_positive(), "round {round}");
             assert!((hours > 168 && oom.is_none()) || !each.saved(&Resource::MEMORY).is_positive());
         }
-        // A pod whose requests rise to its limits has become Guaranteed, and is then sized as one.
-        if was_valid && sizing.before.qos().max(Some(Qos::Burstable)) == sizing.after.qos() {
+        if was_valid {
             workload.pod = sizing.after;
             let sizes = workload.pod.containers.iter_mut().map(|each| &mut each.sizes);
             for list in sizes.flat_map(|sizes| [&mut sizes.requests, &mut sizes.limits]) {

@@ -37,7 +37,7 @@ pub(super) fn page(advice: &Recommendations, notes: &[&String]) -> String {
         .iter()
         .zip(words::kept_cells(advice))
         .filter(|(each, _)| each.advised.evidence.is_none());
-    body += &table("No measured use", words::KEPT_HEADINGS, unmeasured.map(|(_, cells)| cells));
+    body += &table("No use is known", words::KEPT_HEADINGS, unmeasured.map(|(_, cells)| cells));
     body += &table("Measured, and not in the input", words::KEPT_HEADINGS, words::unmatched_cells(advice));
     html::page(&verdict, &body)
 }
