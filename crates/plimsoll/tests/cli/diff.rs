@@ -102,3 +102,19 @@ fn it_says_why_nodes_are_not_known() {
     folder.write("pools.yaml", pools("z9.huge"));
     folder.run("diff main").says("1 → ?").says("Nodes are not known").says("`z9.huge`");
 }
+
+#[test]
+fn the_pools_of_every_cluster_are_compared() {
+    let module = "variable \"max\" {}\nresource \"aws_eks_node_group\" \"web\" {\n  cluster_name = \"main\"\n  \
+        instance_types = [\"m6i.large\"]\n  scaling_config {\n    min_size = 1\n    desired_size = 1\n    max_size = var.max\n  }\n}\n";
+    let folder = committed(&[("main.tf", module), ("dev.tfvars", "max = 2\n"), ("prod.tfvars", "max = 9\n")]);
+    folder.write("prod.tfvars", "max = 3\n");
+    for format in ["text", "markdown", "html"] {
+        folder.run(&format!("diff main --format {format}")).exits(0).says("1 pool changes.").says("9 → 3");
+    }
+    let pools = || folder.run("diff main --format json").json()["pools"].clone();
+    let change = json!({"environment": "default", "cluster": "main (prod.tfvars)", "pool": "web", "field": "max", "before": "9", "after": "3"});
+    assert_eq!(pools(), json!([change]));
+    folder.write("main.tf", "resource {");
+    assert_eq!(pools(), json!([]), "a pool that is not read is not removed");
+}

@@ -3,6 +3,7 @@
 //! Spans mean nothing across revisions, so workloads pair by object, containers by name and findings by key.
 
 mod pairs;
+mod pools;
 mod read;
 mod sizes;
 
@@ -13,6 +14,7 @@ use plimsoll_base::Unread;
 use plimsoll_capacity::Money;
 use plimsoll_core::Totals;
 use plimsoll_core::scenario::Scenario;
+pub use pools::{PoolChange, Subject};
 pub use read::{Sides, sides};
 use serde::Serialize;
 pub use sizes::Change;
@@ -33,6 +35,7 @@ pub struct EnvironmentDiff<'a> {
     /// Whether each side has it.
     pub exists: Shift<bool>,
     pub changes: Vec<Change<'a>>,
+    pub pools: Vec<PoolChange<'a>>,
     /// Each without the workloads that the other side could not read, so that the two compare.
     pub summary: Shift<Summary>,
     pub unread: Vec<UnreadSide<'a>>,
@@ -84,6 +87,7 @@ impl EnvironmentDiff<'_> {
 
     pub fn is_changed(&self) -> bool {
         !self.changes.is_empty()
+            || !self.pools.is_empty()
             || self.summary.before != self.summary.after
             || self.exists.before != self.exists.after
     }
@@ -176,12 +180,16 @@ fn environment<'a>(
         };
         after.or(before).map(|unread| UnreadSide { unread, side, changed: is_changed(&unread.place.file) })
     });
+    let unread: Vec<_> = unread.collect();
+    let is_blind = Shift { before: (Side::Before, &gaps.before), after: (Side::After, &gaps.after) }
+        .map(|(side, gaps)| !gaps.files.is_empty() || unread.iter().any(|each| each.side == side));
     EnvironmentDiff {
         name: halves.after.or(halves.before).map_or("", |half| &half.input.name),
         exists: halves.map(|half| half.is_some()),
         changes,
+        pools: pools::changes(halves.map(|half| Some(half?.evaluation)), is_blind),
         summary: Shift { before, after },
-        unread: unread.collect(),
+        unread,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use plimsoll_core::ObjectRef;
 use plimsoll_project::Shift;
-use plimsoll_project::diff::{Summary, UnreadSide};
+use plimsoll_project::diff::{PoolChange, Summary, UnreadSide};
 use serde::Serialize;
 
 use super::Review;
@@ -12,6 +12,7 @@ use crate::output::json::{self, In, JsonFinding, Named};
 pub(super) struct Report<'a> {
     base: &'a str,
     changes: Vec<In<'a, Change<'a>>>,
+    pools: Vec<In<'a, &'a PoolChange<'a>>>,
     environments: Vec<Named<'a, Shift<&'a Summary>>>,
     findings: Vec<JsonFinding<'a>>,
     fixed: usize,
@@ -48,10 +49,15 @@ pub(super) fn report<'a>(review: &Review<'a>) -> Report<'a> {
         environments.push(Named { name: each.name, entry: each.summary.as_ref() });
         unread.extend(each.unread.iter().map(|entry| In { environment, entry }));
     }
+    let pools = review
+        .environments
+        .iter()
+        .flat_map(|each| each.pools.iter().map(|entry| In { environment: Some(each.name), entry }));
     let findings = json::findings(&review.run.input.sources, review.findings);
     Report {
         base: review.base,
         changes,
+        pools: pools.collect(),
         environments,
         findings,
         fixed: review.fixed,

@@ -4,9 +4,7 @@ use plimsoll_core::{Code, text};
 use plimsoll_project::diff::UnreadSide;
 
 use super::Review;
-use super::words::{
-    CHANGE_HEADINGS, TOTALS_HEADINGS, change_cells, totals_cells, unread_cells, workloads_in,
-};
+use super::words::{CHANGE_HEADINGS, TOTALS_HEADINGS, change_cells, subjects, totals_cells, unread_cells};
 use crate::output::html::escaped;
 use crate::output::markdown::{self, COMMENT_BYTES, code, folded, prose, table, within};
 use crate::output::printable;
@@ -45,8 +43,9 @@ pub(super) fn report(review: &Review) -> String {
         table(["Changed, and not read", "Where", "Why"], rows(touched)),
         markdown::findings(&review.run.input.sources, &new),
     ];
-    let is_short = review.changed().map(|each| each.changes.len()).sum::<usize>() <= UNFOLDED_ROWS;
-    sections.extend(review.changed().filter(|each| !each.changes.is_empty()).map(|each| {
+    let is_short =
+        review.changed().map(|each| each.changes.len() + each.pools.len()).sum::<usize>() <= UNFOLDED_ROWS;
+    sections.extend(review.changed().filter(|each| change_cells(each).next().is_some()).map(|each| {
         let rows = change_cells(each)
             .map(|[name, container, field, shift]| [code(name), code(container), code(field), prose(shift)]);
         let changes = table(CHANGE_HEADINGS, rows);
@@ -54,7 +53,7 @@ pub(super) fn report(review: &Review) -> String {
             return if is_named { format!("In {}:\n\n{changes}", code(each.name)) } else { changes };
         }
         let name = is_named.then(|| format!(" in <code>{}</code>", escaped(&printable(each.name))));
-        folded(&(text::count(workloads_in(each), "workload") + &name.unwrap_or_default()), &changes)
+        folded(&(subjects([each]).1 + &name.unwrap_or_default()), &changes)
     }));
     let summary = format!("{} not read", text::count(others.len(), "unchanged source"));
     sections.push(folded(&summary, &table(["Source", "Where", "Why"], rows(others))));

@@ -19,7 +19,8 @@ pub(super) fn report(review: &Review, all_warnings: bool) -> String {
         let mut changes = Table::default();
         change_cells(environment).for_each(|cells| changes.row(style::PLAIN, cells));
         let heading = if is_named { style::heading(environment.name) + "\n" } else { String::new() };
-        sections.extend((!environment.changes.is_empty()).then(|| heading + changes.text("").trim_end()));
+        let changes = changes.text("");
+        sections.extend((!changes.is_empty()).then(|| heading + changes.trim_end()));
         if index == 0 {
             totals.row(
                 style::BOLD,

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use plimsoll_capacity::Money;
 use plimsoll_core::{Amount, Quantity, Resource, Severity, Totals, text};
 use plimsoll_project::Shift;
-use plimsoll_project::diff::{EnvironmentDiff, Side, Summary, UnreadSide};
+use plimsoll_project::diff::{Change, EnvironmentDiff, PoolChange, Side, Subject, Summary, UnreadSide};
 
 use super::Review;
 use crate::commands::view::title;
@@ -14,7 +14,7 @@ use crate::output::groups::groups;
 
 pub(crate) const TOTALS_HEADINGS: [&str; 6] =
     ["Environment", "Pods", "CPU requests", "Memory requests", "Nodes", "A month"];
-pub(super) const CHANGE_HEADINGS: [&str; 4] = ["Workload", "Container", "Field", "Change"];
+pub(super) const CHANGE_HEADINGS: [&str; 4] = ["Object", "Container", "Field", "Change"];
 const REASONS_NAMED: usize = 3;
 
 impl Review<'_> {
@@ -41,7 +41,7 @@ impl Review<'_> {
         let new =
             new.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| text::count(count, noun));
         let overfull = self.environments.iter().filter(|each| each.stops_fitting()).count();
-        let workloads: usize = self.changed().map(workloads_in).sum();
+        let (count, subjects) = subjects(self.changed());
         let several = |count: usize| {
             self.run.names_environments().then(|| format!(" in {}", text::count(count, "environment")))
         };
@@ -49,14 +49,11 @@ impl Review<'_> {
         let sentences = [
             (overfull > 0).then(|| format!("Pods stop fitting{}", several(overfull).unwrap_or_default())),
             Some(text::list(new, "and")).filter(|new| !new.is_empty()),
-            Some(match workloads {
+            Some(match count {
                 0 if self.unread().is_empty() => "No sizes change".into(),
                 0 => "No sizes change in what was read".into(),
-                1 => format!("1 workload changes{}", several(1).unwrap_or_default()),
-                _ => format!(
-                    "{workloads} workloads change{}",
-                    several(self.changed().count()).unwrap_or_default()
-                ),
+                1 => format!("{subjects} changes{}", several(1).unwrap_or_default()),
+                _ => format!("{subjects} change{}", several(self.changed().count()).unwrap_or_default()),
             }),
             self.cost_change(),
             (unseen > 0).then(|| format!("{} could not be read", text::count(unseen, "changed source"))),
@@ -105,8 +102,25 @@ impl Review<'_> {
     }
 }
 
-pub(super) fn workloads_in(environment: &EnvironmentDiff) -> usize {
-    environment.changes.chunk_by(|a, b| std::ptr::eq(a.workload, b.workload)).count()
+fn by_workload<'a>(environment: &'a EnvironmentDiff) -> impl Iterator<Item = &'a [Change<'a>]> {
+    environment.changes.chunk_by(|a, b| std::ptr::eq(a.workload, b.workload))
+}
+
+fn by_pool<'a>(environment: &'a EnvironmentDiff) -> impl Iterator<Item = &'a [PoolChange<'a>]> {
+    environment.pools.chunk_by(|a, b| a.subject == b.subject)
+}
+
+/// How many things change, and "2 workloads and 1 pool".
+pub(super) fn subjects<'a>(
+    environments: impl IntoIterator<Item = &'a EnvironmentDiff<'a>>,
+) -> (usize, String) {
+    let mut counts = [0; 3];
+    for each in environments {
+        counts[0] += by_workload(each).count();
+        by_pool(each).for_each(|changes| counts[if changes[0].subject.pool.is_some() { 1 } else { 2 }] += 1);
+    }
+    let named = counts.into_iter().zip(["workload", "pool", "cluster"]).filter(|(count, _)| *count > 0);
+    (counts.iter().sum(), text::list(named.map(|(count, noun)| text::count(count, noun)), "and"))
 }
 
 /// What, where and why.
@@ -179,19 +193,35 @@ fn moved<T: Copy + Ord, D: Display>(
     }
 }
 
-/// A workload is named in its first row only.
+/// A workload or a pool is named in its first row only.
 pub(super) fn change_cells<'a>(environment: &'a EnvironmentDiff) -> impl Iterator<Item = [String; 4]> + 'a {
-    environment.changes.chunk_by(|a, b| std::ptr::eq(a.workload, b.workload)).flat_map(|changes| {
+    let workloads = by_workload(environment).flat_map(|changes| {
         changes.iter().enumerate().map(|(index, change)| {
-            let Shift { before, after } =
-                change.value.as_ref().map(|value| value.as_deref().unwrap_or("none"));
-            let (state, shift) = match change.exists {
-                Shift { before: false, .. } => (" (new)", after.into()),
-                Shift { after: false, .. } => (" (removed)", format!("was {before}")),
-                _ => ("", format!("{before} → {after}")),
-            };
-            let name = if index == 0 { title(change.workload) + state } else { String::new() };
+            let [name, shift] =
+                shift_cells((index == 0).then(|| title(change.workload)), change.exists, &change.value);
             [name, change.container.unwrap_or_default().into(), change.field.clone(), shift]
         })
-    })
+    });
+    let pools = by_pool(environment).flat_map(|changes| {
+        changes.iter().enumerate().map(|(index, change)| {
+            let name = (index == 0).then(|| match change.subject {
+                Subject { cluster: Some(cluster), pool: Some(pool) } => format!("pool {pool} of {cluster}"),
+                Subject { cluster: Some(cluster), pool: None } => format!("cluster {cluster}"),
+                Subject { cluster: None, pool } => format!("NodePool {}", pool.unwrap_or_default()),
+            });
+            let [name, shift] = shift_cells(name, change.exists, &change.value);
+            [name, String::new(), change.field.clone(), shift]
+        })
+    });
+    workloads.chain(pools)
+}
+
+fn shift_cells(name: Option<String>, exists: Shift<bool>, value: &Shift<Option<String>>) -> [String; 2] {
+    let Shift { before, after } = value.as_ref().map(|value| value.as_deref().unwrap_or("none"));
+    let (state, shift) = match exists {
+        Shift { before: false, .. } => (" (new)", after.into()),
+        Shift { after: false, .. } => (" (removed)", format!("was {before}")),
+        _ => ("", format!("{before} → {after}")),
+    };
+    [name.map(|name| name + state).unwrap_or_default(), shift]
 }

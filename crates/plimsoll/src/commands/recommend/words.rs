@@ -24,7 +24,7 @@ pub(super) fn verdict(advice: &Recommendations) -> String {
     let unmeasured = advice.kept().iter().filter(|each| each.advised.evidence.is_none()).count();
     let sentences = [
         Some(first),
-        (unmeasured > 0).then(|| format!("No measured use for {}", text::count(unmeasured, "container"))),
+        (unmeasured > 0).then(|| format!("No use is known for {}", text::count(unmeasured, "container"))),
         (!advice.unmatched.is_empty())
             .then(|| format!("{} measured and not in the input", advice.unmatched.len())),
     ];
@@ -112,6 +112,7 @@ pub(super) fn totals_cells(
             exists: Shift { before: true, after: true },
             summary: summary.clone(),
             changes: Vec::new(),
+            pools: Vec::new(),
             unread: Vec::new(),
         })
     })
