@@ -8,7 +8,7 @@ use plimsoll_repo::{Made, Release};
 use plimsoll_yaml::edit::{Path, Step};
 
 use super::marks::Probe;
-use super::objects::{self, Route, documents, is_container, is_empty, key, path_to, text};
+use super::objects::{self, Built, Route, documents, is_container, is_empty, key, path_to, text};
 use super::place::{Effort, Place};
 use super::tracer::{At, Tracer};
 
@@ -124,8 +124,30 @@ impl Tracer<'_> {
         let keys = path
             .iter()
             .filter_map(|step| if let Step::Key(key) = step { Some(format!("{key}:")) } else { None });
-        let start = keys.fold(0, |from, key| template[from..].find(&key).map_or(from, |found| from + found));
+        let own = self.document_in_template(at, release, object, &template);
+        let start =
+            keys.fold(own, |from, key| template[from..].find(&key).map_or(from, |found| from + found));
         Some(Place::text(&file, start..start + template[start..].find(':')?, name))
+    }
+
+    /// Where the object's own document starts. Helm keeps the order of a template's objects of one kind.
+    fn document_in_template(&self, at: At, release: &Release, object: usize, template: &str) -> usize {
+        let (all, mut end) = (self.objects(at), 0);
+        let (id, file) = (&all[object].id, self.template(at, release, &all[object]));
+        let documents = template.split_inclusive("\n---").map(|text| {
+            end += text.len();
+            (end - text.len(), text)
+        });
+        let has = |text: &str, key, value: &str| {
+            text.lines().any(|line| line.trim().strip_prefix(key).map(str::trim) == Some(value))
+        };
+        let alike: Vec<_> =
+            documents.filter(|(_, text)| text.contains(&format!("\nkind: {}", id.kind))).collect();
+        let is_sibling =
+            |other: &&Built| other.id.kind == id.kind && self.template(at, release, other) == file;
+        let named = alike.iter().find(|(_, text)| has(text, "name:", &id.name));
+        let in_order = || alike.get(all[..object].iter().filter(is_sibling).count());
+        named.or_else(in_order).or(alike.last()).map_or(0, |(start, _)| *start)
     }
 }
 
