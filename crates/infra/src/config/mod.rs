@@ -142,6 +142,20 @@ impl Progress {
         {
             clusters::read_call(&mut survey, &known, cluster);
         }
+        if let Some(input) = root.environment.filter(|it| it.is_named && survey.clusters.is_empty())
+            && root.module.files.is_empty()
+            && let Some(home) = folder.ancestors().take(3).find(|it| store.has_configuration(it))
+        {
+            survey.gaps.push(Gap {
+                span: Span::new(input.source, 0..0),
+                what: input.name.into(),
+                reason: format!(
+                    "its variables may be those of {}, which is not in the input",
+                    store.shown(home)
+                ),
+                help: "name that folder as a PATH too",
+            });
+        }
         self.found.secrets.append(&mut walk.secrets);
         if run.is_exhausted() {
             let message = format!("working out its values takes over {MAX_STEPS} steps");

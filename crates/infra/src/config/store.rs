@@ -225,6 +225,10 @@ impl<'s> Store<'s> {
         (module.is_broken || !module.files.is_empty()).then_some(module)
     }
 
+    pub(super) fn has_configuration(&self, folder: &Path) -> bool {
+        self.names(folder).iter().any(|name| Syntax::of(Path::new(name)) == Some(Syntax::Configuration))
+    }
+
     /// For a folder with tfvars files alone.
     pub(super) fn empty_module(&self, folder: &Path) -> &'s Module<'s> {
         self.arenas.modules.alloc(Module::new(folder.into(), Vec::new(), false))

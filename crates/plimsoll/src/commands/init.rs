@@ -88,9 +88,19 @@ fn report(run: &Run, file: &str, folder: &Path) -> String {
     } else {
         "Once all is read, add `deny: [not-read]` to its `spec`, so that a check fails if that changes."
     };
+    let has = |pools: bool| {
+        run.environments
+            .iter()
+            .any(|each| each.capacities.is_empty() != pools && (pools || !each.workloads.is_empty()))
+    };
+    let apart = if has(true) && has(false) {
+        "To fit an environment's pods to their nodes, move the `terraform` source of its cluster into its `sources`.\n"
+    } else {
+        ""
+    };
     let place = if folder == Path::new(".") { String::new() } else { format!(" {}", folder.display()) };
     format!(
-        "{}{}\nWrote {file} with {}. {strictness}\nNext: plimsoll check{place}\n",
+        "{}{}\nWrote {file} with {}. {strictness}\n{apart}Next: plimsoll check{place}\n",
         findings::text(&run.input.sources, &gaps, false),
         table.text(""),
         text::count(run.environments.len(), "environment"),

@@ -269,3 +269,28 @@ fn a_long_chain_of_locals_is_worked_out_once_for_all_its_users() {
     let folder = Folder::with(&[("main.tf", &format!("locals {{\n  l0 = 5\n{locals}}}\n{pools}"))]);
     assert_eq!(folder.run("show . --format json").json()["capacities"][0]["pools"][299]["max"], 5);
 }
+
+fn with_two_sets_of_values() -> Folder {
+    Folder::with(&[
+        ("infra/main.tf", &(web("var.max") + "variable \"max\" {\n  default = 2\n}\n")),
+        ("infra/dev.tfvars", "max = 3\n"),
+        ("infra/envs/prod.tfvars", "max = 9\n"),
+        ("infra/backend.tfvars", "bucket = \"state\"\n"),
+    ])
+}
+
+#[test]
+fn init_makes_an_environment_of_each_tfvars_file() {
+    let folder = with_two_sets_of_values();
+    folder.run("init").exits(0).says("with 2 environments");
+    for (name, max) in [("infra/dev.tfvars", 3), ("infra/envs/prod.tfvars", 9)] {
+        assert_eq!(maximum(&folder.run(&format!("show --env {name} --format json"))), max);
+    }
+}
+
+#[test]
+fn values_without_their_module_are_not_read() {
+    let folder = with_two_sets_of_values();
+    assert_eq!(folder.run("check infra/envs/prod.tfvars --format json").codes(), ["not-read"]);
+    assert_eq!(maximum(&folder.run("show infra infra/envs/prod.tfvars --format json")), 9);
+}

@@ -106,7 +106,7 @@ fn children(text: &str, key: &str) -> Vec<String> {
     found
 }
 
-/// Each root module that has to do with Kubernetes, itself or through a local module.
+/// Each root module that has to do with Kubernetes, itself or through a local module, once for each of its tfvars files.
 pub(super) fn terraform(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
     let mut modules: BTreeMap<&str, (&String, bool, Vec<String>)> = BTreeMap::new();
     for file in survey.files.iter().filter(|file| path::has_extension(file, &["tf", "tofu"])) {
@@ -123,6 +123,8 @@ pub(super) fn terraform(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
     }
     let called: BTreeSet<&str> =
         modules.values().flat_map(|(_, _, calls)| calls).map(String::as_str).collect();
+    let var_files: Vec<&String> =
+        survey.files.iter().filter(|file| file.trim_end_matches(".json").ends_with(".tfvars")).collect();
     let is_root = |(folder, (_, matters, calls)): &(&&str, &(&String, bool, Vec<String>))| {
         let calls_one = calls.iter().any(|call| {
             modules.get(call.as_str()).is_none_or(|(_, matters, calls)| *matters || !calls.is_empty())
@@ -130,9 +132,43 @@ pub(super) fn terraform(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
         !called.contains(*folder) && (*matters || calls_one)
     };
     let candidate = |(folder, (file, _, _)): (&&str, &(&String, bool, Vec<String>))| {
-        let source =
-            Source::Terraform(TerraformSource { dir: (*folder).into(), ..TerraformSource::default() });
-        Candidate::new(file, Vec::new(), vec![environment(reader, folder, [(source, (*file).clone())])], [])
+        let applied = |name: &str, var_files| {
+            let source = TerraformSource { dir: (*folder).into(), var_files, ..TerraformSource::default() };
+            environment(reader, name, [(Source::Terraform(source), (*file).clone())])
+        };
+        let is_own = |file: &&String| {
+            path::ancestors(file).find(|above| modules.contains_key(above)) == Some(*folder)
+                && sets_variables(reader, folder, file)
+        };
+        let own = var_files.iter().copied().filter(is_own);
+        let mut environments: Vec<_> =
+            own.map(|file| applied(file, vec![path::relative(folder, file)])).collect();
+        if environments.is_empty() {
+            environments.push(applied(folder, Vec::new()));
+        }
+        Candidate::new(file, Vec::new(), environments, [])
     };
     modules.iter().filter(is_root).map(candidate).collect()
+}
+
+/// Whether a tfvars file is one to give the module with `-var-file`. One for `-backend-config` sets none of its variables.
+fn sets_variables(reader: &Reader, module: &str, file: &str) -> bool {
+    let name = path::name(file).trim_end_matches(".json");
+    if path::parent(file) == module && (name == "terraform.tfvars" || name.ends_with(".auto.tfvars")) {
+        return false;
+    }
+    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
+    let first_word =
+        |text: &str| text.split(|c| !is_word(c)).find(|word| !word.is_empty()).map(str::to_owned);
+    let values = reader.tree.read(file).unwrap_or_default();
+    let set: BTreeSet<String> = values.lines().filter_map(first_word).collect();
+    let parts = reader.tree.files(module).into_iter();
+    parts.filter(|part| path::parent(part) == module && path::has_extension(part, &["tf", "tofu"])).any(
+        |part| {
+            let text = reader.tree.read(&part).unwrap_or_default();
+            text.lines()
+                .filter_map(|line| first_word(line.strip_prefix("variable ")?))
+                .any(|name| set.contains(&name))
+        },
+    )
 }
