@@ -86,7 +86,8 @@ fn json_boundaries(text: &str) -> Option<Vec<usize>> {
 
 /// A line that starts with `---` and a space ends any scalar, so it always starts a document.
 fn yaml_boundaries(text: &str) -> Vec<usize> {
-    let markers = memchr::memmem::find_iter(text.as_bytes(), "\n---").map(|newline| newline + 1);
+    // With the line break in the needle, every list item would be a near miss.
+    let markers = memchr::memmem::find_iter(text.as_bytes(), "---").filter(|at| text[..*at].ends_with('\n'));
     let follows_directive = |at: usize| {
         text[..at]
             .lines()

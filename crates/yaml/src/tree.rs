@@ -25,6 +25,17 @@ pub(crate) enum Kind<'t> {
     Alias { target: usize },
 }
 
+impl Kind<'_> {
+    fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Scalar { value: a, is_text, .. }, Self::Scalar { value: b, is_text: also, .. }) => {
+                is_text == also && is_same(a, b)
+            }
+            _ => self == other,
+        }
+    }
+}
+
 /// One node. Slots are in document order, so a collection's children follow it directly.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Slot<'t> {
@@ -33,6 +44,22 @@ pub(crate) struct Slot<'t> {
     pub end: usize,
     /// The first slot after this node's descendants.
     pub next: usize,
+}
+
+/// `a == b`. Keys are so short that a call to `memcmp` costs more than the comparison.
+#[inline]
+fn is_same(a: &str, b: &str) -> bool {
+    fn ends<const N: usize>(text: &[u8]) -> [Option<&[u8; N]>; 2] {
+        [text.first_chunk(), text.last_chunk()]
+    }
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    a.len() == b.len()
+        && match a.len() {
+            0..4 => a.iter().eq(b),
+            4..8 => ends::<4>(a) == ends(b),
+            8..=16 => ends::<8>(a) == ends(b),
+            _ => a == b,
+        }
 }
 
 #[derive(Clone, Debug)]
@@ -284,24 +311,29 @@ impl<'d> Node<'d> {
         let (map, slots) = (self.resolved().index, &self.document.slots[..]);
         let Kind::Map { has_merge, .. } = slots[map].kind else { return None };
         if has_merge || self.document.has_aliases {
-            let matching = |entry: Entry<'d>| {
-                if entry.is_merge() {
-                    entry.merged(key)
-                } else {
-                    (entry.key.text() == Some(key)).then_some(entry)
-                }
-            };
-            return self.written_entries().filter_map(matching).last();
+            return self.entry_through_aliases(key);
         }
         // The hottest loop of a run. A key is one slot, so its value is the next.
-        let (mut index, mut found) = (map + 1, None);
-        while let Some([written, value]) = slots[..slots[map].next].get(index..index + 2) {
-            if matches!(&written.kind, Kind::Scalar { value, .. } if value == key) {
+        let (mut index, mut found, slots) = (map + 1, None, &slots[..slots[map].next]);
+        while let Some([written, value]) = slots.get(index..index + 2) {
+            if matches!(&written.kind, Kind::Scalar { value, .. } if is_same(value, key)) {
                 found = Some(index);
             }
             index = value.next;
         }
         found.map(|index| Entry { key: Self { index, ..self }, value: Self { index: index + 1, ..self } })
+    }
+
+    #[cold]
+    fn entry_through_aliases(self, key: &str) -> Option<Entry<'d>> {
+        let matching = |entry: Entry<'d>| {
+            if entry.is_merge() {
+                entry.merged(key)
+            } else {
+                (entry.key.text() == Some(key)).then_some(entry)
+            }
+        };
+        self.written_entries().filter_map(matching).last()
     }
 
     /// The entry for `key` that a merge brings in, whether or not it counts.
@@ -373,7 +405,7 @@ impl<'d> Node<'d> {
             && ours
                 .iter()
                 .zip(theirs)
-                .all(|(a, b)| a.kind == b.kind && a.next - self.index == b.next - other.index)
+                .all(|(a, b)| a.kind.is_same(&b.kind) && a.next - self.index == b.next - other.index)
     }
 
     /// The JSON that kubectl would send.
@@ -388,6 +420,22 @@ impl<'d> Node<'d> {
             Some(Scalar::Int(value)) => value.into(),
             Some(Scalar::Float(value)) => value.into(),
             Some(Scalar::Text(text)) => text.into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_same;
+
+    #[test]
+    fn every_byte_of_a_key_counts() {
+        for length in 0..40 {
+            let key = "a".repeat(length);
+            assert!(is_same(&key, &key.clone()) && !is_same(&key, &format!("{key}a")));
+            for at in 0..length {
+                assert!(!is_same(&key, &format!("{}b{}", &key[..at], &key[at + 1..])), "{at} of {length}");
+            }
         }
     }
 }

@@ -34,12 +34,23 @@ impl FromStr for Quantity {
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
         let (notation, tens, kibis) = read_suffix(suffix)?;
 
-        let mut digits: Vec<u8> = whole.bytes().chain(fraction.bytes()).rev().map(|b| b - b'0').collect();
-        for _ in 0..kibis {
-            multiply_by_1024(&mut digits);
-        }
-        let places = i32::try_from(fraction.len()).map_err(|_| QuantityError::OutOfRange)?;
-        let mut size = from_digits(&digits, tens + 9 - places, notation);
+        let shift = tens + 9 - i32::try_from(fraction.len()).map_err(|_| QuantityError::OutOfRange)?;
+        // Nearly every size is a small whole number.
+        let mut size = if let ("", Ok(number), Ok(shift @ ..=18)) =
+            (fraction, whole.parse::<u32>(), u8::try_from(shift))
+        {
+            Self::normalised(
+                (i128::from(number) << (10 * kibis)) * i128::from(10_u64.pow(shift.into())),
+                0,
+                notation,
+            )
+        } else {
+            let mut digits: Vec<u8> = whole.bytes().chain(fraction.bytes()).rev().map(|b| b - b'0').collect();
+            for _ in 0..kibis {
+                multiply_by_1024(&mut digits);
+            }
+            from_digits(&digits, shift, notation)
+        };
         if notation == Notation::Binary {
             size = size.min(Self::SERVER_MAX).in_notation(notation);
         }

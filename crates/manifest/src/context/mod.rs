@@ -21,6 +21,7 @@ mod targets;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use compact_str::CompactString;
 pub use find::FileInfo;
 use folder_scoped::FolderScoped;
@@ -66,6 +67,8 @@ pub fn may_hold_context(text: &str) -> bool {
         "InstanceGroup",
     ];
     static NEEDLES: LazyLock<[Finder; 2]> = LazyLock::new(|| ["plimsoll.dev/v", "kind"].map(Finder::new));
+    static WORDS: LazyLock<Option<AhoCorasick>> =
+        LazyLock::new(|| AhoCorasick::new(KINDS.iter().chain(&own_kinds::KINDS)).ok());
     let names_context = |at: usize| {
         let Some(value) = text[at + "kind".len()..].trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
         else {
@@ -78,7 +81,7 @@ pub fn may_hold_context(text: &str) -> bool {
             || ["Cluster", "Provisioner"].contains(&word)
             || rest.starts_with('\\')
             || links::may_link(word, text)
-            || KINDS.iter().chain(&own_kinds::KINDS).any(|kind| word.contains(kind))
+            || WORDS.as_ref().is_none_or(|kinds| kinds.is_match(word))
     };
     let [own_group, kind] = &*NEEDLES;
     own_group.find(text.as_bytes()).is_some() || kind.find_iter(text.as_bytes()).any(names_context)

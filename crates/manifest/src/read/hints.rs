@@ -2,16 +2,16 @@
 
 use std::sync::{Arc, LazyLock};
 
-use memchr::memmem::Finder;
+use aho_corasick::AhoCorasick;
 use plimsoll_core::checks::HEAP_WORDS;
 use plimsoll_core::launch::{Launch, Source, Variable};
 use plimsoll_core::{Container, LimitReader, Quantity, Resource, Spanned};
 use plimsoll_yaml::Node;
 
 pub(crate) fn bears_on_heap(text: &str) -> bool {
-    static WORDS: LazyLock<[Finder; HEAP_WORDS.len()]> = LazyLock::new(|| HEAP_WORDS.map(Finder::new));
+    static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(HEAP_WORDS).ok());
     text.bytes().any(|byte| matches!(byte, b'X' | b'G' | b'H' | b'-'))
-        && WORDS.iter().any(|word| word.find(text.as_bytes()).is_some())
+        && WORDS.as_ref().is_none_or(|words| words.is_match(text))
 }
 
 pub(super) fn read(node: Node, container: &mut Container) {

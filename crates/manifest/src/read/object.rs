@@ -41,11 +41,14 @@ impl Object<'_> {
     }
 
     pub fn is(&self, api_group: &str, kind: &str) -> bool {
-        self.id.api_group == api_group && self.id.kind == kind
+        self.id.kind == kind && self.id.api_group == api_group
     }
 
     /// Whether its group is `group` or a subdomain of it.
     pub(crate) fn is_within(&self, group: &str) -> bool {
+        if group.is_empty() {
+            return self.id.api_group.is_empty();
+        }
         self.id.api_group.strip_suffix(group).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'))
     }
 

@@ -171,13 +171,14 @@ pub(super) fn misspelt_kind(object: &Object) -> Option<Finding> {
     let known = BUILT_IN.iter().map(|known| (known.api_group, known.kind)).chain(others);
     let written = object.id.kind.as_str();
     // Most objects are of other kinds, and comparing lengths and initials rules those out quickly.
+    let trimmed = written.trim();
     let is_alike = |kind: &str| {
-        kind.len().abs_diff(written.trim().len()) <= 2
-            && written.trim().get(..1).is_some_and(|initial| initial.eq_ignore_ascii_case(&kind[..1]))
+        kind.len().abs_diff(trimmed.len()) <= 2
+            && trimmed.get(..1).is_some_and(|initial| initial.eq_ignore_ascii_case(&kind[..1]))
     };
     let kinds =
-        known.filter(|(group, kind)| *group == object.id.api_group && is_alike(kind)).map(|(_, kind)| kind);
-    let meant = text::closest(written.trim(), kinds).filter(|meant| *meant != written)?;
+        known.filter(|(group, kind)| is_alike(kind) && *group == object.id.api_group).map(|(_, kind)| kind);
+    let meant = text::closest(trimmed, kinds).filter(|meant| *meant != written)?;
     let message = format!("{} has no kind `{}`", object.api_version, text::shortened(written));
     let finding = Finding::new(Code::InvalidValue, object.node.get("kind")?.span(), message);
     Some(finding.help(format!("did you mean `{meant}`?")).replace_with(meant))

@@ -1,6 +1,7 @@
 //! The text of a run's files, and places in it.
 
 mod built;
+mod positions;
 mod region;
 mod skipped;
 mod text;
@@ -18,14 +19,12 @@ use plimsoll_infra::config::{Manifest, Syntax};
 use plimsoll_manifest::context::Home;
 use plimsoll_manifest::read::secret_spans;
 use plimsoll_yaml::{self as yaml, Chunk};
+use positions::Positions;
 pub use region::Region;
 pub use skipped::{SkipReason, Skipped};
 pub use text::Text;
 
 use crate::kustomization::{self, Kustomization};
-
-/// A column in a longer line, as in minified JSON, is not counted from the line's start.
-const STRIDE: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
@@ -67,9 +66,7 @@ pub struct Source {
     pub from_hcl: Option<Box<Manifest>>,
     pub content: Content,
     text: Text,
-    line_starts: OnceLock<Vec<usize>>,
-    /// How many characters stand before each `STRIDE` of bytes.
-    characters: OnceLock<Vec<usize>>,
+    positions: Positions,
     /// What must never be printed, in order.
     secrets: OnceLock<Vec<Span>>,
 }
@@ -98,8 +95,7 @@ impl Source {
             may_be_unused: false,
             content,
             text,
-            line_starts: OnceLock::new(),
-            characters: OnceLock::new(),
+            positions: Positions::default(),
             secrets: OnceLock::new(),
         }
     }
@@ -130,7 +126,7 @@ impl Source {
 
     pub fn replace_text(&mut self, text: String) {
         self.text = text.into();
-        (self.line_starts, self.characters, self.secrets) = Default::default();
+        (self.positions, self.secrets) = Default::default();
     }
 
     /// How far its LimitRanges and the like reach.
@@ -142,42 +138,22 @@ impl Source {
         }
     }
 
-    fn line_starts(&self) -> &[usize] {
-        let after_newlines = || memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|newline| newline + 1);
-        self.line_starts.get_or_init(|| [0].into_iter().chain(after_newlines()).collect())
-    }
-
     /// Counted from 0.
     pub fn line_of(&self, offset: usize) -> usize {
-        self.line_starts().partition_point(|start| *start <= offset) - 1
-    }
-
-    fn characters_in(&self, range: Range<usize>) -> usize {
-        let bytes = self.text.as_bytes();
-        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count();
-        if range.len() <= STRIDE || range.end > bytes.len() {
-            return bytes.get(range).map_or(0, count);
-        }
-        let totals = self.characters.get_or_init(|| {
-            let totals = bytes.chunks(STRIDE).scan(0, |total, stride| {
-                *total += count(stride);
-                Some(*total)
-            });
-            [0].into_iter().chain(totals).collect()
-        });
-        let before = |at: usize| totals[at / STRIDE] + count(&bytes[at - at % STRIDE..at]);
-        before(range.end) - before(range.start)
+        self.positions.line_of(&self.text, offset)
     }
 
     /// The bytes of some lines, as far as the file has them.
     pub fn bytes_of(&self, lines: Range<usize>) -> Range<usize> {
-        let start_of = |line: usize| self.line_starts().get(line).copied().unwrap_or(self.text.len());
-        start_of(lines.start)..start_of(lines.end)
+        self.positions.line_start(&self.text, lines.start)..self.positions.line_start(&self.text, lines.end)
     }
 
     /// Found only when text is printed. A document that does not parse is hidden whole.
     fn secrets(&self) -> &[Span] {
         self.secrets.get_or_init(|| {
+            if memchr::memmem::find(self.text.as_bytes(), b"Secret").is_none() {
+                return Vec::new();
+            }
             let in_chunk = |chunk: Chunk| match yaml::parse(chunk) {
                 Ok(documents) => documents.iter().flat_map(secret_spans).collect(),
                 Err(_) => vec![chunk.whole()],
@@ -302,11 +278,16 @@ impl Sources {
             return Some(Location { file: &source.name, line: line as usize, column: 1 });
         }
         let line = source.line_of(span.range().start);
-        let rest = source.text[source.line_starts()[line]..].trim_start_matches('\u{feff}');
+        let rest =
+            source.text[source.positions.line_start(&source.text, line)..].trim_start_matches('\u{feff}');
         Some(Location {
             file: &source.name,
             line: line + 1,
-            column: source.characters_in(source.text.len() - rest.len()..span.range().start) + 1,
+            column: source.positions.characters_between(
+                &source.text,
+                source.text.len() - rest.len(),
+                span.range().start,
+            ) + 1,
         })
     }
 

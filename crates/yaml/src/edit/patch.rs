@@ -19,8 +19,10 @@ pub struct Path(pub Vec<Step>);
 impl Path {
     /// This path and then keys that are joined by dots.
     pub fn join(&self, keys: &str) -> Self {
-        let keys = keys.split('.').filter(|key| !key.is_empty()).map(|key| Step::Key(key.into()));
-        Self(self.0.iter().cloned().chain(keys).collect())
+        let mut steps = Vec::with_capacity(self.0.len() + 2);
+        steps.extend_from_slice(&self.0);
+        steps.extend(keys.split(['.']).filter(|key| !key.is_empty()).map(|key| Step::Key(key.into())));
+        Self(steps)
     }
 
     pub fn with(mut self, step: Step) -> Self {

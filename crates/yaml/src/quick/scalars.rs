@@ -25,6 +25,7 @@ fn length_before<const N: usize>(wanted: [u8; N], bytes: &[u8]) -> usize {
 
 impl Reader<'_> {
     /// A scalar on one line.
+    #[inline]
     pub(super) fn scalar<const IN_FLOW: bool>(&mut self) -> Option<()> {
         self.reserve()?;
         let start = self.at;
@@ -90,9 +91,10 @@ impl Reader<'_> {
         let first = self.at;
         let indent = self.skip_spaces();
         (indent > column && self.peek() != b'\n').then_some(())?;
-        let mut value = String::new();
+        let mut value = String::with_capacity(256);
         self.at = first;
-        for line in self.text[first..].split_inclusive('\n') {
+        while self.at < self.text.len() {
+            let line = self.text.get(self.at..=self.line_end(self.at))?;
             let spaces = line.bytes().take_while(|byte| *byte == b' ').count();
             let content = line.strip_suffix('\n')?.trim_end_matches('\r').get(spaces.min(indent)..)?;
             if spaces < indent && !content.is_empty() {
