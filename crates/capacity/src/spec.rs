@@ -101,7 +101,12 @@ struct AutoscaleSpec {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a map such as {type: m6i.large}"
+)]
 struct MachineSpec {
     /// The cloud's machine type, instance type or shape.
     r#type: Option<String>,

@@ -40,7 +40,7 @@ impl Unknown {
         match self {
             Self::NoPools => Error::new(
                 "the input has no node pools",
-                "pass a ClusterCapacity, Terraform files or a plan with -r, or use --live",
+                "pass a ClusterCapacity, Terraform files or a plan with -r, or use --live; see docs/cluster-limits.md",
             ),
             Self::Uncountable(why) => {
                 Error::new(format!("the number of nodes would be a guess, as {why}"), why.help())
