@@ -294,3 +294,11 @@ fn values_without_their_module_are_not_read() {
     assert_eq!(folder.run("check infra/envs/prod.tfvars --format json").codes(), ["not-read"]);
     assert_eq!(maximum(&folder.run("show infra infra/envs/prod.tfvars --format json")), 9);
 }
+
+#[test]
+fn fit_names_the_environments_without_pools_once() {
+    let folder =
+        Folder::with(&[("infra/main.tf", &web("3")), ("a/main.tf", &pod("")), ("b/main.tf", &pod(""))]);
+    folder.run("init").exits(0).says("move the `terraform` source of its cluster");
+    folder.run("fit").exits(0).says("No node pools are known for a and b.");
+}

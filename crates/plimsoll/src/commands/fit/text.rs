@@ -36,14 +36,21 @@ pub(super) fn nodes(pool: &Pool) -> String {
 }
 
 pub(super) fn report(answers: &[Answer]) -> String {
-    let sections = answers.iter().map(|Answer { name, fit }| {
+    let (bare, others): (Vec<_>, Vec<_>) =
+        answers.iter().partition(|each| matches!(each.fit, Err(Unknown::NoPools)));
+    let bare = (!bare.is_empty()).then(|| {
+        let names = text::list(bare.iter().filter_map(|each| each.name), "and");
+        let line = format!("No node pools are known for {names}. Help: {}.", Unknown::NoPools.error().help);
+        paint(style::WARNING, printable(&line)) + "\n"
+    });
+    let sections = others.into_iter().map(|Answer { name, fit }| {
         name.map(|name| style::heading(name) + "\n").unwrap_or_default()
             + &match fit {
                 Ok(fit) => cluster(&fit.report),
                 Err(why) => paint(style::WARNING, unknown(why)) + "\n",
             }
     });
-    sections.collect::<Vec<_>>().join("\n")
+    sections.chain(bare).collect::<Vec<_>>().join("\n")
 }
 
 pub(super) fn unknown(why: &Unknown) -> String {
