@@ -6,7 +6,7 @@ use std::ops::Range;
 use plimsoll_base::Span;
 
 use super::Chunk;
-use super::tree::{Document, Kind, Slot, Style};
+use super::tree::{Document, Kind, Slot, Style, add_key};
 
 /// Counted through aliases. It also bounds the recursion of everything that walks a tree.
 pub const MAX_DEPTH: usize = 200;
@@ -133,6 +133,9 @@ impl<'t> Builder<'t> {
             }
         }
         let index = self.push(kind, range);
+        if let Some(map) = self.open.last().filter(|_| self.expects_key()) {
+            add_key(&mut self.slots, map.index);
+        }
         self.finish(anchor, Anchor { index, nodes: 1, height: 0 });
     }
 

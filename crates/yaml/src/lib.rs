@@ -9,6 +9,7 @@ pub mod edit;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 pub mod hints;
+mod keys;
 mod lenient;
 mod parse;
 mod quick;

@@ -103,11 +103,7 @@ fn build<'t, 'p>(
             }
             Event::Alias { anchor_id, .. } => builder.alias(anchor_id, range)?,
             Event::MappingStart { style, anchor_id, .. } => {
-                builder.open(
-                    Kind::Map { is_flow: style == StructureStyle::Flow, has_merge: false },
-                    range,
-                    anchor_id,
-                )?;
+                builder.open(Kind::empty_map(style == StructureStyle::Flow), range, anchor_id)?;
             }
             Event::SequenceStart { style, anchor_id, .. } => {
                 builder.open(Kind::List { is_flow: style == StructureStyle::Flow }, range, anchor_id)?;

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use plimsoll_base::Span;
 
+use super::keys::{Keys, is_same};
 use super::{Chunk, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,12 +21,16 @@ pub enum Style {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Kind<'t> {
     Scalar { value: Cow<'t, str>, style: Style, is_text: bool },
-    Map { is_flow: bool, has_merge: bool },
+    Map { is_flow: bool, has_merge: bool, keys: Keys },
     List { is_flow: bool },
     Alias { target: usize },
 }
 
 impl Kind<'_> {
+    pub(crate) fn empty_map(is_flow: bool) -> Self {
+        Self::Map { is_flow, has_merge: false, keys: Keys::default() }
+    }
+
     fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Scalar { value: a, is_text, .. }, Self::Scalar { value: b, is_text: also, .. }) => {
@@ -46,20 +51,14 @@ pub(crate) struct Slot<'t> {
     pub next: usize,
 }
 
-/// `a == b`. Keys are so short that a call to `memcmp` costs more than the comparison.
+/// Tells the map at `map` that the last slot is one of its keys.
 #[inline]
-fn is_same(a: &str, b: &str) -> bool {
-    fn ends<const N: usize>(text: &[u8]) -> [Option<&[u8; N]>; 2] {
-        [text.first_chunk(), text.last_chunk()]
+pub(crate) fn add_key(slots: &mut [Slot], map: usize) {
+    if let [Slot { kind: Kind::Map { keys, .. }, .. }, .., Slot { kind: Kind::Scalar { value, .. }, .. }] =
+        &mut slots[map..]
+    {
+        keys.add(value);
     }
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    a.len() == b.len()
-        && match a.len() {
-            0..4 => a.iter().eq(b),
-            4..8 => ends::<4>(a) == ends(b),
-            8..=16 => ends::<8>(a) == ends(b),
-            _ => a == b,
-        }
 }
 
 #[derive(Clone, Debug)]
@@ -285,7 +284,7 @@ impl<'d> Node<'d> {
         // Hashing costs more than comparing all pairs in the small maps that are the rule.
         let is_unique =
             |(i, entry): (usize, &Entry)| all[..i].iter().all(|other| other.key.text() != entry.key.text());
-        if all.len() <= 16 && all.iter().enumerate().all(is_unique) {
+        if !self.may_repeat_keys() || all.len() <= 16 && all.iter().enumerate().all(is_unique) {
             return all;
         }
         let last: HashMap<_, _> = all.iter().enumerate().map(|(i, entry)| (entry.key.text(), i)).collect();
@@ -294,6 +293,12 @@ impl<'d> Node<'d> {
             .filter(|(i, entry)| last[&entry.key.text()] == *i)
             .map(|(_, entry)| *entry)
             .collect()
+    }
+
+    /// False only if it is sure that no key comes twice.
+    pub fn may_repeat_keys(self) -> bool {
+        self.document.has_aliases
+            || matches!(self.kind(), Kind::Map { has_merge, keys, .. } if *has_merge || keys.may_repeat)
     }
 
     fn flatten(self, all: &mut Vec<Entry<'d>>) {
@@ -307,24 +312,32 @@ impl<'d> Node<'d> {
     }
 
     /// The entry that counts for `key`, even if its value is null.
+    #[inline]
     pub fn entry(self, key: &str) -> Option<Entry<'d>> {
-        let (map, slots) = (self.resolved().index, &self.document.slots[..]);
-        let Kind::Map { has_merge, .. } = slots[map].kind else { return None };
-        if has_merge || self.document.has_aliases {
-            return self.entry_through_aliases(key);
+        match self.slot().kind {
+            _ if self.document.has_aliases => self.entry_through_aliases(key),
+            Kind::Map { has_merge: true, .. } => self.entry_through_aliases(key),
+            Kind::Map { keys, .. } if keys.may_hold(key) => self.written_entry(key, keys.may_repeat),
+            _ => None,
         }
-        // The hottest loop of a run. A key is one slot, so its value is the next.
+    }
+
+    fn written_entry(self, key: &str, may_repeat: bool) -> Option<Entry<'d>> {
+        let (map, slots) = (self.index, &self.document.slots[..]);
+        // A key is one slot, so its value is the next.
         let (mut index, mut found, slots) = (map + 1, None, &slots[..slots[map].next]);
         while let Some([written, value]) = slots.get(index..index + 2) {
             if matches!(&written.kind, Kind::Scalar { value, .. } if is_same(value, key)) {
                 found = Some(index);
+                if !may_repeat {
+                    break;
+                }
             }
             index = value.next;
         }
         found.map(|index| Entry { key: Self { index, ..self }, value: Self { index: index + 1, ..self } })
     }
 
-    #[cold]
     fn entry_through_aliases(self, key: &str) -> Option<Entry<'d>> {
         let matching = |entry: Entry<'d>| {
             if entry.is_merge() {
@@ -348,6 +361,7 @@ impl<'d> Node<'d> {
     }
 
     /// Follows keys that are joined by dots.
+    #[inline]
     pub fn at(self, path: &str) -> Option<Self> {
         let (mut node, mut rest) = (self, path);
         while !rest.is_empty() {
@@ -420,22 +434,6 @@ impl<'d> Node<'d> {
             Some(Scalar::Int(value)) => value.into(),
             Some(Scalar::Float(value)) => value.into(),
             Some(Scalar::Text(text)) => text.into(),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_same;
-
-    #[test]
-    fn every_byte_of_a_key_counts() {
-        for length in 0..40 {
-            let key = "a".repeat(length);
-            assert!(is_same(&key, &key.clone()) && !is_same(&key, &format!("{key}a")));
-            for at in 0..length {
-                assert!(!is_same(&key, &format!("{}b{}", &key[..at], &key[at + 1..])), "{at} of {length}");
-            }
         }
     }
 }

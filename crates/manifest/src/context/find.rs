@@ -128,7 +128,7 @@ impl Context {
     }
 
     fn hold_to_crd(&self, object: &Object, kind: Option<&WorkloadKind>, found: &mut Found) {
-        let version = object.api_version.rsplit('/').next().unwrap_or_default();
+        let version = || object.api_version.rsplit('/').next().unwrap_or_default();
         if let Some(schema) = self.crds.of(object) {
             for site in &mut found.sites {
                 let blocks = site.blocks.iter().zip(&site.workload.pod.containers);
@@ -141,7 +141,7 @@ impl Context {
             found
                 .findings
                 .extend(found.other_blocks.iter().flat_map(|block| schema.faults(object, block, None)));
-        } else if kind.is_some_and(|kind| kind.not_in_versions.iter().any(|known| known == version)) {
+        } else if kind.is_some_and(|kind| kind.not_in_versions.iter().any(|known| known == version())) {
             for site in &mut found.sites {
                 let sized = site
                     .blocks

@@ -10,7 +10,8 @@ use plimsoll_yaml::Node;
 
 pub(crate) fn bears_on_heap(text: &str) -> bool {
     static WORDS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(HEAP_WORDS).ok());
-    text.bytes().any(|byte| matches!(byte, b'X' | b'G' | b'H' | b'-'))
+    // Each of the words passes this quicker test.
+    (memchr::memchr3(b'X', b'G', b'H', text.as_bytes()).is_some() || text.contains("old"))
         && WORDS.as_ref().is_none_or(|words| words.is_match(text))
 }
 
@@ -90,4 +91,12 @@ pub(super) fn huge_page_mounts(container: Node, spec: Node) -> Vec<Option<Quanti
         is_mounted.then(|| size.strip_prefix('-').and_then(|size| size.parse().ok()))
     });
     mounted.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_heap_word_is_found() {
+        assert!(super::HEAP_WORDS.into_iter().all(super::bears_on_heap));
+    }
 }

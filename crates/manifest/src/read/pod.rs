@@ -44,10 +44,12 @@ pub(crate) fn add_containers(
     spec: Node,
     reader: &mut SizeReader,
 ) {
+    site.workload.pod.containers.reserve_exact(list.items().count());
     for (index, node) in list.items().enumerate() {
         if node.is_map() && node.text_at("$patch") != Some("delete") {
             site.workload.pod.containers.push(container::read(node, role, spec, reader));
-            site.blocks.push(path.clone().with(Step::Index(index)).with(Step::Key("resources".into())));
+            site.blocks
+                .push(Path([&path.0[..], &[Step::Index(index), Step::Key("resources".into())]].concat()));
         }
     }
 }

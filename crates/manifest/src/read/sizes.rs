@@ -98,7 +98,7 @@ impl SizeReader<'_> {
     }
 
     fn duplicates(&mut self, map: Node) {
-        for entry in map.written_entries().take(64) {
+        for entry in map.written_entries().take(if map.may_repeat_keys() { 64 } else { 0 }) {
             if let Some(last) =
                 map.written_entries().take(64).filter(|other| other.key.text() == entry.key.text()).last()
                 && last.key.span() != entry.key.span()

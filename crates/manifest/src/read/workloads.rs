@@ -150,10 +150,10 @@ impl BuiltIn {
             Some(*node)
         });
         let misplaced = levels.chain([object]).filter_map(|node| node.entry("resources"));
-        let message = format!("a {} has no `resources` at this level", self.kind);
         misplaced
             .map(|entry| {
-                Finding::new(Code::UnknownField, entry.key.span(), &message).help("move it into a container")
+                let message = format!("a {} has no `resources` at this level", self.kind);
+                Finding::new(Code::UnknownField, entry.key.span(), message).help("move it into a container")
             })
             .collect()
     }
@@ -205,7 +205,8 @@ pub(crate) fn replicas(node: Option<Node>) -> Spanned<Replicas> {
 pub(crate) fn lineage(object: &Object, makes: Option<(&str, &str)>) -> Vec<Ancestor> {
     let id = &object.id;
     let is_generated = object.node.at("metadata.name").is_none();
-    let mut lineage = vec![ancestor(&id.api_group, &id.kind, &id.name, is_generated)];
+    let mut lineage = Vec::with_capacity(3);
+    lineage.push(ancestor(&id.api_group, &id.kind, &id.name, is_generated));
     for owner in object.node.items_at("metadata.ownerReferences") {
         let [api_version, kind, name] =
             ["apiVersion", "kind", "name"].map(|key| owner.text_at(key).unwrap_or_default());

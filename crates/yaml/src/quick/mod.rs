@@ -11,7 +11,7 @@ mod tests;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::tree::{Document, Kind, Slot, Style};
+use super::tree::{Document, Kind, Slot, Style, add_key};
 use super::{Chunk, MAX_DEPTH};
 
 /// YAML allows no longer key without a `?`.
@@ -173,7 +173,7 @@ impl<'t> Reader<'t> {
             return self.finish_line();
         }
         // A scalar is more often a map's first key than a lone value.
-        let map = self.open(Kind::Map { is_flow: false, has_merge: false })?;
+        let map = self.open(Kind::empty_map(false))?;
         self.scalar::<false>()?;
         if self.is_indicator(b':') {
             return self.map(column, map);
@@ -202,6 +202,7 @@ impl<'t> Reader<'t> {
         let mut key = self.slots[map].start;
         loop {
             (self.is_indicator(b':') && self.is_at_simple_key(key)).then_some(())?;
+            add_key(&mut self.slots, map);
             self.at += 1;
             self.skip_spaces();
             self.value(column)?;
@@ -238,11 +239,8 @@ impl<'t> Reader<'t> {
     fn flow(&mut self, spans_lines: bool) -> Option<()> {
         let is_map = self.peek() == b'{';
         let closing = if is_map { b'}' } else { b']' };
-        let collection = self.open(if is_map {
-            Kind::Map { is_flow: true, has_merge: false }
-        } else {
-            Kind::List { is_flow: true }
-        })?;
+        let collection =
+            self.open(if is_map { Kind::empty_map(true) } else { Kind::List { is_flow: true } })?;
         self.at += 1;
         self.skip_gap(spans_lines)?;
         while self.peek() != closing {
@@ -250,6 +248,7 @@ impl<'t> Reader<'t> {
                 let key = self.at;
                 self.scalar::<true>()?;
                 self.is_at_simple_key(key).then_some(())?;
+                add_key(&mut self.slots, collection);
                 self.at += 1;
                 self.skip_spaces();
             }
