@@ -60,12 +60,21 @@ pub(super) async fn keep(shared: &OperatorState, client: &Client, census: &Mutex
                 due.is_empty() && written.values().all(|at| at.elapsed() >= COUNTS_PAUSE + ROUND);
             settled_since = is_settled.then(Instant::now);
             for (object, status) in due {
-                written.insert(object.id, Instant::now());
+                // One that goes out before its pods are counted is first in line for that: someone has just changed it.
+                if is_patient && is_behind(object, tally) {
+                    written.remove(&object.id);
+                } else {
+                    written.insert(object.id, Instant::now());
+                }
                 write(client, object, &status).await;
             }
         }
         tokio::time::sleep(ROUND).await;
     }
+}
+
+fn is_behind(object: &Stored, tally: &Tally) -> bool {
+    if object.kind.is_namespaced { tally.behind.contains(&object.key.0) } else { !tally.behind.is_empty() }
 }
 
 /// The statuses to write in this round.
@@ -81,17 +90,12 @@ fn due<'a>(
     for object in &situation.own {
         let Some(old) = shared.cache.status(object.kind, &object.key) else { continue };
         let age = written.get(&object.id).map(Instant::elapsed);
-        let is_behind = if object.kind.is_namespaced {
-            tally.behind.contains(&object.key.0)
-        } else {
-            !tally.behind.is_empty()
-        };
         let new = Status {
             observed_generation: object.generation,
             conditions: dated(describe(object, situation, &shared.options), &old, &now),
             pods: match tally.counts.get(&object.id).copied().unwrap_or_default() {
                 _ if object.kind == SIZE_PROFILE => None,
-                _ if is_behind && is_patient => old.pods,
+                _ if is_patient && is_behind(object, tally) => old.pods,
                 count => Some(count.pods),
             },
         };
