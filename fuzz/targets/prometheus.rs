@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|body: &[u8]| _ = plimsoll_cluster::prometheus::fuzz::answers(body));
+libfuzzer_sys::fuzz_target!(|body: &[u8]| {
+    let _ = plimsoll_cluster::prometheus::fuzz::answers(body);
+});

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = plimsoll_repo::fuzz::repositories(text));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let _ = plimsoll_repo::fuzz::repositories(text);
+});
