@@ -46,3 +46,11 @@ fn they_hold_for_plain_files() {
     let text = "\n=== a/pod.yaml\n{apiVersion: v1, kind: Pod, metadata: {name: a}}\n=== ../b.yaml\n";
     assert_eq!(repositories(text).unwrap().environments[0].outputs[0].files, ["a/pod.yaml"]);
 }
+
+#[test]
+fn they_hold_for_a_folder_with_odd_characters() {
+    for odd in ['\u{7f}', '\u{85}', '\u{9f}', '\u{2028}', '\u{ffff}'] {
+        let text = format!("\n=== a{odd}/kustomization.yaml\nresources: []\n");
+        assert_eq!(repositories(&text).unwrap().environments[0].name, format!("a{odd}"));
+    }
+}

@@ -97,9 +97,22 @@ pub(super) fn quote(text: &str, style: Style) -> String {
         && text.chars().all(|c| c.is_alphanumeric() || "._/-~".contains(c));
     match style {
         Style::Plain if is_word && Scalar::from_plain(text) == Scalar::Text(text) => text.to_owned(),
-        Style::SingleQuoted if !text.contains(|c: char| c == '\'' || c.is_control()) => format!("'{text}'"),
-        _ => serde_json::Value::from(text).to_string(),
+        Style::SingleQuoted if !text.contains(|c: char| c == '\'' || needs_escape(c)) => format!("'{text}'"),
+        _ => {
+            let json = serde_json::Value::from(text).to_string();
+            if !json.contains(needs_escape) {
+                return json;
+            }
+            json.chars()
+                .map(|c| if needs_escape(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() })
+                .collect()
+        }
     }
+}
+
+/// YAML refuses these, or reads them as line breaks. JSON escapes only some of them.
+fn needs_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// How a flow map is laid out.
