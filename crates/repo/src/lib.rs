@@ -5,7 +5,6 @@
 
 mod build;
 mod builds;
-mod checkout;
 mod digest;
 mod discover;
 mod documents;

@@ -10,6 +10,7 @@ mod helm_release;
 mod helmfile;
 mod kustomization;
 mod objects;
+mod reader;
 mod resource_set;
 mod scope;
 mod sources;
@@ -17,5 +18,5 @@ mod substitute;
 mod waves;
 
 pub(crate) use clusters::split;
-pub(crate) use scope::Reader;
+pub(crate) use reader::Reader;
 pub(crate) use waves::{Followed, follow, unique};

@@ -7,7 +7,8 @@ use plimsoll_base::{Feed, Unread};
 use rayon::prelude::*;
 
 use super::objects::{Applied, Cluster, Holder, Key, Object, Objects};
-use super::scope::{Reader, Step, Taken};
+use super::reader::Reader;
+use super::scope::{Step, Taken};
 use super::{application, application_set, helm_release, kustomization, resource_set, sources};
 use crate::build::apis;
 use crate::builds::{Output, OutputKind};
