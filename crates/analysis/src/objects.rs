@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use plimsoll_core::ObjectRef;
 use plimsoll_manifest::read::objects;
-pub use plimsoll_repo::items;
+pub use plimsoll_repo::{documents, items};
+use plimsoll_yaml::Node;
 use plimsoll_yaml::edit::{Path, Step};
-use plimsoll_yaml::{self as yaml, Document, Node};
 use serde_json::Value;
 
 pub struct Built {
@@ -34,10 +34,6 @@ impl Built {
 /// Null, or a map with no entry.
 pub fn is_empty(value: &Value) -> bool {
     value.is_null() || value.as_object().is_some_and(serde_json::Map::is_empty)
-}
-
-pub fn documents(text: &str) -> Vec<Document<'_>> {
-    yaml::split(text, 0).into_iter().flat_map(yaml::parse).flatten().collect()
 }
 
 pub fn built(text: &str) -> Vec<Built> {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use plimsoll_base::{Feed, Place, Unread};
-use serde_json::Value;
 
 use crate::build::Release;
 use crate::project::{PrometheusSpec, TerraformSource};
@@ -113,14 +112,6 @@ impl Output {
     pub fn plain_file(&self) -> Option<&str> {
         match &self.made {
             OutputKind::File { path, is_as_written: true, .. } => Some(path),
-            _ => None,
-        }
-    }
-
-    /// The merged values, without the chart's, if it is a Helm release.
-    pub fn values(&self) -> Option<Value> {
-        match &self.made {
-            OutputKind::Helm(release) => Some(release.values()),
             _ => None,
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use plimsoll_yaml::Node;
+use plimsoll_yaml::{Document, Node};
 
 /// Kinds with no namespace, besides those that start with `Cluster`. A wrong guess at another changes no size.
 const CLUSTER_KINDS: [&str; 17] = [
@@ -116,13 +116,18 @@ pub(crate) enum Deployer {
     Other,
 }
 
+/// Those of a text's documents that parse.
+pub fn parsed(text: &str) -> Vec<Document<'_>> {
+    plimsoll_yaml::split(text, 0).into_iter().flat_map(plimsoll_yaml::parse).flatten().collect()
+}
+
 /// Calls `visit` with each object, also those in a `List`, and with its document's bytes.
 /// Returns whether every document parses.
 pub(crate) fn each_object(text: &str, mut visit: impl FnMut(Header, Node<'_>, Range<usize>)) -> bool {
     let mut is_valid = true;
     for chunk in plimsoll_yaml::split(text, 0) {
         let documents = plimsoll_yaml::parse(chunk).inspect_err(|_| is_valid = false).unwrap_or_default();
-        for root in documents.iter().map(plimsoll_yaml::Document::root) {
+        for root in documents.iter().map(Document::root) {
             let is_list = root.text_at("kind").is_some_and(|kind| kind.ends_with("List"))
                 && root.get("items").is_some();
             let objects: Vec<Node> = if is_list { root.items_at("items").collect() } else { vec![root] };

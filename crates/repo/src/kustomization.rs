@@ -141,15 +141,22 @@ impl Kustomization {
     }
 }
 
-pub(crate) fn kustomization_in(view: &View, folder: &str) -> Option<String> {
-    Kustomization::file_in(folder, |file| view.is_file(file))
-}
-
-pub(crate) fn no_kustomization(view: &View, folder: &str) -> Error {
-    if !view.is_folder(folder) && !view.is_file(folder) {
-        return view.missing(folder);
+impl View {
+    pub(crate) fn kustomization_in(&self, folder: &str) -> Option<String> {
+        Kustomization::file_in(folder, |file| self.is_file(file))
     }
-    Error::new(format!("{} has no kustomization.yaml", view.shown(folder)), "name a folder that has one")
+
+    /// A folder's, to be changed as Flux and Argo CD do.
+    pub(crate) fn kustomization(&self, folder: &str) -> Result<Value, Error> {
+        let Some(file) = self.kustomization_in(folder) else {
+            if !self.is_folder(folder) && !self.is_file(folder) {
+                return Err(self.missing(folder));
+            }
+            let message = format!("{} has no kustomization.yaml", self.shown(folder));
+            return Err(Error::new(message, "name a folder that has one"));
+        };
+        self.values(&file)
+    }
 }
 
 /// The files, URLs and inline texts in a kustomization or in a built-in plugin's configuration, as they are written.

@@ -31,6 +31,7 @@ mod values;
 
 pub use build::{BuildProgress, BuildSettings, Builder, Chart, Release, abandon_builds};
 pub use builds::{Builds, BuiltEnvironment, Output, OutputKind, Overlay, Variable};
+pub use documents::parsed as documents;
 pub use draft::{Draft, draft};
 pub use exclude::Exclude;
 pub use install::{Install, install};

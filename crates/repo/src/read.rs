@@ -90,8 +90,7 @@ fn plan(tree: &Tree, request: &BuildRequest, builder: &Builder) -> Result<Plan, 
     project.spec.rules.extend(found.rules.iter().map(|file| path::relative(&project.folder, file)));
     found.environments.extend(listed.into_iter().map(|spec| (anchored(spec, &project.folder), None)));
     for folder in request.kustomize.iter().filter(|folder| tree.is_folder(folder) || !request.may_be_absent) {
-        let file = crate::build::kustomize::kustomization_in(&reader.view(), folder)
-            .unwrap_or_else(|| folder.clone());
+        let file = reader.view().kustomization_in(folder).unwrap_or_else(|| folder.clone());
         let (sources, places) = (vec![SourceSpec::Kustomize(folder.clone())], vec![tree.place(&file, 1)]);
         let spec = EnvironmentSpec {
             name: tree.shown(folder),
@@ -254,9 +253,7 @@ fn by_source(text: &str, project: &ProjectFile, roots: &Roots) -> String {
 /// The folders that may hold part of an environment, and that cannot be looked into.
 fn closed(reader: &Reader, searched: Option<&[String]>, followed: &Followed) -> BTreeSet<Unread> {
     let tree = &reader.tree;
-    let is_listed = |path: &&String| {
-        tree.is_folder(path) && crate::build::kustomize::kustomization_in(&reader.view(), path).is_none()
-    };
+    let is_listed = |path: &&String| tree.is_folder(path) && reader.view().kustomization_in(path).is_none();
     let deployed = followed
         .own
         .iter()

@@ -83,7 +83,7 @@ impl Secrets {
         let is_number =
             |value: &str| value.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.').len() <= 2;
         let mut edits = Vec::new();
-        for document in plimsoll_yaml::split(&text, 0).into_iter().flat_map(plimsoll_yaml::parse).flatten() {
+        for document in documents::parsed(&text) {
             for map in document.nodes().filter(|node| !node.is_alias()) {
                 let sizes = ["requests", "limits"].into_iter().flat_map(|side| map.entries_at(side));
                 let values = sizes.map(|entry| entry.value).chain(map.get("replicas"));

@@ -189,6 +189,10 @@ impl Layer {
         Ok(Self { source: LayerSource::Parameter { field, key: key.into() }, values })
     }
 
+    pub(crate) fn file(&self) -> Option<&String> {
+        if let LayerSource::File(file) = &self.source { Some(file) } else { None }
+    }
+
     pub fn is_secret(&self) -> bool {
         matches!(&self.source, LayerSource::Text(field) | LayerSource::Parameter { field, .. } if field.kind == "Secret")
     }

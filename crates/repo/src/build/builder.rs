@@ -22,6 +22,7 @@ use crate::problem::Problem;
 
 /// How long a version range or a remote base is trusted to mean the same.
 const REMOTE_LIFETIME: Duration = Duration::from_hours(1);
+const SHELF_BYTES: u64 = 512 << 20;
 
 /// Sent when a program starts.
 pub struct BuildProgress<'a> {
@@ -260,7 +261,7 @@ impl Drop for Session {
         let shared = &self.builder.shared;
         if shared.has_written.swap(false, Ordering::Relaxed) {
             for cache in shared.caches.iter().filter_map(OnceLock::get).flatten() {
-                cache.trim(shared.settings.cache_bytes / 2);
+                cache.trim(SHELF_BYTES);
             }
         }
     }

@@ -78,8 +78,7 @@ impl Charts {
             chart.read.push(view.real(folder));
             return Ok(chart);
         }
-        let about_file = path::join(folder, "Chart.yaml");
-        let about = values::parse(&view.blob(&about_file)?.text(), &view.shown(&about_file))?;
+        let about = view.values(&path::join(folder, "Chart.yaml"))?;
         let mut chart = Chart::of_files(about["name"].as_str().unwrap_or(path::name(folder)), Files::new());
         let ignore = view.blob(&path::join(folder, ".helmignore")).map(|blob| blob.text().into_owned());
         let ignore = HelmIgnore::parse(&ignore.unwrap_or_default());

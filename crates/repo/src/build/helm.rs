@@ -19,7 +19,7 @@ use crate::{documents, path};
 
 const MAX_RETRIES: usize = 3;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Release {
     pub name: String,
     pub namespace: Option<String>,
@@ -49,23 +49,14 @@ pub(crate) struct Switches {
 }
 
 impl Release {
-    /// What one Go template prints for some values.
-    pub(crate) fn evaluate(builder: &Builder, template: &str, values: &Value) -> Result<Arc<str>, Problem> {
+    /// The map that one Go template prints for some values.
+    pub(crate) fn evaluate(builder: &Builder, template: &str, values: &Value) -> Result<Value, Problem> {
         let files =
             [("Chart.yaml", "{apiVersion: v2, name: set, version: 1.0.0}"), ("templates/all.yaml", template)];
         let chart =
             Arc::new(Chart::of_files("set", files.map(|(file, text)| (file.into(), Blob::new(text))).into()));
-        let (layers, switches) = Default::default();
-        Self {
-            name: "set".into(),
-            namespace: None,
-            chart,
-            layers,
-            post_renderers: None,
-            packages_chart_once: false,
-            switches,
-        }
-        .template(builder, values)
+        let printed = Self { name: "set".into(), chart, ..Self::default() }.template(builder, values)?;
+        Ok(values::parse(&printed, "helm's output")?)
     }
 
     /// The layers, merged.

@@ -13,8 +13,7 @@ use super::scratch::Files;
 use super::untrusted;
 use crate::digest::{Blob, Digest};
 use crate::kustomization::{
-    HELM_GENERATOR, Kustomization, field, fields, files_named_by, is_inline, is_same_key, kustomization_in,
-    no_kustomization,
+    HELM_GENERATOR, Kustomization, field, fields, files_named_by, is_inline, is_same_key,
 };
 use crate::problem::Problem;
 use crate::tree::View;
@@ -87,12 +86,9 @@ impl Walk<'_> {
             self.holes += usize::from(*has_holes);
             return Ok(());
         }
-        let own = kustomization_in(self.view, folder);
-        let written = match &own {
-            Some(file) => values::parse(&self.view.blob(file)?.text(), &self.view.shown(file))?,
-            None if changed.is_some() => Value::Null,
-            None => return Err(no_kustomization(self.view, folder).into()),
-        };
+        let own = self.view.kustomization_in(folder);
+        let written = self.view.kustomization(folder);
+        let written = if own.is_none() && changed.is_some() { Value::Null } else { written? };
         let file = own.clone().unwrap_or_else(|| path::join(folder, "kustomization.yaml"));
         let mut kustomization = changed.unwrap_or(written);
         untrusted::check_kustomization(&mut kustomization)

@@ -17,30 +17,24 @@ use super::inputs::{ADDED, Inputs, Repositories, Walk};
 use super::scratch::{Files, digest_of, stage, write};
 use super::untrusted::HELM_FOR_OWN_CHARTS;
 use crate::digest::{Blob, Digest};
-pub(crate) use crate::kustomization::kustomization_in;
-use crate::kustomization::{Kustomization, no_kustomization};
+use crate::kustomization::Kustomization;
 use crate::problem::Problem;
 use crate::secrets::Secrets;
 use crate::tree::{Listing, View};
 use crate::{documents, path, url, values};
-
-/// A folder's kustomization, to be changed as Flux and Argo CD do.
-pub(crate) fn read(view: &View, folder: &str) -> Result<Value, Error> {
-    let file = kustomization_in(view, folder).ok_or_else(|| no_kustomization(view, folder))?;
-    values::parse(&view.blob(&file)?.text(), &view.shown(&file))
-}
-
-/// The files and folders whose objects a kustomization takes in.
-pub(crate) fn includes(kustomization: &Value, folder: &str) -> Vec<String> {
-    Kustomization { file: path::join(folder, Kustomization::NAMES[0]), data: kustomization.clone() }
-        .includes()
-}
 
 pub(crate) fn append(kustomization: &mut Value, key: &str, more: impl IntoIterator<Item = Value>) {
     let list: Vec<Value> = values::items(&kustomization[key]).iter().cloned().chain(more).collect();
     if !list.is_empty() {
         kustomization[key] = list.into();
     }
+}
+
+/// Flux and Argo CD have the same two keys for these.
+pub(crate) fn add_components(kustomization: &mut Value, spec: &Value, view: &View, folder: &str) {
+    let is_there = |entry: &Value| view.is_folder(&path::join(folder, &values::text(entry)));
+    let is_wanted = |entry: &&Value| spec["ignoreMissingComponents"] != true || is_there(entry);
+    append(kustomization, "components", values::items(&spec["components"]).iter().filter(is_wanted).cloned());
 }
 
 #[derive(Default)]
@@ -87,11 +81,8 @@ pub(crate) fn build(
             // A patch may be meant for the part that is missing.
             (Err(_), Some(gap)) => {
                 let error = Error::new(format!("it needs {}, and {}", gap.what, gap.reason), &gap.help);
-                return Err(if gap.kind == UnreadKind::BuildFailed {
-                    error.into()
-                } else {
-                    Problem::Unread(error)
-                });
+                let is_failed = gap.kind == UnreadKind::BuildFailed;
+                return Err(if is_failed { error.into() } else { Problem::Unread(error) });
             }
             (text, _) => text?,
         };

@@ -16,7 +16,6 @@ pub struct BuildSettings {
     pub timeout: Duration,
     /// `None` keeps nothing between runs.
     pub cache: Option<PathBuf>,
-    pub cache_bytes: u64,
     /// That of the live server. A Project's own outranks it.
     pub kube_version: Option<plimsoll_base::KubeVersion>,
 }
@@ -29,7 +28,6 @@ impl Default for BuildSettings {
             allow_exec: false,
             timeout: Duration::from_mins(2),
             cache: None,
-            cache_bytes: 1 << 30,
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::kustomization::Kustomization;
 use crate::path;
 use crate::terraform_files::{is_configuration, is_variables};
 use crate::tree::Tree;
-use crate::values::LayerSource;
+use crate::values::Layer;
 
 /// An object as [`Feed::objects`] holds it: without what only describes it.
 pub fn content(mut object: serde_json::Value) -> String {
@@ -114,13 +114,9 @@ fn entry_points(output: &Output) -> Option<Vec<String>> {
     match &output.made {
         OutputKind::File { path, .. } => Some(vec![path::parent(path).into()]),
         OutputKind::Kustomize(overlay) => Some(vec![overlay.folder.clone()]),
-        OutputKind::Helm(release) => {
-            let files = release.layers.iter().filter_map(|layer| match &layer.source {
-                LayerSource::File(file) => Some(file.clone()),
-                _ => None,
-            });
-            Some(files.chain(release.chart.folder.clone()).collect())
-        }
+        OutputKind::Helm(release) => Some(
+            release.layers.iter().filter_map(Layer::file).chain(&release.chart.folder).cloned().collect(),
+        ),
         OutputKind::Program => None,
     }
 }

@@ -104,13 +104,11 @@ fn each_once(entries: &[Value], found: &[Vec<Layer>]) -> Vec<Layer> {
             .zip(found)
             .flat_map(|(is_pattern, layers)| layers.iter().map(move |layer| (is_pattern, layer)))
     };
-    let file =
-        |layer: &Layer| if let LayerSource::File(file) = &layer.source { Some(file.clone()) } else { None };
-    let named: HashSet<String> =
-        all().filter(|(is_pattern, _)| !is_pattern).filter_map(|(_, it)| file(it)).collect();
+    let named: HashSet<&String> =
+        all().filter(|(is_pattern, _)| !is_pattern).filter_map(|(_, it)| it.file()).collect();
     let mut seen = HashSet::new();
     let counts = |(is_pattern, layer): &(bool, &Layer)| {
-        file(layer).is_none_or(|file| !(*is_pattern && named.contains(&file)) && seen.insert(file))
+        layer.file().is_none_or(|file| !(*is_pattern && named.contains(file)) && seen.insert(file.clone()))
     };
     all().filter(counts).map(|(_, layer)| layer.clone()).collect()
 }
@@ -196,7 +194,7 @@ impl Source<'_> {
         for file in overrides.iter().map(|name| path::join(&folder, name)).filter(|file| view.is_file(file)) {
             values::merge(&mut self.spec, &step.values_file(&view, &file)?.values);
         }
-        let has_kustomization = kustomize::kustomization_in(&view, &folder).is_some();
+        let has_kustomization = view.kustomization_in(&folder).is_some();
         let found = match view.is_file(&path::join(&folder, "Chart.yaml")) {
             _ if has_kustomization => Tool::Kustomize,
             true => Tool::Helm,
@@ -214,8 +212,7 @@ impl Source<'_> {
     fn plugin(&self, step: &mut Step<'_>, view: &View, folder: &str) -> Result<(), Problem> {
         let (plugin, name) = (&self.spec["plugin"], text(&self.spec["plugin"]["name"]));
         let has_settings = ["env", "parameters"].iter().any(|key| !items(&plugin[key]).is_empty());
-        if has_settings || !name.contains("kustomize") || kustomize::kustomization_in(view, folder).is_none()
-        {
+        if has_settings || !name.contains("kustomize") || view.kustomization_in(folder).is_none() {
             let reason = format!("Argo CD builds it with the plugin {name}");
             return Err(Problem::unread(reason.trim_end(), unbuilt::NOT_FOLLOWED));
         }
@@ -409,7 +406,7 @@ impl Source<'_> {
 
     /// Like Flux, Argo CD edits the folder's kustomization. See `util/kustomize/kustomize.go`.
     fn kustomize(&self, step: &mut Step<'_>, view: &View, folder: &str) -> Result<(), Problem> {
-        let (block, mut kustomization) = (&self.spec["kustomize"], kustomize::read(view, folder)?);
+        let (block, mut kustomization) = (&self.spec["kustomize"], view.kustomization(folder)?);
         for key in ["namePrefix", "nameSuffix", "namespace"] {
             if let Some(value) = given(&block[key]) {
                 kustomization[key] = value.into();
@@ -426,14 +423,7 @@ impl Source<'_> {
             |entry: &Value| json!({"name": entry["name"], "count": values::typed(&text(&entry["count"]))});
         kustomize::append(&mut kustomization, "replicas", items(&block["replicas"]).iter().map(count));
         kustomize::append(&mut kustomization, "patches", items(&block["patches"]).iter().cloned());
-        let is_wanted = |entry: &&Value| {
-            block["ignoreMissingComponents"] != true || view.is_folder(&path::join(folder, &text(entry)))
-        };
-        kustomize::append(
-            &mut kustomization,
-            "components",
-            items(&block["components"]).iter().filter(is_wanted).cloned(),
-        );
+        kustomize::add_components(&mut kustomization, block, view, folder);
 
         let (built, mut overlay) = step.kustomize(view, folder, &kustomization)?;
         overlay.patches = Some(self.field(step, &["kustomize", "patches"]));

@@ -86,14 +86,7 @@ pub(super) fn follow(step: &mut Step<'_>, object: &Object) -> Result<(), Problem
     }
     kustomize::append(&mut kustomization, "patches", kustomize::inline_patches(&spec));
     kustomize::append(&mut kustomization, "images", items(&spec["images"]).iter().cloned());
-    let is_wanted = |entry: &&Value| {
-        spec["ignoreMissingComponents"] != true || view.is_folder(&path::join(&folder, &text(entry)))
-    };
-    kustomize::append(
-        &mut kustomization,
-        "components",
-        items(&spec["components"]).iter().filter(is_wanted).cloned(),
-    );
+    kustomize::add_components(&mut kustomization, &spec, &view, &folder);
     let labels = Some(&spec["commonMetadata"]["labels"]).filter(|labels| labels.is_object());
     kustomize::append(&mut kustomization, "labels", labels.map(|labels| json!({"pairs": labels})));
 
@@ -134,8 +127,8 @@ pub(super) fn own_or_generated(
     folder: &str,
     ignored: &str,
 ) -> Result<Value, Problem> {
-    if kustomize::kustomization_in(view, folder).is_some() {
-        return Ok(mended(kustomize::read(view, folder)?));
+    if view.kustomization_in(folder).is_some() {
+        return Ok(mended(view.kustomization(folder)?));
     }
     let mut files = view.list(folder, Listing::NotIgnored);
     let mut ignore = Exclude::default();

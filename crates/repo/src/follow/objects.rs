@@ -63,9 +63,13 @@ pub(super) struct Object {
 }
 
 impl Object {
+    /// Its whole document.
+    pub(super) fn text(&self) -> &str {
+        &self.holder.text[self.range.clone()]
+    }
     pub(super) fn value(&self) -> Value {
         let mut value = Value::Null;
-        documents::each_object(&self.holder.text[self.range.clone()], |header, object, _| {
+        documents::each_object(self.text(), |header, object, _| {
             if header == self.header {
                 value = object.to_json();
             }
@@ -84,7 +88,7 @@ impl Object {
 
     /// The template that helm says it came from, as a path in its chart.
     pub(super) fn template(&self) -> Option<&str> {
-        let mut lines = self.holder.text[self.range.clone()].lines().take(2);
+        let mut lines = self.text().lines().take(2);
         let source = lines.find_map(|line| line.strip_prefix("# Source: "))?;
         Some(&source[source.rfind("/templates/")? + 1..])
     }
@@ -158,14 +162,11 @@ impl Objects {
     pub(super) fn find(&self, key: &Key, namespace: &str) -> Option<&Object> {
         // An artifact is asked for by its own name, which only its generator's text holds.
         if key.2.is_empty() {
-            return self
-                .of_kind(&key.0, &key.1)
-                .into_iter()
-                .find(|object| object.holder.text[object.range.clone()].contains(namespace));
+            return self.of_kind(&key.0, &key.1).into_iter().find(|object| object.text().contains(namespace));
         }
         let objects = self.by_key.get(key)?;
         // A plain stand-in beats the encrypted original.
-        let is_plain = |object: &&Object| !object.holder.text[object.range.clone()].contains(ENCRYPTED);
+        let is_plain = |object: &&Object| !object.text().contains(ENCRYPTED);
         let exact = objects.iter().filter(|object| object.header.namespace == namespace).max_by_key(is_plain);
         exact.or_else(|| {
             objects.iter().rfind(|object| object.header.namespace.is_empty() || namespace.is_empty())

@@ -127,11 +127,8 @@ fn providers<'a>(step: &mut Step<'a>, set: &Object, spec: &Value) -> Result<Vec<
                     && selects(&reference["selector"], &it.value()["metadata"]["labels"])
             };
             names.extend(known.filter(is_selected).map(|it| it.header.name.clone()));
-            // A later wave may bring some.
             if names.is_empty() {
-                step.taken
-                    .missed
-                    .push(((set.holder.cluster.clone(), PROVIDER.into(), String::new()), PROVIDER.into()));
+                step.miss(set, PROVIDER, PROVIDER);
                 names.push("that its selector matches".into());
             }
         }
@@ -194,8 +191,7 @@ fn fill(builder: &Builder, templates: &[String], inputs: &[Value]) -> Result<Vec
 }
 
 fn printed(builder: &Builder, template: &str, values: &Value) -> Result<Vec<String>, Problem> {
-    let printed = values::parse(&Release::evaluate(builder, template, values)?, "helm's output")?;
-    Ok(items(&printed["all"]).iter().map(text).collect())
+    Ok(items(&Release::evaluate(builder, template, values)?["all"]).iter().map(text).collect())
 }
 
 /// As an expression. Through helm's values, a whole number would become a float.

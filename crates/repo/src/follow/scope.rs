@@ -11,6 +11,7 @@ use super::reader::Reader;
 use crate::build::{Chart, Release, Switches, fetch, kustomize};
 use crate::builds::{Output, OutputKind, Overlay};
 use crate::feed::{Names, is_variant};
+use crate::kustomization::Kustomization;
 use crate::problem::Problem;
 use crate::project::EnvironmentSpec;
 use crate::secrets::Secrets;
@@ -72,6 +73,11 @@ impl<'a> Step<'a> {
             None => self.taken.missed.push((key, namespace.into())),
         }
         found
+    }
+
+    /// Notes that no object of a kind holds `text` yet. A later wave may bring one.
+    pub(super) fn miss(&mut self, from: &Object, kind: &str, text: &str) {
+        self.taken.missed.push(((from.holder.cluster.clone(), kind.into(), String::new()), text.into()));
     }
 
     /// With a `revision`, it is a Git source, which is fetched unless it is at hand.
@@ -160,19 +166,14 @@ impl<'a> Step<'a> {
 
     pub(super) fn emit(&mut self, text: Arc<str>, files: Vec<String>, made: OutputKind) {
         let text = self.taken.secrets.hidden_as_sizes(text);
+        self.taken.outputs.push(self.output(text, files, made));
+        self.taken.feed = Feed::default();
+    }
+
+    fn output(&self, text: Arc<str>, files: Vec<String>, made: OutputKind) -> Output {
         let Taken { id, label, place, parent, .. } = &self.taken;
         let (id, label, place, parent) = (id.clone(), label.clone(), place.clone(), parent.clone());
-        self.taken.outputs.push(Output {
-            id,
-            label,
-            text,
-            place,
-            files,
-            parent,
-            made,
-            is_followed: !self.environment.is_shallow,
-        });
-        self.taken.feed = Feed::default();
+        Output { id, label, text, place, files, parent, made, is_followed: !self.environment.is_shallow }
     }
 
     pub(super) fn emit_file(
@@ -190,19 +191,9 @@ impl<'a> Step<'a> {
             is_as_written: Arc::ptr_eq(&text, &written),
             is_from_folder,
         };
-        let Taken { id, place, parent, .. } = &self.taken;
-        let id = if parent.is_some() { format!("{id} {file}") } else { format!("file {file}") };
-        let (label, place, parent) = (tree.shown(file), place.clone(), parent.clone());
-        self.taken.outputs.push(Output {
-            id,
-            label,
-            text,
-            place,
-            files: vec![file.into()],
-            parent,
-            made,
-            is_followed: !self.environment.is_shallow,
-        });
+        let output = self.output(text, vec![file.into()], made);
+        let owner = if output.parent.is_some() { &output.id } else { "file" };
+        self.taken.outputs.push(Output { id: format!("{owner} {file}"), label: tree.shown(file), ..output });
         Ok(())
     }
 
@@ -225,10 +216,9 @@ impl<'a> Step<'a> {
         );
         self.taken.reached.extend(built.files.iter().cloned());
         // A deployer may have added components, or made the kustomization itself.
-        self.taken
-            .feed
-            .roots
-            .extend(kustomize::includes(kustomization, folder).iter().map(|it| view.real(it)));
+        let own =
+            Kustomization { file: path::join(folder, Kustomization::NAMES[0]), data: kustomization.clone() };
+        self.taken.feed.roots.extend(own.includes().iter().map(|it| view.real(it)));
         result?;
         for mut gap in built.gaps.drain(..) {
             gap.feed.objects.extend(self.taken.objects.iter().map(Object::content));
@@ -236,7 +226,7 @@ impl<'a> Step<'a> {
         }
         let overlay = Overlay {
             folder: view.real(folder),
-            kustomization: kustomize::kustomization_in(view, folder).map(|file| view.real(&file)),
+            kustomization: view.kustomization_in(folder).map(|file| view.real(&file)),
             kustomizations: std::mem::take(&mut built.kustomizations),
             ..Overlay::default()
         };
@@ -246,8 +236,7 @@ impl<'a> Step<'a> {
     pub(super) fn values_file(&mut self, view: &View, file: &str) -> Result<Layer, Error> {
         self.taken.reached.push(view.real(file));
         self.taken.feed.roots.push(view.real(file));
-        let values = values::parse(&view.blob(file)?.text(), &view.shown(file))?;
-        Ok(Layer { source: LayerSource::File(view.real(file)), values })
+        Ok(Layer { source: LayerSource::File(view.real(file)), values: view.values(file)? })
     }
 
     /// The Project's, or else the live server's.
@@ -277,23 +266,11 @@ impl<'a> Step<'a> {
             secrets: self.taken.secrets.clone(),
             ..Switches::default()
         };
-        Ok(Release {
-            name,
-            namespace,
-            chart,
-            layers,
-            post_renderers: None,
-            packages_chart_once: false,
-            switches,
-        })
+        Ok(Release { name, namespace, chart, layers, switches, ..Release::default() })
     }
 
     pub(super) fn install(&mut self, mut release: Release) -> Result<(), Problem> {
-        let given = release.layers.iter().filter_map(|layer| match &layer.source {
-            LayerSource::File(file) => Some(file),
-            _ => None,
-        });
-        let given: Vec<&String> = given.collect();
+        let given: Vec<&String> = release.layers.iter().filter_map(Layer::file).collect();
         // A release reads only its own values.
         let is_variant = |file: &&String| {
             let is_beside = release.chart.folder.as_deref() == Some(path::parent(file));

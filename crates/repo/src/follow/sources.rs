@@ -6,7 +6,7 @@ use plimsoll_base::Feed;
 
 use super::scope::Step;
 use super::{helmfile, kustomization};
-use crate::build::{RemoteChart, exec, kustomize};
+use crate::build::{RemoteChart, exec};
 use crate::builds::OutputKind;
 use crate::feed::Names;
 use crate::kustomization::Kustomization;
@@ -48,16 +48,14 @@ pub(super) fn read(step: &mut Step<'_>, source: &SourceSpec) -> Result<(), Probl
     let folder = if Kustomization::is_file(path) { path::parent(path) } else { path };
     let kustomization = match source {
         SourceSpec::Helmfile(source) => return helmfile::read(step, source),
-        SourceSpec::Kustomize(_) => kustomize::read(&view, folder)?,
+        SourceSpec::Kustomize(_) => view.kustomization(folder)?,
         SourceSpec::Flux(_) if tree.is_folder(path) => {
             kustomization::own_or_generated(step, &view, path, "")?
         }
         SourceSpec::Argocd(_) if tree.is_file(&path::join(path, "Chart.yaml")) => {
             return helm(step, &HelmSource { chart: path.clone(), ..HelmSource::default() });
         }
-        SourceSpec::Argocd(_) if kustomize::kustomization_in(&view, path).is_some() => {
-            kustomize::read(&view, path)?
-        }
+        SourceSpec::Argocd(_) if view.kustomization_in(path).is_some() => view.kustomization(path)?,
         _ if tree.is_file(path) => return step.emit_file(path, None, false),
         _ => {
             files(step, path);

@@ -7,7 +7,7 @@ use plimsoll_base::Error;
 
 use super::{Listing, Tree};
 use crate::digest::Blob;
-use crate::path;
+use crate::{path, values};
 
 /// A repository, or an artifact that Flux copies together from several. Its paths never leave it.
 #[derive(Clone)]
@@ -85,6 +85,11 @@ impl View {
             Root::Copies(copies) if !copies.contains_key(path) => Err(self.missing(path)),
             _ => self.tree.blob(&self.real(path)),
         }
+    }
+
+    /// The map that a file holds.
+    pub(crate) fn values(&self, path: &str) -> Result<serde_json::Value, Error> {
+        values::parse(&self.blob(path)?.text(), &self.shown(path))
     }
 
     pub(crate) fn list(&self, folder: &str, listing: Listing) -> Vec<String> {

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::template::{Engine, normalized};
+use crate::documents;
 use crate::follow::objects::Object;
 use crate::follow::scope::Step;
 use crate::path::{self, Star};
@@ -33,7 +34,7 @@ pub(super) struct Generators<'s, 'a> {
 pub(in crate::follow) fn registered_clusters(step: &Step<'_>, from: &Object) -> Vec<Value> {
     let secrets = step.objects.of_kind(&from.holder.cluster, "Secret").into_iter();
     let cluster = |secret: &Object| {
-        secret.holder.text[secret.range.clone()].contains(CLUSTER_LABEL).then_some(())?;
+        secret.text().contains(CLUSTER_LABEL).then_some(())?;
         let (value, data) = (secret.value(), secret.data());
         let get =
             |key: &str| data.iter().rfind(|(found, _, _)| found == key).and_then(|(_, _, text)| text.clone());
@@ -145,8 +146,7 @@ impl Generators<'_, '_> {
         let mut clusters = registered_clusters(self.step, self.set);
         let is_blind = clusters.is_empty();
         if is_blind {
-            let key = (self.set.holder.cluster.clone(), "Secret".into(), String::new());
-            self.step.taken.missed.push((key, format!("{CLUSTER_LABEL}: cluster")));
+            self.step.miss(self.set, "Secret", &format!("{CLUSTER_LABEL}: cluster"));
         }
         let selects = selector(settings)?;
         clusters.retain(|cluster| selects(&cluster["metadata"]["labels"]));
@@ -317,11 +317,7 @@ impl Generators<'_, '_> {
 
 /// A list of maps, or one map.
 fn parse_list(text: &str, name: &str) -> Result<Vec<Value>, Problem> {
-    let first = plimsoll_yaml::split(text, 0)
-        .into_iter()
-        .flat_map(plimsoll_yaml::parse)
-        .flatten()
-        .find(|document| !document.root().is_null());
+    let first = documents::parsed(text).into_iter().find(|document| !document.root().is_null());
     match first.map(|document| document.root().to_json()) {
         Some(Value::Array(items)) if items.iter().all(Value::is_object) => Ok(items),
         _ => Ok(vec![values::parse(text, name)?]),

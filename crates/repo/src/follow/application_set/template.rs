@@ -103,8 +103,7 @@ impl Engine<'_> {
                 "correct the template, or add the Applications that it makes as a source in plimsoll.yaml",
             )
         })?;
-        let rows = values::parse(&printed, "helm's output")?;
-        Ok(items(&rows["rows"]).iter().map(|row| items(row).iter().map(values::text).collect()).collect())
+        Ok(items(&printed["rows"]).iter().map(|row| items(row).iter().map(values::text).collect()).collect())
     }
 }
 

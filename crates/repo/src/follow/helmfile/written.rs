@@ -30,7 +30,7 @@ impl GoTemplate {
     }
 
     pub(super) fn documents(&self) -> Vec<Document<'_>> {
-        plimsoll_yaml::split(&self.plain, 0).into_iter().flat_map(plimsoll_yaml::parse).flatten().collect()
+        crate::documents::parsed(&self.plain)
     }
 
     /// The keys of the environment's value that the first action after a key prints as it is.
