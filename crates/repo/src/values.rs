@@ -96,6 +96,10 @@ pub(crate) fn empty() -> Value {
     Value::Object(Map::new())
 }
 
+pub(crate) fn map_or_empty(value: &Value) -> Value {
+    value.as_object().cloned().unwrap_or_default().into()
+}
+
 /// A scalar as text. Anything else is empty.
 pub(crate) fn text(value: &Value) -> String {
     match value {

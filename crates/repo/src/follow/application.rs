@@ -24,9 +24,11 @@ struct Source<'a> {
     application: &'a Object,
     all: &'a [Value],
     spec: Value,
-    /// Its place in the Application.
-    keys: Vec<String>,
+    /// Its place in the Application's `spec`, as keys joined by dots.
+    keys: String,
     namespace: Option<String>,
+    /// Its chart's repository and folder, unless the chart is remote.
+    home: Option<(View, String)>,
 }
 
 pub(super) fn follow(step: &mut Step<'_>, application: &Object) {
@@ -35,16 +37,10 @@ pub(super) fn follow(step: &mut Step<'_>, application: &Object) {
         step.taken.cluster = Some(cluster);
     }
     let all = items(&spec["sources"]);
-    let keyed =
-        |keys: &[&str], source: &Value| (keys.iter().map(|key| (*key).to_owned()).collect(), source.clone());
-    let sources: Vec<(Vec<String>, Value)> = match &spec["sourceHydrator"]["drySource"] {
-        dry if dry.is_object() => vec![keyed(&["spec", "sourceHydrator", "drySource"], dry)],
-        _ if all.is_empty() => vec![keyed(&["spec", "source"], &spec["source"])],
-        _ => all
-            .iter()
-            .enumerate()
-            .map(|(index, source)| keyed(&["spec", "sources", &index.to_string()], source))
-            .collect(),
+    let sources = match &spec["sourceHydrator"]["drySource"] {
+        dry if dry.is_object() => vec![("sourceHydrator.drySource".into(), dry.clone())],
+        _ if all.is_empty() => vec![("source".into(), spec["source"].clone())],
+        _ => (0..).map(|index: usize| format!("sources.{index}")).zip(all.to_vec()).collect(),
     };
     let namespace = given(&spec["destination"]["namespace"]);
     let options = items(&spec["syncPolicy"]["syncOptions"]);
@@ -56,7 +52,7 @@ pub(super) fn follow(step: &mut Step<'_>, application: &Object) {
         if all.is_empty() {
             tool::drop_empty_blocks(&mut spec);
         }
-        let source = Source { application, all, spec, keys, namespace: namespace.clone() };
+        let source = Source { application, all, spec, keys, namespace: namespace.clone(), home: None };
         if let Err(problem) = source.read(step) {
             step.gap(problem);
         }
@@ -135,8 +131,8 @@ fn keep_last(outputs: &mut [Output]) {
 }
 
 impl Source<'_> {
-    fn field(&self, step: &Step<'_>, keys: &[&str]) -> ObjectField {
-        let keys: Vec<&str> = self.keys.iter().map(String::as_str).chain(keys.iter().copied()).collect();
+    fn field(&self, step: &Step<'_>, keys: &str) -> ObjectField {
+        let keys: Vec<&str> = ["spec", &self.keys, keys].into_iter().flat_map(|it| it.split('.')).collect();
         self.application.field(step.taken.place.clone(), &keys)
     }
 
@@ -160,7 +156,7 @@ impl Source<'_> {
             } else {
                 RemoteChart::new(&url, &name, &revision)
             };
-            return self.helm(step, step.reader.charts.remote(&remote), None);
+            return self.helm(step, step.reader.charts.remote(&remote));
         }
         if folder.is_empty() && !self.spec["ref"].is_null() {
             return Ok(());
@@ -170,16 +166,15 @@ impl Source<'_> {
                 if url.starts_with("oci://")
                     && (self.spec["helm"].is_object() || step.reader.charts.has_local_copy(&url)) =>
             {
-                return self.helm(step, step.reader.charts.remote(&RemoteChart::at(&url, &revision)), None);
+                return self.helm(step, step.reader.charts.remote(&RemoteChart::at(&url, &revision)));
             }
             Err(_) if step.reader.charts.has_local_copy(&folder) => {
-                return self.helm(step, step.reader.charts.remote(&RemoteChart::new("", &folder, "")), None);
+                return self.helm(step, step.reader.charts.remote(&RemoteChart::new("", &folder, "")));
             }
             Err(problem) => {
                 step.may_reach(&folder);
-                let (view, folder) = (step.reader.view(), path::join("", &folder));
-                let home = (!step.taken.is_elsewhere).then_some((&view, folder.as_str()));
-                return self.helm(step, Err(problem), home);
+                self.home = (!step.taken.is_elsewhere).then(|| (step.reader.view(), path::join("", &folder)));
+                return self.helm(step, Err(problem));
             }
             Ok(view) => (view, path::join_inside("", &folder)?),
         };
@@ -200,9 +195,10 @@ impl Source<'_> {
             true => Tool::Helm,
             false => Tool::Directory,
         };
+        self.home = Some((view.clone(), folder.clone()));
         match tool::named(&self.spec)?.unwrap_or(found) {
             Tool::Plugin => self.plugin(step, &view, &folder),
-            Tool::Helm => self.helm(step, step.reader.charts.local(&view, &folder), Some((&view, &folder))),
+            Tool::Helm => self.helm(step, step.reader.charts.local(&view, &folder)),
             Tool::Kustomize => self.kustomize(step, &view, &folder),
             Tool::Directory => self.directory(step, &view, &folder),
         }
@@ -256,7 +252,7 @@ impl Source<'_> {
 
     /// `valuesObject` as it is stored in the cluster.
     fn values_object(&self, step: &mut Step<'_>) -> Value {
-        let mut values = self.spec["helm"]["valuesObject"].clone();
+        let mut values = values::map_or_empty(&self.spec["helm"]["valuesObject"]);
         let options = &self.application.value()["metadata"]["annotations"]["argocd.argoproj.io/sync-options"];
         match self.application.holder.applied {
             Applied::ClientSide if !sends_whole(&text(options)) => values::drop_nulls(&mut values),
@@ -276,12 +272,7 @@ impl Source<'_> {
     }
 
     /// The source's view and the path in it, or `None` for a file inside a remote chart.
-    fn locate(
-        &self,
-        step: &mut Step<'_>,
-        home: Option<(&View, &str)>,
-        file: &str,
-    ) -> Result<Option<(View, String)>, Problem> {
+    fn locate(&self, step: &mut Step<'_>, file: &str) -> Result<Option<(View, String)>, Problem> {
         if let Some((name, rest)) = file.strip_prefix('$').and_then(|file| file.split_once('/')) {
             let source = self.all.iter().find(|source| source["ref"] == name);
             let source = source.ok_or_else(|| {
@@ -292,7 +283,7 @@ impl Source<'_> {
                 .inspect_err(|_| step.may_reach(rest))?;
             return Ok(Some((view, inside(rest)?)));
         }
-        let Some((view, folder)) = home else { return Ok(None) };
+        let Some((view, folder)) = &self.home else { return Ok(None) };
         Ok(Some((
             view.clone(),
             if file.starts_with('/') { inside(file)? } else { path::join_inside(folder, file)? },
@@ -304,7 +295,6 @@ impl Source<'_> {
         &self,
         step: &mut Step<'_>,
         chart: Option<&Chart>,
-        home: Option<(&View, &str)>,
         index: usize,
     ) -> Result<Vec<Layer>, Problem> {
         let file = self.expanded_path(&self.spec["helm"]["valueFiles"][index]);
@@ -313,15 +303,15 @@ impl Source<'_> {
             let problem =
                 Problem::unread("it is remote or encrypted", "keep the sizes in a plain values file in Git");
             // As in `secrets://prod.yaml`.
-            let own = home.map(|(view, folder)| view.shown(&path::join(folder, rest)));
+            let own = self.home.as_ref().map(|(view, folder)| view.shown(&path::join(folder, rest)));
             let feed = Feed { files: own.into_iter().collect(), ..Feed::default() };
             step.part_gap(format!("the values file {file} of {}", step.taken.label), problem, feed);
             return Ok(Vec::new());
         }
-        let Some((view, file)) = self.locate(step, home, &file)? else {
+        let Some((view, file)) = self.locate(step, &file)? else {
             let is_there = |chart: &&Chart| !may_be_missing || chart.file(&path::join("", &file)).is_some();
             let Some(chart) = chart.filter(is_there) else { return Ok(Vec::new()) };
-            let source = LayerSource::Packaged(self.field(step, &["helm", "valueFiles", &index.to_string()]));
+            let source = LayerSource::Packaged(self.field(step, &format!("helm.valueFiles.{index}")));
             return Ok(vec![Layer { source, values: chart.values_in(&file)? }]);
         };
         let mut files = Vec::new();
@@ -336,27 +326,19 @@ impl Source<'_> {
         Ok(files.iter().map(|file| step.values_file(&view, file)).collect::<Result<_, _>>()?)
     }
 
-    fn layers(
-        &self,
-        step: &mut Step<'_>,
-        chart: Option<&Chart>,
-        home: Option<(&View, &str)>,
-    ) -> Result<Vec<Layer>, Problem> {
+    fn layers(&self, step: &mut Step<'_>, chart: Option<&Chart>) -> Result<Vec<Layer>, Problem> {
         let helm = &self.spec["helm"];
         // All are read, as each feeds the release even if an earlier one is at fault.
-        let files = (0..items(&helm["valueFiles"]).len()).map(|at| self.values_files(step, chart, home, at));
+        let files = (0..items(&helm["valueFiles"]).len()).map(|at| self.values_files(step, chart, at));
         let files = files.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
         let mut layers = each_once(items(&helm["valueFiles"]), &files);
         // With `valuesObject`, Argo CD drops `values` whole.
-        if helm["valuesObject"].is_object() {
-            let source = LayerSource::Map(self.field(step, &["helm", "valuesObject"]));
-            layers.push(Layer { source, values: self.values_object(step) });
-        } else if let Some(written) = helm["values"].as_str() {
-            let source = LayerSource::Text(self.field(step, &["helm", "values"]));
+        if let Some(written) = helm["values"].as_str().filter(|_| !helm["valuesObject"].is_object()) {
+            let source = LayerSource::Text(self.field(step, "helm.values"));
             layers.push(Layer { source, values: values::parse(written, "its `values`")? });
         } else {
-            let source = LayerSource::Map(self.field(step, &["helm", "valuesObject"]));
-            layers.push(Layer { source, values: values::empty() });
+            let source = LayerSource::Map(self.field(step, "helm.valuesObject"));
+            layers.push(Layer { source, values: self.values_object(step) });
         }
         // Helm applies `--set-string` after `--set`.
         let mut parameters: Vec<_> = items(&helm["parameters"]).iter().enumerate().collect();
@@ -364,19 +346,19 @@ impl Source<'_> {
         for (index, parameter) in parameters {
             let given = self.expanded(&text(&parameter["value"]));
             let value = if parameter["forceString"] == true { given.into() } else { values::typed(&given) };
-            let field = self.field(step, &["helm", "parameters", &index.to_string(), "value"]);
+            let field = self.field(step, &format!("helm.parameters.{index}.value"));
             layers.push(Layer::parameter(field, &text(&parameter["name"]), value)?);
         }
         for (index, parameter) in items(&helm["fileParameters"]).iter().enumerate() {
             let file = self.expanded_path(&parameter["path"]);
-            let blob = match self.locate(step, home, &file)? {
+            let blob = match self.locate(step, &file)? {
                 Some((view, file)) => {
                     step.taken.feed.roots.push(view.real(&file));
                     Some(view.blob(&file)?)
                 }
                 None => chart.and_then(|chart| chart.file(&path::join("", &file))),
             };
-            let field = self.field(step, &["helm", "fileParameters", &index.to_string(), "path"]);
+            let field = self.field(step, &format!("helm.fileParameters.{index}.path"));
             layers.push(Layer::parameter(
                 field,
                 &text(&parameter["name"]),
@@ -386,13 +368,8 @@ impl Source<'_> {
         Ok(layers)
     }
 
-    fn helm(
-        &self,
-        step: &mut Step<'_>,
-        chart: Result<Arc<Chart>, Problem>,
-        home: Option<(&View, &str)>,
-    ) -> Result<(), Problem> {
-        let (helm, layers) = (&self.spec["helm"], self.layers(step, chart.as_deref().ok(), home));
+    fn helm(&self, step: &mut Step<'_>, chart: Result<Arc<Chart>, Problem>) -> Result<(), Problem> {
+        let (helm, layers) = (&self.spec["helm"], self.layers(step, chart.as_deref().ok()));
         let name = given(&helm["releaseName"]).unwrap_or_else(|| self.application.header.name.clone());
         let mut release =
             step.release(name, given(&helm["namespace"]).or(self.namespace.clone()), chart, layers)?;
@@ -426,7 +403,7 @@ impl Source<'_> {
         kustomize::add_components(&mut kustomization, block, view, folder);
 
         let (built, mut overlay) = step.kustomize(view, folder, &kustomization)?;
-        overlay.patches = Some(self.field(step, &["kustomize", "patches"]));
+        overlay.patches = Some(self.field(step, "kustomize.patches"));
         step.emit(
             documents::with_namespace(built.text, self.namespace.as_deref()),
             built.files,

@@ -13,20 +13,24 @@ use crate::values::{given, items, text};
 
 const MAX_DEPTH: usize = 8;
 
-pub(super) struct Reference {
+pub(super) struct Reference<'o> {
+    /// The object that holds it.
+    from: &'o Object,
     pub kind: String,
-    pub namespace: String,
+    namespace: String,
     pub name: String,
+    /// How many sources lead to it.
+    depth: usize,
 }
 
-impl Reference {
-    pub(super) fn new(reference: &Value, from: &Object) -> Self {
+impl<'o> Reference<'o> {
+    pub(super) fn new(reference: &Value, from: &'o Object) -> Self {
         let namespace = given(&reference["namespace"]).unwrap_or_else(|| from.header.namespace.clone());
-        Self { kind: text(&reference["kind"]), namespace, name: text(&reference["name"]) }
+        Self { from, kind: text(&reference["kind"]), namespace, name: text(&reference["name"]), depth: 0 }
     }
 
-    pub(super) fn find<'a>(&self, step: &mut Step<'a>, from: &Object) -> Result<&'a Object, Problem> {
-        let Self { kind, namespace, name } = self;
+    pub(super) fn find<'a>(&self, step: &mut Step<'a>) -> Result<&'a Object, Problem> {
+        let Self { from, kind, namespace, name, .. } = self;
         if name.is_empty() {
             return Err(Problem::failed("it names no source", "set its `sourceRef`"));
         }
@@ -37,77 +41,97 @@ impl Reference {
             )
         })
     }
-}
 
-/// A source's files, and its `ignore` patterns.
-pub(super) fn files(
-    step: &mut Step<'_>,
-    from: &Object,
-    reference: &Reference,
-) -> Result<(View, String), Problem> {
-    resolve(step, from, reference, 0)
-}
+    /// The source's files, and its `ignore` patterns.
+    pub(super) fn files(&self, step: &mut Step<'_>) -> Result<(View, String), Problem> {
+        if self.depth > MAX_DEPTH {
+            return Err(Problem::failed("its sources are made from each other", "break the cycle"));
+        }
+        if self.kind == "ExternalArtifact" {
+            return Ok((self.artifact(step)?, String::new()));
+        }
+        let spec = match self.find(step) {
+            Ok(source) => source.spec(),
+            Err(missing) => return Ok((self.made_by_flux(step, missing)?, String::new())),
+        };
+        let address = given(&spec["url"])
+            .unwrap_or_else(|| format!("{}/{}", text(&spec["endpoint"]), text(&spec["bucketName"])));
+        let pins = ["commit", "name", "semver", "tag", "branch"].map(|key| given(&spec["ref"][key]));
+        // With no `ref`, Flux takes this branch.
+        let revision = pins.into_iter().flatten().next().unwrap_or("master".into());
+        let mut view = step.repository(&address, (self.kind == "GitRepository").then_some(&revision))?;
+        if !items(&spec["include"]).is_empty() {
+            let mut copies = all_under(&view, "", "");
+            for include in items(&spec["include"]) {
+                let name = text(&include["repository"]["name"]);
+                let to = given(&include["toPath"]).unwrap_or_else(|| name.clone());
+                let (kind, namespace) = (self.kind.clone(), self.namespace.clone());
+                let (other, _) =
+                    Self { kind, namespace, name, depth: self.depth + 1, ..*self }.files(step)?;
+                copies.extend(all_under(&other, &inside(&text(&include["fromPath"])), &inside(&to)));
+            }
+            view = View::of_copies(&step.reader.tree, copies);
+        }
+        Ok((view, text(&spec["ignore"])))
+    }
 
-fn resolve(
-    step: &mut Step<'_>,
-    from: &Object,
-    reference: &Reference,
-    depth: usize,
-) -> Result<(View, String), Problem> {
-    if depth > MAX_DEPTH {
-        return Err(Problem::failed("its sources are made from each other", "break the cycle"));
-    }
-    if reference.kind == "ExternalArtifact" {
-        return Ok((artifact(step, from, reference, depth)?, String::new()));
-    }
-    let source = match reference.find(step, from) {
-        // The bootstrap, or Flux's operator, makes this one.
-        Err(_) if reference.kind == "GitRepository" && reference.name == "flux-system" => {
-            return Ok((own_root(step, from), String::new()));
+    /// A source that is not in Git, because the bootstrap or Flux's operator makes it. Any other is `missing`.
+    fn made_by_flux(&self, step: &mut Step<'_>, missing: Problem) -> Result<View, Problem> {
+        let Self { from, kind, namespace, name, .. } = self;
+        let is_git = kind == "GitRepository";
+        if is_git && name == "flux-system" {
+            return Ok(own_root(step, from));
         }
-        Err(missing) => {
-            let instance = step.find(from, "FluxInstance", &reference.namespace, "flux");
-            let sync = instance.map(|instance| instance.spec()["sync"].take()).unwrap_or_default();
-            if instance.is_none()
-                || *given(&sync["name"]).as_ref().unwrap_or(&reference.namespace) != reference.name
-                || text(&sync["kind"]) != reference.kind
-            {
-                return Err(missing);
+        let Some(instance) = step.find(from, "FluxInstance", namespace, "flux") else { return Err(missing) };
+        let sync = &instance.spec()["sync"];
+        if given(&sync["name"]).as_ref().unwrap_or(namespace) != name || text(&sync["kind"]) != *kind {
+            return Err(missing);
+        }
+        // An artifact or a bucket is made from this repository if the folder that it syncs holds the instance.
+        let (synced, files) = (inside(&text(&sync["path"])), &instance.holder.files);
+        if !is_git && !synced.is_empty() && files.iter().any(|file| path::under(&synced, file).is_some()) {
+            return Ok(step.reader.view());
+        }
+        step.repository(&text(&sync["url"]), is_git.then_some(&text(&sync["ref"])))
+    }
+
+    /// What an ArtifactGenerator copies. See fluxcd/source-watcher, `docs/spec/v1beta1/artifactgenerators.md`.
+    fn artifact(&self, step: &mut Step<'_>) -> Result<View, Problem> {
+        let Self { from, namespace, name, .. } = self;
+        let generators = step.objects.of_kind(&from.holder.cluster, "ArtifactGenerator").into_iter();
+        let found = generators.filter(|it| it.header.namespace == *namespace).find_map(|generator| {
+            let spec = generator.spec();
+            let artifact = items(&spec["artifacts"]).iter().find(|it| it["name"] == **name)?.clone();
+            Some((generator, spec, artifact))
+        });
+        let Some((generator, spec, artifact)) = found else {
+            step.miss(from, "ArtifactGenerator", name);
+            return Err(Problem::unread(
+                format!("no ArtifactGenerator here makes its source, ExternalArtifact {name}"),
+                "add the file that holds the generator to the environment in plimsoll.yaml",
+            ));
+        };
+        let (header, mut copies) = (&generator.header, BTreeMap::new());
+        for copy in items(&artifact["copy"]) {
+            let (origin, target) = (text(&copy["from"]), text(&copy["to"]));
+            let (alias, pattern) = origin.trim_start_matches('@').split_once('/').unwrap_or_default();
+            let Some(source) = items(&spec["sources"]).iter().find(|source| source["alias"] == alias) else {
+                return Err(Problem::failed(
+                    format!("`{origin}` names no source of {header}"),
+                    "correct the alias",
+                ));
+            };
+            if given(&copy["strategy"]).is_some_and(|strategy| strategy != "Overwrite") {
+                let help = "name what it deploys as a `helm` or `kustomize` source in plimsoll.yaml";
+                return Err(Problem::unread(format!("{header} merges or extracts files"), help));
             }
-            // An artifact or a bucket is made from this repository if the folder that it syncs holds the instance.
-            let (synced, files) =
-                (inside(&text(&sync["path"])), instance.iter().flat_map(|it| &it.holder.files));
-            if reference.kind != "GitRepository"
-                && !synced.is_empty()
-                && files.into_iter().any(|file| path::under(&synced, file).is_some())
-            {
-                return Ok((step.reader.view(), String::new()));
-            }
-            let revision = (reference.kind == "GitRepository").then(|| text(&sync["ref"]));
-            return Ok((step.repository(&text(&sync["url"]), revision.as_deref())?, String::new()));
+            let (view, _) =
+                Reference { depth: self.depth + 1, ..Reference::new(source, generator) }.files(step)?;
+            let target = target.trim_start_matches("@artifact");
+            copies.extend(copied(&view, pattern, target, items(&copy["exclude"]))?);
         }
-        Ok(found) => found,
-    };
-    let spec = source.spec();
-    let address = given(&spec["url"])
-        .unwrap_or_else(|| format!("{}/{}", text(&spec["endpoint"]), text(&spec["bucketName"])));
-    let pins = ["commit", "name", "semver", "tag", "branch"].map(|key| given(&spec["ref"][key]));
-    // With no `ref`, Flux takes this branch.
-    let revision = pins.into_iter().flatten().next().unwrap_or("master".into());
-    let mut view = step.repository(&address, (reference.kind == "GitRepository").then_some(&revision))?;
-    if !items(&spec["include"]).is_empty() {
-        let mut copies = all_under(&view, "", "");
-        for include in items(&spec["include"]) {
-            let name = text(&include["repository"]["name"]);
-            let to = given(&include["toPath"]).unwrap_or_else(|| name.clone());
-            let other =
-                Reference { kind: reference.kind.clone(), namespace: reference.namespace.clone(), name };
-            let (other, _) = resolve(step, from, &other, depth + 1)?;
-            copies.extend(all_under(&other, &inside(&text(&include["fromPath"])), &inside(&to)));
-        }
-        view = View::of_copies(&step.reader.tree, copies);
+        Ok(View::of_copies(&step.reader.tree, copies))
     }
-    Ok((view, text(&spec["ignore"])))
 }
 
 /// Outside Git nothing marks the repository's root, so it is the first folder from which the object's path leads somewhere.
@@ -132,64 +156,6 @@ fn all_under(view: &View, from: &str, to: &str) -> BTreeMap<String, String> {
         .iter()
         .filter_map(|file| Some((path::join(to, path::under(from, file)?), view.real(file))))
         .collect()
-}
-
-/// What an ArtifactGenerator copies. See fluxcd/source-watcher, `docs/spec/v1beta1/artifactgenerators.md`.
-fn artifact(
-    step: &mut Step<'_>,
-    from: &Object,
-    reference: &Reference,
-    depth: usize,
-) -> Result<View, Problem> {
-    let generators = step.objects.of_kind(&from.holder.cluster, "ArtifactGenerator");
-    let found = generators
-        .into_iter()
-        .filter(|generator| generator.header.namespace == reference.namespace)
-        .find_map(|generator| {
-            let spec = generator.spec();
-            let artifact = items(&spec["artifacts"])
-                .iter()
-                .find(|artifact| artifact["name"] == *reference.name)?
-                .clone();
-            Some((generator, spec, artifact))
-        });
-    let Some((generator, spec, artifact)) = found else {
-        step.taken.missed.push((
-            (from.holder.cluster.clone(), "ArtifactGenerator".into(), String::new()),
-            reference.name.clone(),
-        ));
-        return Err(Problem::unread(
-            format!("no ArtifactGenerator here makes its source, ExternalArtifact {}", reference.name),
-            "add the file that holds the generator to the environment in plimsoll.yaml",
-        ));
-    };
-    let mut copies = BTreeMap::new();
-    for copy in items(&artifact["copy"]) {
-        let (origin, target) = (text(&copy["from"]), text(&copy["to"]));
-        let (alias, pattern) = origin.trim_start_matches('@').split_once('/').unwrap_or_default();
-        let source = items(&spec["sources"]).iter().find(|source| source["alias"] == alias);
-        let source = source.ok_or_else(|| {
-            Problem::failed(
-                format!("`{origin}` names no source of {}", generator.header),
-                "correct the alias",
-            )
-        })?;
-        if given(&copy["strategy"]).is_some_and(|strategy| strategy != "Overwrite") {
-            let reason = format!("{} merges or extracts files", generator.header);
-            return Err(Problem::unread(
-                reason,
-                "name what it deploys as a `helm` or `kustomize` source in plimsoll.yaml",
-            ));
-        }
-        let (view, _) = resolve(step, generator, &Reference::new(source, generator), depth + 1)?;
-        copies.extend(copied(
-            &view,
-            pattern,
-            target.trim_start_matches("@artifact"),
-            items(&copy["exclude"]),
-        )?);
-    }
-    Ok(View::of_copies(&step.reader.tree, copies))
 }
 
 /// As `cp -r` would: a folder goes inside the target, and a pattern's matches keep their path below its fixed part.

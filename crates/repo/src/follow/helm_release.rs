@@ -95,7 +95,7 @@ fn chart(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Option<Ar
     if reference.kind == "ExternalArtifact" {
         return templated(step, object, &json!({"chart": ".", "sourceRef": spec["chartRef"]}));
     }
-    let source = match reference.find(step, object) {
+    let source = match reference.find(step) {
         // A source is nearly always named after its chart.
         Err(_) if step.reader.charts.has_local_copy(&reference.name) => {
             return step.reader.charts.remote(&RemoteChart::new("", &reference.name, "")).map(Some);
@@ -123,7 +123,7 @@ fn templated(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Optio
     let files: Vec<String> =
         [&spec["valuesFile"]].into_iter().chain(items(&spec["valuesFiles"])).filter_map(given).collect();
     let (chart, view) = if reference.kind == "HelmRepository" {
-        let source = match reference.find(step, object) {
+        let source = match reference.find(step) {
             Err(_) if step.reader.charts.has_local_copy(&name) => Value::Null,
             found => found?.spec(),
         };
@@ -131,7 +131,7 @@ fn templated(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<Optio
         remote.is_plain_http = source["insecure"] == true;
         (step.reader.charts.remote(&remote)?, None)
     } else {
-        match flux_source::files(step, object, &reference) {
+        match reference.files(step) {
             Err(_) if step.reader.charts.has_local_copy(&name) => {
                 (step.reader.charts.remote(&RemoteChart::new("", &name, ""))?, None)
             }
@@ -246,7 +246,7 @@ fn layers(
         }
         layers.push(layer);
     }
-    let values = Some(spec["values"].clone()).filter(Value::is_object).unwrap_or_else(values::empty);
+    let values = values::map_or_empty(&spec["values"]);
     let source = LayerSource::Map(object.field(step.taken.place.clone(), &["spec", "values"]));
     Ok(in_order(layers, Layer { source, values }))
 }

@@ -42,7 +42,7 @@ const KEYS: &str = "apiVersion kind metadata openapi namePrefix nameSuffix names
     configurations generators transformers validators buildMetadata";
 
 pub(super) fn locate(step: &mut Step<'_>, object: &Object, spec: &Value) -> Result<(View, String), Problem> {
-    let (view, _) = flux_source::files(step, object, &Reference::new(&spec["sourceRef"], object))?;
+    let (view, _) = Reference::new(&spec["sourceRef"], object).files(step)?;
     Ok((view, flux_source::inside(&text(&spec["path"]))))
 }
 
@@ -59,7 +59,8 @@ pub(super) fn follow(step: &mut Step<'_>, object: &Object) -> Result<(), Problem
     let spec = object.spec();
     aim(step, &spec);
     let variables = substitute::gather(step, object, &spec["postBuild"]);
-    let (view, ignored) = flux_source::files(step, object, &Reference::new(&spec["sourceRef"], object))
+    let (view, ignored) = Reference::new(&spec["sourceRef"], object)
+        .files(step)
         .inspect_err(|_| step.may_reach(&text(&spec["path"])))?;
     let folder = flux_source::inside(&text(&spec["path"]));
     if folder.contains("${") && !view.is_folder(&folder) {

@@ -80,10 +80,7 @@ fn inputs(step: &mut Step<'_>, set: &Object, spec: &Value) -> Result<Vec<Value>,
         }
         // The real id comes from a UID that only the cluster knows.
         let mut input = json!({"id": id(&provider.header.name)});
-        values::merge(
-            &mut input,
-            Some(&spec["defaultValues"]).filter(|it| it.is_object()).unwrap_or(&values::empty()),
-        );
+        values::merge(&mut input, &values::map_or_empty(&spec["defaultValues"]));
         lists.push((provider, vec![input]));
     }
     for (Object { header, .. }, list) in &mut lists {

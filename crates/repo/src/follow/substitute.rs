@@ -103,8 +103,7 @@ pub(super) fn apply(
                 .insert(name.clone(), Setting { value: Some(values::text(value)), ..Setting::default() });
         }
     }
-    let (mut edits, mut names, mut unknown) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    let (mut broken, mut refused, mut unset) = (None, None, None);
+    let (mut expansion, mut edits, mut broken) = (Expansion::new(&variables), Vec::new(), None);
     documents::each_object(&text, |header, node, range| {
         let is_off = |section| {
             node.at(section).and_then(|map| map.get(SWITCH)).and_then(Node::text) == Some("disabled")
@@ -113,22 +112,14 @@ pub(super) fn apply(
         {
             return;
         }
-        let mut expansion = Expansion {
-            variables: &variables,
-            sizes: size_variables(&header, node),
-            names: &mut names,
-            unknown: &mut unknown,
-            refused: None,
-            unset: None,
-        };
+        (expansion.sizes, expansion.object) = (size_variables(&header, node), header.clone());
         let new = expansion.expand(&text[range.clone()], 0);
-        refused = refused.take().or(expansion.refused.map(|name| (header.clone(), name)));
-        unset = unset.take().or(expansion.unset.map(|name| (header.clone(), name)));
         if !documents::each_object(&new, |_, _, _| {}) {
             broken.get_or_insert(header);
         }
         edits.push((range, new));
     });
+    let Expansion { names, unknown, refused, unset, .. } = expansion;
     for name in names {
         let Setting { value, field, is_secret } = variables.settings.remove(&name).unwrap_or_default();
         if is_secret {
@@ -235,17 +226,23 @@ fn name_length(text: &str) -> usize {
 
 struct Expansion<'a> {
     variables: &'a Variables,
+    /// The one at hand, and the variables on which its sizes may depend.
+    object: Header,
     sizes: BTreeSet<String>,
-    names: &'a mut BTreeSet<String>,
+    names: BTreeSet<String>,
     /// Those that are unknown and may decide a size.
-    unknown: &'a mut BTreeSet<String>,
+    unknown: BTreeSet<String>,
     /// The name in the first expression that Flux cannot parse.
-    refused: Option<String>,
+    refused: Option<(Header, String)>,
     /// The first that has neither a setting nor a default.
-    unset: Option<String>,
+    unset: Option<(Header, String)>,
 }
 
-impl Expansion<'_> {
+impl<'a> Expansion<'a> {
+    fn new(variables: &'a Variables) -> Self {
+        let (object, sizes, names, unknown) = Default::default();
+        Self { variables, object, sizes, names, unknown, refused: None, unset: None }
+    }
     fn expand(&mut self, mut text: &str, depth: usize) -> String {
         let mut result = String::with_capacity(text.len());
         while let Some((before, rest)) = text.split_once('$') {
@@ -259,7 +256,7 @@ impl Expansion<'_> {
             if let Some(end) = end {
                 result.push_str(&self.evaluate(&inner[..end], depth));
             } else {
-                self.refused.get_or_insert_with(|| inner[..name_length(inner)].into());
+                self.refused.get_or_insert_with(|| (self.object.clone(), inner[..name_length(inner)].into()));
                 result.push_str("${");
             }
             text = &inner[end.map_or(0, |end| end + 1)..];
@@ -275,7 +272,7 @@ impl Expansion<'_> {
         let default = [":=", ":-", ":?", ":+", "="].iter().find_map(|sign| operation.strip_prefix(sign));
         let is_size = self.sizes.contains(name);
         if setting.is_none() && default.is_none() {
-            self.unset.get_or_insert_with(|| name.into());
+            self.unset.get_or_insert_with(|| (self.object.clone(), name.into()));
         }
         match (setting.and_then(|setting| setting.value.as_deref()), default) {
             (Some(value), _) if is_length => value.len().to_string(),
@@ -388,16 +385,8 @@ mod tests {
                 .settings
                 .insert(name.into(), Setting { value: value.map(Into::into), ..Setting::default() });
         }
-        let (mut names, mut unknown) = Default::default();
         let sizes = ["SEALED", "B"].map(String::from).into();
-        let mut expansion = Expansion {
-            variables: &variables,
-            sizes,
-            names: &mut names,
-            unknown: &mut unknown,
-            refused: None,
-            unset: None,
-        };
+        let mut expansion = Expansion { sizes, ..Expansion::new(&variables) };
         for (text, wanted) in [
             ("$A $${A} $$${A} ${A/-/\\/}", "$A ${A} $eu-west-1 eu/west-1"),
             ("${B:=1Gi} ${EMPTY:-x} ${A:=x} ${B:=${A}}", "1Gi x eu-west-1 eu-west-1"),
@@ -415,6 +404,6 @@ mod tests {
             expansion.expand(text, 0);
             assert!(expansion.refused.take().is_some(), "{text}");
         }
-        assert_eq!(unknown, ["SEALED".to_owned()].into());
+        assert_eq!(expansion.unknown, ["SEALED".to_owned()].into());
     }
 }

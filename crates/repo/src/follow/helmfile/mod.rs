@@ -297,7 +297,7 @@ impl Declared<'_> {
                 (Some(file), _, Some(values)) if path::has_extension(&file, &["gotmpl"]) => {
                     let template = GoTemplate::read(tree, &file, self.environment);
                     let documents = template.documents();
-                    let values = if values.is_object() { values } else { &values::empty() };
+                    let values = &values::map_or_empty(values);
                     computed(values, &documents.iter().map(|it| (&template, it.root())).collect::<Vec<_>>())
                 }
                 (Some(file), Some(content), _) if tree.bytes(&file).ok().as_ref() != Some(&content) => {
