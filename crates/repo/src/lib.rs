@@ -34,9 +34,10 @@ pub use builds::{Builds, BuiltEnvironment, Output, OutputKind, Overlay, Variable
 pub use documents::parsed as documents;
 pub use draft::{Draft, draft};
 pub use exclude::Exclude;
-pub use install::{Install, install};
+pub use install::install;
 pub use project::{
-    PROJECT_FILE, ProjectSpec, PrometheusSpec, TerraformSource, names_prometheus, project_file,
+    HelmSource, Inline, PROJECT_FILE, ProjectSpec, PrometheusSpec, TerraformSource, names_prometheus,
+    project_file,
 };
 pub use read::{BuildRequest, read};
 pub use tree::{MAX_FILE_BYTES, ReadError, Tree, read_stream};

@@ -150,15 +150,16 @@ pub struct HelmSource {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<String>,
     #[serde(skip)]
-    pub(crate) inline: Option<Box<Inline>>,
+    pub inline: Option<Box<Inline>>,
 }
 
 /// What a release has in place of values files, if another tool's language declares it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Inline {
+pub struct Inline {
     pub label: String,
     pub values: Value,
     pub written: std::sync::Arc<[crate::values::Written]>,
+    /// Some values are unknown, so the chart's schema cannot judge them.
     pub has_placeholders: bool,
 }
 

@@ -1,7 +1,7 @@
 //! Builds the `helm_release`s of an environment, as Helm sources of its own.
 
 use plimsoll_base::{Feed, Unread, UnreadKind};
-use plimsoll_repo::{self as repo, Install, Tree};
+use plimsoll_repo::{self as repo, HelmSource, Inline, Tree};
 use plimsoll_terraform::config::{self, HclRelease};
 
 use crate::input::{Configured, Input};
@@ -53,11 +53,12 @@ fn unbuilt(sources: &Sources, release: &HclRelease) -> Unread {
 /// `None` outside a project.
 fn build(input: &Input, environment: &str, releases: &[HclRelease]) -> Option<repo::BuiltEnvironment> {
     let (tree, builder) = (input.tree(), &input.loader.as_ref()?.builder);
-    let installs = releases.iter().map(|release| install(tree, &input.sources, release));
+    let installs =
+        releases.iter().map(|it| (source(tree, &input.sources, it), input.sources.place_of(it.span)));
     Some(repo::install(tree, builder, input.project_file.as_deref(), environment, installs.collect()))
 }
 
-fn install(tree: &Tree, sources: &Sources, release: &HclRelease) -> Install {
+fn source(tree: &Tree, sources: &Sources, release: &HclRelease) -> HelmSource {
     let is_url = |text: &str| text.contains("://");
     // A `repository` that is no URL is a folder of charts.
     let local = || {
@@ -69,16 +70,19 @@ fn install(tree: &Tree, sources: &Sources, release: &HclRelease) -> Install {
         let file = tree.path_of(sources.of(it.span)?.path.as_ref()?);
         Some(repo::Written { keys: it.keys.clone(), file, range: it.span.range(), is_literal: it.is_literal })
     };
-    Install {
+    let inline = Inline {
         label: release.address.clone(),
-        place: sources.place_of(release.span),
-        chart: if repo.is_some() || is_url(&release.chart) { release.chart.clone() } else { local() },
-        repo,
-        version: release.version.clone(),
-        release: release.name.clone(),
-        namespace: release.namespace.clone(),
         values: serde_json::from_str(&release.values).unwrap_or_default(),
         written: release.places.iter().filter_map(written).collect(),
         has_placeholders: release.has_unknown,
+    };
+    HelmSource {
+        chart: if repo.is_some() || is_url(&release.chart) { release.chart.clone() } else { local() },
+        repo,
+        version: release.version.clone(),
+        release: Some(release.name.clone()),
+        namespace: Some(release.namespace.clone()),
+        values: Vec::new(),
+        inline: Some(Box::new(inline)),
     }
 }
