@@ -61,16 +61,15 @@ impl Kustomization {
         Self::NAMES.iter().map(|name| path::join(folder, name)).find(|file| is_file(file))
     }
 
-    /// `shown` names the file in an error.
-    pub fn parse(file: &str, text: &str, shown: &str) -> Result<Self, Error> {
-        Ok(Self { file: file.into(), data: values::parse(text, shown)? })
+    pub(crate) fn parse(file: &str, text: &str) -> Option<Self> {
+        Some(Self { file: file.into(), data: values::parse(text, file).ok()? })
     }
 
     /// Of a folder, or by its own path. `None` if there is none that parses.
     pub fn at(tree: &Tree, given: &str) -> Option<Self> {
         let own = Self::is_file(given).then(|| given.to_owned());
         let file = own.or_else(|| Self::file_in(given, |file| tree.is_file(file)))?;
-        Self::parse(&file, &tree.read(&file).ok()?, &file).ok()
+        Self::parse(&file, &tree.read(&file).ok()?)
     }
 
     pub fn folder(&self) -> &str {

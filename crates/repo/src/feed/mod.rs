@@ -106,7 +106,7 @@ fn declared_by(names: &Names, file: &str) -> Option<Vec<String>> {
         return path::ancestors(file).take(3).map(configuration).find(|files| !files.is_empty());
     }
     // A script or a pipeline that deploys is what a Project describes, and so no other environment.
-    (!names::is_script(file)).then(|| names.in_file(file, false)).filter(|named| !named.is_empty())
+    (!names::is_script(file)).then(|| names.in_file(file, false).paths).filter(|named| !named.is_empty())
 }
 
 /// The paths by which another file would name the same source.

@@ -2,12 +2,13 @@
 //! Such a file may be a template in any language, so its words are looked up in the tree.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex_lite::{Captures, Regex};
 
 use crate::kustomization::{HELM_GENERATOR, Kustomization};
 use crate::path::{self, Star};
+use crate::terraform_files::is_configuration;
 use crate::tree::{Listing, Tree};
 use crate::{unbuilt, url};
 
@@ -26,7 +27,8 @@ const SIGNS: [&str; 12] = [
     "helmfiles:",
     "file://",
 ];
-const LANGUAGES: [&str; 6] = ["gotmpl", "tf", "tofu", "hcl", "jsonnet", "libsonnet"];
+/// Besides Terraform's own.
+const LANGUAGES: [&str; 4] = ["gotmpl", "hcl", "jsonnet", "libsonnet"];
 /// With one of these, a release has values that no file of it shows.
 const INLINE: [&str; 3] = ["valuesObject", "parameters:", "values: |"];
 /// After one of these, a plain word may be a folder.
@@ -38,6 +40,26 @@ pub(crate) struct Names<'t> {
     built: Vec<Vec<String>>,
     /// What a helmfile is run for.
     environment: Option<&'t str>,
+    /// Any address may stand for this repository, and any patch or object that [`may_deploy`] may name a path.
+    is_wary: bool,
+}
+
+/// The paths that a file or folder leads to, and what was read to find them.
+#[derive(Default)]
+pub(super) struct Named {
+    pub paths: Vec<String>,
+    pub text: Arc<str>,
+    pub kustomization: Option<Kustomization>,
+}
+
+/// Whether it may be Flux's or Argo CD's, also as a template or a patch.
+pub(super) fn may_deploy(document: &str) -> bool {
+    ["fluxcd.io/v", "fluxcd.controlplane.io/v"].iter().any(|group| document.contains(group))
+        || document.contains("argoproj.io/v") && document.contains("Application")
+}
+
+pub(super) fn is_definition(document: &str) -> bool {
+    document.contains("kind: CustomResourceDefinition")
 }
 
 /// Whether it looks like the values of one environment. A chart's folder often holds those of all.
@@ -47,12 +69,17 @@ pub(crate) fn is_variant(file: &str) -> bool {
 }
 
 pub(super) fn is_script(file: &str) -> bool {
-    !path::is_manifest(file) && !path::has_extension(file, &LANGUAGES)
+    !path::is_manifest(file) && !is_configuration(file) && !path::has_extension(file, &LANGUAGES)
 }
 
 impl<'t> Names<'t> {
     pub(crate) fn new(tree: &'t Tree) -> Self {
-        Self { tree, built: Vec::new(), environment: None }
+        Self { tree, built: Vec::new(), environment: None, is_wary: false }
+    }
+
+    /// For leaving a build out, where a path too few would hide a change. A path too many would refuse an edit.
+    pub(super) fn wary(tree: &'t Tree) -> Self {
+        Self { is_wary: true, ..Self::new(tree) }
     }
 
     pub(super) fn in_environment(self, environment: Option<&'t str>) -> Self {
@@ -71,20 +98,25 @@ impl<'t> Names<'t> {
         let mut found = Vec::new();
         while let Some(next) = open.pop() {
             if seen.insert(next.clone()) {
-                open.extend(self.next(&next));
+                open.extend(self.next(&next).paths);
                 found.extend((!self.tree.is_folder(&next)).then_some(next));
             }
         }
         found
     }
 
-    /// The paths that a file names, or the files of a folder that its build starts from.
-    pub(super) fn next(&self, from: &str) -> Vec<String> {
-        let tree = self.tree;
-        if !tree.is_folder(from) {
-            let chart = (path::name(from) == "Chart.yaml").then(|| path::parent(from).to_owned());
-            return self.in_file(from, true).into_iter().chain(chart).collect();
+    pub(super) fn next(&self, from: &str) -> Named {
+        if self.tree.is_folder(from) {
+            return Named { paths: self.in_folder(from), ..Named::default() };
         }
+        let mut named = self.in_file(from, true);
+        named.paths.extend((path::name(from) == "Chart.yaml").then(|| path::parent(from).to_owned()));
+        named
+    }
+
+    /// The files that its build starts from.
+    fn in_folder(&self, from: &str) -> Vec<String> {
+        let tree = self.tree;
         let own = Kustomization::file_in(from, |file| tree.is_file(file));
         if !tree.is_file(&path::join(from, "Chart.yaml")) {
             return own.map_or_else(|| tree.files(from), |own| vec![own]);
@@ -103,25 +135,29 @@ impl<'t> Names<'t> {
     }
 
     /// A file that `is_named` by another may be its values, which can hold any path.
-    pub(super) fn in_file(&self, file: &str, is_named: bool) -> Vec<String> {
-        if Kustomization::is_file(file) {
-            return Kustomization::at(self.tree, file).map(|own| own.named()).unwrap_or_default();
-        }
+    pub(super) fn in_file(&self, file: &str, is_named: bool) -> Named {
+        let (folder, is_kustomization) = (path::parent(file), Kustomization::is_file(file));
         let is_program = path::has_extension(file, &["sh", "py"]) || path::name(file) == "Makefile";
-        if is_script(file) && !is_program {
-            return Vec::new();
-        }
-        let text = self.tree.read(file).unwrap_or_default();
-        if text.contains(HELM_GENERATOR) {
-            return self.in_text(path::parent(file), &format!("{text}\npath: charts"));
+        let has_words = !is_kustomization && (!is_script(file) || is_program);
+        let is_read = has_words || is_kustomization || self.is_wary && file.contains("templates/");
+        let text = is_read.then(|| self.tree.read(file).ok()).flatten().unwrap_or_default();
+        if has_words && text.contains(HELM_GENERATOR) {
+            let paths = self.in_text(folder, &format!("{text}\npath: charts"));
+            return Named { paths, text, kustomization: None };
         }
         let is_data = path::is_manifest(file) && !unbuilt::is_helmfile(file);
         let documents = text.split("\n---").filter(|document| {
-            let is_definition = || document.contains("kind: CustomResourceDefinition");
             let is_values = || is_named && !(document.contains("apiVersion") && document.contains("kind"));
-            !is_data || is_values() || SIGNS.iter().any(|sign| document.contains(sign)) && !is_definition()
+            let has_sign = || has_words && SIGNS.iter().any(|sign| document.contains(sign));
+            let is_patch = || is_kustomization && document.contains("patch");
+            has_words && (!is_data || is_values())
+                || (has_sign() || self.is_wary && (may_deploy(document) || is_patch()))
+                    && !is_definition(document)
         });
-        documents.flat_map(|document| self.in_text(path::parent(file), document)).collect()
+        let kustomization = is_kustomization.then(|| Kustomization::parse(file, &text)).flatten();
+        let listed = kustomization.iter().flat_map(Kustomization::named);
+        let paths = listed.chain(documents.flat_map(|document| self.in_text(folder, document))).collect();
+        Named { paths, text, kustomization }
     }
 
     /// Its paths may start at `folder`, at the root, or at a folder that it names, as an Application's `valueFiles` do.
@@ -133,7 +169,7 @@ impl<'t> Names<'t> {
                 .unwrap_or_default()
         });
         let is_application = text.contains("argoproj.io/v") && text.contains("repoURL");
-        if is_application && sources.all(|address| self.is_elsewhere(address)) {
+        if is_application && !self.is_wary && sources.all(|address| self.is_elsewhere(address)) {
             return Vec::new();
         }
         let text = self.without_templates(text);

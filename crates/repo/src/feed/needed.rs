@@ -7,12 +7,13 @@ use plimsoll_base::Feed;
 use plimsoll_yaml::Node;
 use rayon::prelude::*;
 
-use super::Names;
+use super::names::{Named, Names, is_definition, may_deploy};
 use crate::documents::{self, Deployer};
 use crate::follow::{Followed, Reader};
 use crate::kustomization::Kustomization;
 use crate::memo::Memo;
 use crate::project::{EnvironmentSpec, SourceSpec};
+use crate::terraform_files::Syntax;
 use crate::tree::Tree;
 use crate::{path, url, values};
 
@@ -20,7 +21,8 @@ use crate::{path, url, values};
 const PATH_FIELDS: [&str; 6] =
     ["/spec/path", "spec.path", "/spec/source", "spec.source", "/spec/chart", "spec.chart"];
 
-const OTHER_ENDINGS: [&str; 9] = ["tf", "tofu", "tfvars", "hcl", "tpl", "tftpl", "gotmpl", "env", "tgz"];
+/// What a build may read, besides manifests and Terraform's own files.
+const OTHER_ENDINGS: [&str; 6] = ["hcl", "tpl", "tftpl", "gotmpl", "env", "tgz"];
 
 /// The environments that must be built.
 #[derive(Clone, Default)]
@@ -82,7 +84,9 @@ impl Needed {
             let known = all.iter().flat_map(|it| &it.paths).chain(rules.iter().flatten());
             let known: HashSet<&String> = known.chain(&shared).collect();
             let may_be_read = |file: &str| {
-                (path::is_manifest(file) || path::has_extension(file, &OTHER_ENDINGS))
+                (path::is_manifest(file)
+                    || Syntax::of(file).is_some()
+                    || path::has_extension(file, &OTHER_ENDINGS))
                     && ![".github/", ".gitlab"].iter().any(|start| file.starts_with(start))
             };
             tree.files("").par_iter().any(|file| may_be_read(file) && !known.contains(file) && differs(file))
@@ -132,8 +136,8 @@ fn reach(reader: &Reader, root: &EnvironmentSpec, steps: &Memo<String, Arc<Reach
 
 /// What one file or folder leads to.
 fn step(tree: &Tree, from: &str) -> Reach {
-    let names = Names::new(tree);
-    let mut step = Reach { paths: names.next(from), ..Reach::default() };
+    let Named { paths, text, kustomization } = Names::wary(tree).next(from);
+    let mut step = Reach { paths, ..Reach::default() };
     // The paths in a linked kustomization start at its real folder.
     step.paths.push(tree.target(from));
     if tree.is_folder(from) {
@@ -142,31 +146,33 @@ fn step(tree: &Tree, from: &str) -> Reach {
         let own = tree.names(from).into_iter().filter(|(name, _)| name.starts_with(".argocd-source"));
         step.paths.extend(own.map(|(name, _)| path::join(from, &name)));
     }
-    let is_text = path::is_manifest(from) || Kustomization::is_file(from) || from.contains("templates/");
-    let Some(text) = is_text.then(|| tree.read(from).ok()).flatten() else { return step };
-    if let Some(own) = Kustomization::is_file(from).then(|| Kustomization::at(tree, from)).flatten() {
+    let is_template = from.contains("templates/");
+    if !path::is_manifest(from) && !Kustomization::is_file(from) && !is_template {
+        return step;
+    }
+    if let Some(own) = &kustomization {
         // A plugin may read any file, and a remote base may be this repository.
         let entries = |keys: [&'static str; 3]| keys.into_iter().flat_map(|key| values::items(own.get(key)));
         step.is_computed = entries(Kustomization::PLUGINS).next().is_some()
             || entries(Kustomization::INCLUDES).any(|entry| url::is_remote(&values::text(entry)));
     }
-    let mut has_deployer = false;
-    let is_valid = documents::each_object(&text, |header, object, _| match header.deployer() {
+    // A file of that name may hold Flux's objects too. One that holds only kustomize's need not be parsed again.
+    let has_no_objects = kustomization.is_some_and(|own| {
+        values::text(&own.data["apiVersion"]).starts_with("kustomize.config.k8s.io/")
+            && !text.contains("\n---")
+    });
+    let objects = if has_no_objects { "" } else { &text };
+    let is_valid = documents::each_object(objects, |header, object, _| match header.deployer() {
         Some(deployer) => {
-            has_deployer = true;
+            step.is_by_words = true;
             step.is_computed |= !has_plain_paths(tree, deployer, object);
         }
         None => step.is_computed |= ["FluxInstance", "ArtifactGenerator"].contains(&&*header.kind),
     });
-    for document in text.split("\n---").filter(|it| !it.contains("kind: CustomResourceDefinition")) {
-        let may_deploy = ["fluxcd.io/v", "fluxcd.controlplane.io/v"].iter().any(|it| document.contains(it))
-            || document.contains("argoproj.io/v") && document.contains("Application");
-        if may_deploy || Kustomization::is_file(from) && document.contains("patch") {
-            // Whatever its address is, it may stand for this repository.
-            step.paths.extend(names.in_text(path::parent(from), &document.replace("repoURL", "url")));
-        }
-        step.is_by_words |= may_deploy || has_deployer;
-        step.is_computed |= may_deploy && (!is_valid || from.contains("templates/"))
+    for document in text.split("\n---").filter(|it| !is_definition(it)) {
+        let may_deploy = may_deploy(document);
+        step.is_by_words |= may_deploy;
+        step.is_computed |= may_deploy && (!is_valid || is_template)
             || PATH_FIELDS.iter().any(|field| document.contains(field));
     }
     step
