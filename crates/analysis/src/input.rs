@@ -1,15 +1,14 @@
 //! A run's text, and which of it each environment gets.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use plimsoll_base::{Error, Unread};
+use plimsoll_base::Unread;
 use plimsoll_capacity::Capacity;
 use plimsoll_core::{Code, Finding};
-use plimsoll_repo::feed::Needed;
-use plimsoll_repo::{Builder, Tree};
+use plimsoll_repo::Tree;
 use plimsoll_terraform::config::TerraformSettings;
 
+use crate::load::Loader;
 use crate::source::{Skipped, Source, SourceRole, Sources};
 
 /// What one cluster gets. Environments never see each other's objects.
@@ -69,18 +68,6 @@ impl Environment {
     pub fn members<'a>(&'a self, sources: &'a Sources) -> impl Iterator<Item = &'a Source> + Clone {
         self.sources.iter().filter_map(|id| sources.all.get(*id as usize))
     }
-}
-
-type Read = dyn Fn(&Tree, Option<Needed>) -> Result<Input, Error> + Send + Sync;
-
-/// Reads the same input from another tree, as the proof of an edit does.
-#[derive(Clone)]
-pub struct Loader {
-    pub builder: Builder,
-    /// It gives every environment, also those that were not asked for, but builds only the needed ones. Standard input is left out.
-    pub read: Arc<Read>,
-    /// Some environments were not asked for.
-    pub is_narrowed: bool,
 }
 
 /// How the input is read.

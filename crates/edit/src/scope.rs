@@ -28,7 +28,7 @@ impl Scope {
         let Some(loader) = input.loader.clone() else { return Ok(None) };
         let needed = (!builds_all && input.is_project())
             .then(|| Needed { names: input.built_roots(), ..Needed::default() });
-        let wider = loader.is_narrowed.then(|| (loader.read)(input.tree(), needed.clone())).transpose()?;
+        let wider = loader.is_narrowed().then(|| loader.read(input.tree(), needed.clone())).transpose()?;
         let whole = wider.as_ref().unwrap_or(input);
         let needed = needed.filter(|_| !whole.unbuilt.is_empty());
         let Some((chosen, all)) = Deployed::of(input).zip(Deployed::of(whole)) else { return Ok(None) };
@@ -56,9 +56,8 @@ impl Scope {
     }
 
     pub(crate) fn rebuild(&self, tree: &Tree) -> Result<Builds, Error> {
-        Ok(Deployed::of(&(self.loader.read)(tree, self.needed.clone())?)
-            .map(|deployed| deployed.builds)
-            .unwrap_or_default())
+        let input = self.loader.read(tree, self.needed.clone())?;
+        Ok(Deployed::of(&input).map(|deployed| deployed.builds).unwrap_or_default())
     }
 }
 

@@ -22,11 +22,12 @@ pub struct Sides {
     pub base: String,
 }
 
-/// The merge base of `revision` and HEAD, and the working tree. If the request has `needed`, the environments that the
+/// The merge base of `revision` and HEAD, and the working tree. Unless it `builds_all`, the environments that the
 /// change does not reach are left unbuilt on both sides.
 pub fn sides(
     revision: &str,
     request: &Request,
+    builds_all: bool,
     builder: &Builder,
     options: &Options,
     progress: &dyn Progress,
@@ -51,11 +52,7 @@ pub fn sides(
     let load = |tree: &Tree, other: &Tree, request: &Request, names: &BTreeSet<String>| {
         let shared = request.rules.iter().map(|path| tree.path_of(path)).collect();
         let needed = Needed { names: names.clone(), other: Some(other.clone()), shared };
-        load_from(
-            tree,
-            &Request { needed: request.needed.is_some().then_some(needed), ..request.clone() },
-            builder,
-        )
+        load_from(tree, request, (!builds_all).then_some(needed), builder)
     };
     let mut after = load(&new, &old, strict, &BTreeSet::new())?;
     if let Some(file) = after.project_file.as_ref().filter(|file| !old.is_file(file)) {

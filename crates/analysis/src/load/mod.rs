@@ -4,7 +4,6 @@ mod files;
 mod project;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub use files::{files, is_stdin};
 use plimsoll_base::{Error, UnreadKind};
@@ -12,7 +11,7 @@ use plimsoll_repo::feed::Needed;
 use plimsoll_repo::kustomization::Kustomization;
 use plimsoll_repo::{Builder, Tree, project_file};
 
-use crate::input::{Input, InputMode, Loader, Terraform};
+use crate::input::{Input, InputMode, Terraform};
 use crate::terraform::{self, TerraformSettings};
 
 #[derive(Clone, Default)]
@@ -30,8 +29,6 @@ pub struct Request {
     pub exclude: Vec<String>,
     /// A path or an environment may be missing, as on one side of a comparison.
     pub may_be_absent: bool,
-    /// `None` to build every environment.
-    pub needed: Option<Needed>,
     pub terraform: TerraformSettings,
 }
 
@@ -72,7 +69,7 @@ pub fn load(request: &Request, builder: &Builder) -> Result<Input, Error> {
         let help = "install one, or pipe a build in: kustomize build DIR | plimsoll … -";
         return Err(Error::new("-k needs kubectl or kustomize, and neither is on PATH", help));
     }
-    let input = load_from(&request.tree(builder)?, request, builder)?;
+    let input = load_from(&request.tree(builder)?, request, None, builder)?;
     // Like a file that is named, a folder of `-k` is needed whole.
     match input
         .environments
@@ -87,8 +84,13 @@ pub fn load(request: &Request, builder: &Builder) -> Result<Input, Error> {
     }
 }
 
-/// Reads any tree: the working one, a revision, or one with edits.
-pub fn load_from(tree: &Tree, request: &Request, builder: &Builder) -> Result<Input, Error> {
+/// Reads any tree: the working one, a revision, or one with edits. Without `needed`, every environment is built.
+pub fn load_from(
+    tree: &Tree,
+    request: &Request,
+    needed: Option<Needed>,
+    builder: &Builder,
+) -> Result<Input, Error> {
     let has_builds = request.build || !request.kustomize.is_empty();
     if !has_builds && !request.environments.is_empty() {
         return Err(Error::new(
@@ -102,21 +104,33 @@ pub fn load_from(tree: &Tree, request: &Request, builder: &Builder) -> Result<In
     let paths = if request.build { &[] } else { &request.paths[..] };
     let mut input = files::read_all(tree, paths, &request.rules, request)?;
     if has_builds {
-        project::add(&mut input, tree, request, builder)?;
+        project::add(&mut input, request, needed, builder)?;
     }
     input.terraform = Terraform { settings: request.terraform.clone(), may_be_absent: request.may_be_absent };
-    input.loader = Some(loader(request, builder));
+    input.loader = Some(Loader { builder: builder.clone(), request: request.clone() });
     terraform::configure(&mut input)?;
     input.notes.extend(tree.notes());
     Ok(input)
 }
 
-fn loader(request: &Request, builder: &Builder) -> Loader {
-    let (mut whole, own) =
-        (Request { environments: Vec::new(), may_be_absent: true, ..request.clone() }, builder.clone());
-    whole.paths.retain(|path| !is_stdin(path));
-    whole.rules.retain(|path| !is_stdin(path));
-    let read =
-        Arc::new(move |tree: &Tree, needed| load_from(tree, &Request { needed, ..whole.clone() }, &own));
-    Loader { builder: builder.clone(), read, is_narrowed: !request.environments.is_empty() }
+/// Reads the same input from another tree, as the proof of an edit does.
+#[derive(Clone)]
+pub struct Loader {
+    pub builder: Builder,
+    request: Request,
+}
+
+impl Loader {
+    /// Whether some environments were not asked for.
+    pub fn is_narrowed(&self) -> bool {
+        !self.request.environments.is_empty()
+    }
+
+    /// It gives those environments too. Standard input is left out.
+    pub fn read(&self, tree: &Tree, needed: Option<Needed>) -> Result<Input, Error> {
+        let mut whole = Request { environments: Vec::new(), may_be_absent: true, ..self.request.clone() };
+        whole.paths.retain(|path| !is_stdin(path));
+        whole.rules.retain(|path| !is_stdin(path));
+        load_from(tree, &whole, needed, &self.builder)
+    }
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use plimsoll_base::{Error, Place};
-use plimsoll_repo::{self as repo, Builder, Tree};
+use plimsoll_repo::feed::Needed;
+use plimsoll_repo::{self as repo, Builder};
 
 use super::Request;
 use super::files::read_all;
@@ -13,7 +14,13 @@ use crate::source::{Content, Source, SourceRole, Sources};
 use crate::terraform;
 
 /// Adds an environment for each that the request finds. The input's context goes into all of them.
-pub(super) fn add(input: &mut Input, tree: &Tree, request: &Request, builder: &Builder) -> Result<(), Error> {
+pub(super) fn add(
+    input: &mut Input,
+    request: &Request,
+    needed: Option<Needed>,
+    builder: &Builder,
+) -> Result<(), Error> {
+    let tree = &input.tree().clone();
     let in_tree = |paths: &[PathBuf]| paths.iter().map(|path| tree.path_of(path)).collect();
     let wanted = repo::BuildRequest {
         paths: if request.build { in_tree(&request.paths) } else { Vec::new() },
@@ -22,7 +29,7 @@ pub(super) fn add(input: &mut Input, tree: &Tree, request: &Request, builder: &B
         exclude: request.exclude.clone(),
         may_be_absent: request.may_be_absent,
         terraform: Some(plimsoll_terraform::config::applied_roots),
-        needed: request.needed.clone(),
+        needed,
     };
     let builds = repo::read(tree, &wanted, builder)?;
     (input.allow, input.deny) = (parsed(&builds.allow)?, parsed(&builds.deny)?);

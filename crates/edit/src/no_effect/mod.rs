@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub use fix::moves;
 use plimsoll_analysis::objects::documents;
-use plimsoll_analysis::{Input, InputMode, Options, Run};
+use plimsoll_analysis::{Input, InputMode, Loader, Options, Run};
 use plimsoll_core::{Code, Finding, Span};
 use plimsoll_manifest::read::objects;
 use plimsoll_repo::feed::Hold;
@@ -100,7 +100,7 @@ fn faults(input: &Input, tracer: &Tracer) -> Vec<(OutputId, Option<EditSite>, Fa
 
 /// With `--env`, the Project's other environments count as outside it.
 fn held(input: &Input, builds: &Builds) -> HashMap<String, Hold> {
-    if input.loader.as_ref().is_some_and(|loader| loader.is_narrowed) {
+    if input.loader.as_ref().is_some_and(Loader::is_narrowed) {
         return scope::held(input, &Builds { project_file: None, ..builds.clone() });
     }
     scope::held(input, builds)

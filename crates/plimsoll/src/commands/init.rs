@@ -60,7 +60,7 @@ pub(crate) fn run(args: &InitArgs) -> Result<Status, Failure> {
     }
     // The file is tried before it is written, so what is reported is what it will give.
     let request = Request { paths: vec![args.folder.clone()], build: true, ..Request::default() };
-    let input = load::load_from(&tree.with_edits([(file, draft.text(false))]), &request, &builder)?;
+    let input = load::load_from(&tree.with_edits([(file, draft.text(false))]), &request, None, &builder)?;
     let options = Options { namespace: "default".into(), ..Options::default() };
     let run = crate::input::evaluate(input, &options)?;
     draft.notes.iter().for_each(|note| output::note(note));

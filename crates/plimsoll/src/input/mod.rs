@@ -106,7 +106,6 @@ impl InputArgs {
 
     pub(crate) fn request(&self) -> Request {
         let request = Request {
-            needed: None,
             paths: self.paths.clone(),
             kustomize: self.kustomize.clone(),
             rules: self.rules.clone(),

@@ -48,9 +48,10 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Status, Failure> {
         request.paths.push(".".into());
     }
     // JSON and HTML give the totals of every environment.
-    request.needed = (!matches!(args.format, CiFormat::Json | CiFormat::Html)).then(Default::default);
+    let builds_all = matches!(args.format, CiFormat::Json | CiFormat::Html);
     let options = Options { packs: true, ..shared.options() };
-    let mut sides = diff::sides(&args.revision, &request, &shared.builder()?, &options, &Terminal)?;
+    let mut sides =
+        diff::sides(&args.revision, &request, builds_all, &shared.builder()?, &options, &Terminal)?;
     for run in [&mut sides.runs.before, &mut sides.runs.after] {
         plimsoll_edit::no_effect::check(run, &options);
     }
