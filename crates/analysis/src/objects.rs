@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
-use plimsoll_core::ObjectRef;
+use plimsoll_core::{ObjectRef, Side};
 use plimsoll_manifest::read::objects;
 pub use plimsoll_repo::{documents, items};
 use plimsoll_yaml::Node;
@@ -34,6 +34,11 @@ impl Built {
 /// Null, or a map with no entry.
 pub fn is_empty(value: &Value) -> bool {
     value.is_null() || value.as_object().is_some_and(serde_json::Map::is_empty)
+}
+
+/// The data of each document.
+pub fn roots(text: &str) -> Vec<Value> {
+    documents(text).iter().map(|document| document.root().to_json()).collect()
 }
 
 pub fn built(text: &str) -> Vec<Built> {
@@ -74,8 +79,7 @@ pub fn path_to(mut node: Node, range: &Range<usize>) -> Path {
 
 /// The document that a string holds.
 pub fn embedded(value: &Value) -> Option<Value> {
-    let mut roots = documents(value.as_str()?).into_iter().map(|document| document.root().to_json());
-    Some(roots.find(|root| !root.is_null()).unwrap_or_default())
+    Some(roots(value.as_str()?).into_iter().find(|root| !root.is_null()).unwrap_or_default())
 }
 
 /// For each old object, its index among the new. Those whose names hold a hash or a random part pair up in order.
@@ -96,6 +100,21 @@ pub fn pair(old: &[Built], new: &[Built]) -> Vec<Option<usize>> {
 
 pub fn key(name: &str) -> Step {
     Step::Key(name.into())
+}
+
+/// Whether it is `requests` or `limits`.
+pub fn is_side(step: &Step) -> bool {
+    matches!(step, Step::Key(name) if Side::BOTH.iter().any(|side| name == side.key()))
+}
+
+/// Among `names`, a list's index is written as a number.
+pub fn starts_with_names(steps: &[Step], names: &[String]) -> bool {
+    let is_named = |(step, name): (&Step, &String)| match step {
+        Step::Key(key) => key == name,
+        Step::Index(index) => index.to_string() == *name,
+        Step::Embedded => false,
+    };
+    names.len() <= steps.len() && steps.iter().zip(names).all(is_named)
 }
 
 fn child<'v>(value: &'v Value, step: &Step) -> Option<Cow<'v, Value>> {
@@ -137,17 +156,25 @@ pub fn text_at<'v>(value: &'v Value, pointer: &str) -> &'v str {
     value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
 }
 
-/// Calls `visit` with every value below this one, each before those inside it.
-pub fn walk(value: &Value, path: &mut Vec<Step>, visit: &mut dyn FnMut(&[Step], &Value)) {
-    visit(path, value);
-    let entries = value.as_object().into_iter().flatten().map(|(name, inner)| (key(name), inner));
-    for (step, inner) in
-        entries.chain(items(value).iter().enumerate().map(|(i, item)| (Step::Index(i), item)))
-    {
-        path.push(step);
-        walk(inner, path, visit);
-        path.pop();
+/// Calls `visit` with this value and every one below it, each before those inside it.
+pub fn walk(value: &Value, mut visit: impl FnMut(&[Step], &Value)) {
+    fn below(value: &Value, path: &mut Vec<Step>, visit: &mut dyn FnMut(&[Step], &Value)) {
+        visit(path, value);
+        let entries = value.as_object().into_iter().flatten().map(|(name, inner)| (key(name), inner));
+        for (step, inner) in entries.chain((0..).map(Step::Index).zip(items(value))) {
+            path.push(step);
+            below(inner, path, visit);
+            path.pop();
+        }
     }
+    below(value, &mut Vec::new(), &mut visit);
+}
+
+/// The paths of the values that pass a test, in the order of [`walk`].
+pub fn paths_where(value: &Value, test: impl Fn(&[Step], &Value) -> bool) -> Vec<Path> {
+    let mut found = Vec::new();
+    walk(value, |path, inner| found.extend(test(path, inner).then(|| Path(path.to_vec()))));
+    found
 }
 
 /// Whether `written` gives `built`, with any text in place of each `${VARIABLE}`.

@@ -106,7 +106,7 @@ fn report(run: &mut Run, tracer: &Tracer, wants: &[Want], found: &Found) {
         finding.environment = run.names_environments().then(|| name.into());
         plimsoll_analysis::terraform::place_in_hcl(&run.input.sources, &mut finding);
         // No line of its values will do, and tracing one would take another build.
-        if tracer.values(want.at).is_some() {
+        if tracer.helm(want.at).is_some() {
             finding.place.span = run.input.sources.span_at(&tracer.output(want.at).place);
         }
         run.findings.push(finding);

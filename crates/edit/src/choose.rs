@@ -157,15 +157,9 @@ impl Chooser<'_> {
 
     /// The container's other sizes, where a first value in its block would drop them, as it drops a chart's preset.
     pub(crate) fn companions(&self, want: &Want, writes: &[Write]) -> Vec<Write> {
-        let (OutputKind::Helm(release), Some(values)) =
-            (&self.tracer.output(want.at).made, self.tracer.values(want.at))
-        else {
-            return Vec::new();
-        };
-        let (data, marks) = (
-            &self.tracer.objects(want.at)[want.object].data,
-            self.tracer.marks(want.at, &self.reach.probe(want.at)),
-        );
+        let Some(helm) = self.tracer.helm(want.at) else { return Vec::new() };
+        let (data, values) = (&helm.objects()[want.object].data, helm.values());
+        let marks = helm.marks(&self.reach.probe(want.at));
         let route = |field| Route::of(data, &want.slot(field).path.0);
         let is_unset = |keys: &Path| !Route::of(&values.merged, &keys.0).is_set_in(&values.merged);
         let first = want.sizes.iter().zip(writes).find_map(|((field, _), write)| {
@@ -181,8 +175,7 @@ impl Chooser<'_> {
             let (keys, route) = (field_path(&block, field), route(field));
             let is_dropped =
                 marks.value(want.object, &route).is_none() || marks.key(want.object, &route) == Some(&keys);
-            let places =
-                (is_dropped && is_unset(&keys)).then(|| self.tracer.in_values(want.at, release, &keys))?;
+            let places = (is_dropped && is_unset(&keys)).then(|| helm.in_values(&keys))?;
             let place = places
                 .iter()
                 .rfind(|place| place.layer() == first.layer() && place.effort == first.effort)?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use plimsoll_base::Error;
 use plimsoll_core::{Field, ObjectRef, Resource, Side};
-use plimsoll_repo::{Builds, BuiltEnvironment, OutputKind, Tree};
+use plimsoll_repo::{Builds, BuiltEnvironment, Tree};
 use plimsoll_yaml::edit::{Path, Step};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -135,10 +135,8 @@ impl Comparison<'_> {
 
     /// What differs between two builds of the same text, such as a generated password.
     fn noise(&self, old: &[Built]) -> Vec<(usize, Path)> {
-        if !matches!(self.tracer.output(self.at).made, OutputKind::Helm(_)) {
-            return Vec::new();
-        }
-        let (again, mut noise) = (objects::built(self.tracer.second_build(self.at)), Vec::new());
+        let Some(helm) = self.tracer.helm(self.at) else { return Vec::new() };
+        let (again, mut noise) = (objects::built(helm.second_build()), Vec::new());
         for (object, partner) in objects::pair(old, &again).into_iter().enumerate() {
             let mut differ = Differ { blocks: &BTreeSet::new(), allows_hashes: false, found: Vec::new() };
             if let Some(index) = partner {

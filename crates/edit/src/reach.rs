@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::Hash;
 use std::rc::Rc;
 
 use plimsoll_core::Field;
 use plimsoll_manifest::patch::field_path;
-use plimsoll_repo::OutputKind;
 use plimsoll_yaml::edit::Path;
 use rayon::prelude::*;
 
@@ -14,8 +14,8 @@ use crate::trace::deployed::OutputId;
 use crate::trace::marks::Probe;
 use crate::trace::site::{EditSite, SiteKey, Target};
 use crate::trace::tracer::Tracer;
-use crate::want::{Slot, Want, sizes_in};
-use plimsoll_analysis::objects::{Route, at, text, walk};
+use crate::want::{Slot, Want, blocks_in, sizes_in};
+use plimsoll_analysis::objects::{Route, at, text};
 use plimsoll_manifest::misplaced::is_container;
 
 /// Their values and patches may hold what looks like a container.
@@ -86,18 +86,14 @@ impl<'a> Reach<'a> {
     }
 
     pub(crate) fn probe(&self, at: OutputId) -> Probe {
-        let known = self.probes.borrow().get(&at).cloned();
-        known.unwrap_or_else(|| {
-            let slots = self.slots_of(at, false);
-            let probe = probe_for(self.tracer, at, &slots, &self.all_fields);
-            self.probes.borrow_mut().insert(at, probe.clone());
-            probe
+        remembered(&self.probes, at, || {
+            probe_for(self.tracer, at, &self.slots_of(at, false), &self.all_fields)
         })
     }
 
     /// Looks beyond the keys that a release's values hold today. False if that has been done.
     pub(crate) fn widen(&self, at: OutputId) -> bool {
-        let is_narrow = self.tracer.values(at).is_some() && self.probe(at) == Probe::Written;
+        let is_narrow = self.tracer.helm(at).is_some() && self.probe(at) == Probe::Written;
         if is_narrow {
             self.probes
                 .borrow_mut()
@@ -118,39 +114,33 @@ impl<'a> Reach<'a> {
 
     /// Whether a place that one of its files holds can be the output's. A release takes only its own values from its parent.
     pub(crate) fn takes(&self, at: OutputId, place: &EditSite) -> bool {
-        let output = self.tracer.output(at);
-        let OutputKind::Helm(release) = &output.made else { return true };
-        let known = self.layers.borrow().get(&at).cloned();
-        let layers = known.unwrap_or_else(|| {
+        let Some(helm) = self.tracer.helm(at) else { return true };
+        let layers = remembered(&self.layers, at, || {
             let any_key = Path::default().join("plimsoll");
-            let layers: Layers =
-                self.tracer.in_values(at, release, &any_key).iter().map(EditSite::layer).collect();
-            self.layers.borrow_mut().entry(at).or_insert(Rc::new(layers)).clone()
+            Rc::new(helm.in_values(&any_key).iter().map(EditSite::layer).collect())
         });
-        layers.contains(&place.layer()) || output.files.contains(&place.spot.file)
+        layers.contains(&place.layer()) || self.tracer.output(at).files.contains(&place.spot.file)
     }
 
     /// The sizes of containers that a write to the place would decide. The proof finds whatever else it changes.
     pub(crate) fn of(&self, place: &EditSite) -> Rc<[Slot]> {
         let readers = self.readers.get(&place.spot.file).into_iter().flatten();
-        let (key, mut all) = (place.key(), Vec::new());
-        if let Some(known) = self.decided.borrow().get(&key) {
-            return known.clone();
-        }
-        for at in readers.filter(|at| self.takes(**at, place) || self.shares_carrier(**at, place)) {
-            let known = self.slots.borrow().get(at).cloned();
-            let slots = known.unwrap_or_else(|| {
-                let mut slots = Slots::new();
-                for slot in self.slots_of(*at, true) {
-                    self.places(&slot)
-                        .iter()
-                        .for_each(|place| slots.entry(place.key()).or_default().push(slot.clone()));
+        let takers = readers.filter(|at| self.takes(**at, place) || self.shares_carrier(**at, place));
+        let key = place.key();
+        let decided = takers.filter_map(|at| self.slots_by_place(*at).get(&key).cloned());
+        remembered(&self.decided, key.clone(), || decided.flatten().collect())
+    }
+
+    fn slots_by_place(&self, at: OutputId) -> Rc<Slots> {
+        remembered(&self.slots, at, || {
+            let mut slots = Slots::new();
+            for slot in self.slots_of(at, true) {
+                for place in self.places(&slot) {
+                    slots.entry(place.key()).or_default().push(slot.clone());
                 }
-                self.slots.borrow_mut().entry(*at).or_insert(Rc::new(slots)).clone()
-            });
-            all.extend(slots.get(&key).into_iter().flatten().cloned());
-        }
-        self.decided.borrow_mut().entry(key).or_insert(all.into()).clone()
+            }
+            Rc::new(slots)
+        })
     }
 
     /// As for a Flux variable or a parameter, which stands in no layer of values.
@@ -169,9 +159,7 @@ impl<'a> Reach<'a> {
                 continue;
             }
             let mut blocks = self.bare_blocks.get(built.id.kind.as_str()).cloned().unwrap_or_default();
-            walk(&built.data, &mut Vec::new(), &mut |path, _| {
-                blocks.extend(is_container(path).then(|| Path(path.to_vec()).join("resources")));
-            });
+            blocks.extend(blocks_in(&built.data));
             for block in &blocks {
                 let mut fields = self.all_fields.clone();
                 fields.extend(
@@ -184,23 +172,30 @@ impl<'a> Reach<'a> {
     }
 }
 
+/// `make` may ask for other keys.
+fn remembered<K: Eq + Hash, V: Clone>(all: &RefCell<HashMap<K, V>>, key: K, make: impl FnOnce() -> V) -> V {
+    let known = all.borrow().get(&key).cloned();
+    let value = known.unwrap_or_else(make);
+    all.borrow_mut().entry(key).or_insert(value).clone()
+}
+
 /// The narrowest probe that finds a key for each slot. Marking blocks can hide the key that holds a size today.
 fn probe_for(tracer: &Tracer, output: OutputId, slots: &[Slot], fields: &BTreeSet<Field>) -> Probe {
-    let Some(values) = tracer.values(output) else { return Probe::Written };
+    let Some(helm) = tracer.helm(output) else { return Probe::Written };
     let data = |slot: &Slot| &tracer.objects(output)[slot.object].data;
-    let written: HashSet<&String> = values.sizes.iter().map(|(_, written)| written).collect();
+    let written: HashSet<&String> = helm.values().sizes.iter().map(|(_, written)| written).collect();
     let is_in_values = |slot: &Slot| {
         at(data(slot), &slot.path.0)
             .and_then(|value| text(&value))
             .is_some_and(|size| written.contains(&size))
     };
     let is_traced = |slot: &Slot| {
-        tracer.marks(output, &Probe::Written).key(slot.object, &Route::of(data(slot), &slot.path.0)).is_some()
+        helm.marks(&Probe::Written).key(slot.object, &Route::of(data(slot), &slot.path.0)).is_some()
     };
     if slots.iter().all(is_in_values) && slots.iter().all(is_traced) {
         return Probe::Written;
     }
     let probe = Probe::Blocks(fields.clone());
-    tracer.marks(output, &probe);
+    helm.marks(&probe);
     probe
 }

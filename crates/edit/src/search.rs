@@ -249,7 +249,7 @@ impl<'a> Search<'a> {
         let (rank, named) = named.enumerate().find(|(_, named)| !named.is_empty()).unwrap_or_default();
         // What a chart makes of a value is the same from whichever layer it comes.
         let is_final =
-            size.is_none() && tracer.values(at).is_some() && named.iter().all(|index| wants[*index].at == at);
+            size.is_none() && tracer.helm(at).is_some() && named.iter().all(|index| wants[*index].at == at);
         Blame { wants: named, is_certain: rank == 0, is_final, harmed: None, reason }
     }
 

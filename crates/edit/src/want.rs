@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use plimsoll_core::{Field, Quantity, Resource, Side};
+use plimsoll_manifest::misplaced::is_container;
 use plimsoll_manifest::patch::field_path;
 use plimsoll_yaml::edit::Path;
 use serde_json::Value;
 
 use crate::trace::deployed::OutputId;
 use plimsoll_analysis::Wanted;
-use plimsoll_analysis::objects::{at, text};
+use plimsoll_analysis::objects::{at, paths_where, text};
 
 #[derive(Clone)]
 pub(crate) struct Want<'a> {
@@ -49,6 +50,11 @@ impl<'a> Want<'a> {
     pub(crate) fn slot(&self, field: &Field) -> Slot {
         Slot { at: self.at, object: self.object, path: field_path(&self.block, field) }
     }
+}
+
+/// The `resources` of each container, whether or not it is there.
+pub(crate) fn blocks_in(object: &Value) -> impl Iterator<Item = Path> {
+    paths_where(object, |path, _| is_container(path)).into_iter().map(|path| path.join("resources"))
 }
 
 /// What a `resources` block holds. A null stays, as the server reads it as 0.

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use plimsoll_core::Side;
 use plimsoll_repo::Tree;
 use plimsoll_yaml::edit::{self, Edit, Patch, Step, block_text, lines};
 use serde_json::{Value, json};
 
 use crate::operations;
 use crate::trace::site::{EditSite, Effort, Form, NodePath, Reader, Target};
-use plimsoll_analysis::objects::{at, documents, items, key, slot};
+use plimsoll_analysis::objects::{at, documents, is_side, items, key, roots, slot};
 
 /// What is written at a place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +21,7 @@ enum Change {
     Drop,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Write {
     pub place: EditSite,
     change: Change,
@@ -93,7 +92,7 @@ impl Write {
         }
         // An emptied `resources` goes too, unless an operation or a chart's templates need the key.
         let sizes_depth = match &path[..] {
-            [.., side, _] if !Side::BOTH.iter().any(|known| *side == key(known.key())) => usize::MAX,
+            [.., side, _] if !is_side(side) => usize::MAX,
             [.., block, _, _] if *block != key("value") && place.effort != Effort::ChartDefault => {
                 path.len() - 2
             }
@@ -196,8 +195,7 @@ fn in_hcl(text: &str, writes: &[&Write]) -> Option<Vec<Edit>> {
 
 /// Takes operations out of their patches. A patch that would only have tests left goes whole.
 fn without(text: &str, operations: &[&NodePath]) -> BTreeMap<usize, Patch> {
-    let roots: Vec<Value> = documents(text).iter().map(|document| document.root().to_json()).collect();
-    let mut patches: BTreeMap<usize, Patch> = BTreeMap::new();
+    let (roots, mut patches) = (roots(text), BTreeMap::<usize, Patch>::new());
     for spot in operations {
         let list = &spot.path.0[..spot.path.0.len().saturating_sub(1)];
         let all = roots.get(spot.document).and_then(|root| at(root, list)).unwrap_or_default();

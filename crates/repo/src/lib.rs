@@ -35,6 +35,7 @@ pub use documents::parsed as documents;
 pub use draft::{Draft, draft};
 pub use exclude::Exclude;
 pub use install::install;
+pub use memo::Memo;
 pub use project::{
     HelmSource, Inline, PROJECT_FILE, ProjectSpec, PrometheusSpec, TerraformSource, names_prometheus,
     project_file,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub(crate) struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+pub struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -14,7 +14,7 @@ impl<K, V> Default for Memo<K, V> {
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     /// `make` must not use rayon: a waiting thread could pick up a job that asks for the same key.
-    pub(crate) fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+    pub fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
         let cell = Arc::clone(lock(&self.0).entry(key).or_default());
         cell.get_or_init(make).clone()
     }

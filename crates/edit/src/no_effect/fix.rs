@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use plimsoll_analysis::objects::{Route, walk};
+use plimsoll_analysis::objects::Route;
 use plimsoll_analysis::{Run, Wanted};
 use plimsoll_base::Error;
 use plimsoll_core::{Code, Field, Resource, Side, Span};
-use plimsoll_manifest::misplaced::is_container;
 use plimsoll_manifest::patch::field_path;
-use plimsoll_repo::OutputKind;
 use plimsoll_yaml::edit::Path;
 
 use crate::changes::{Changes, edited};
@@ -19,7 +17,7 @@ use crate::trace::deployed::OutputId;
 use crate::trace::marks::Probe;
 use crate::trace::site::EditSite;
 use crate::trace::tracer::Tracer;
-use crate::want::Want;
+use crate::want::{Want, blocks_in};
 use crate::writes::{self, Write};
 
 /// The move of one block in one file, and what that gives each release which reads it.
@@ -63,21 +61,18 @@ pub fn moves(run: &mut Run) -> Result<Changes, Error> {
 
 /// `None` unless each new key sizes some container, and can stand where the old one does.
 fn planned(tracer: &Tracer, at: OutputId, keys: &[(Path, Path, String)]) -> Option<Move> {
-    let OutputKind::Helm(release) = &tracer.output(at).made else { return None };
-    let resources = [Resource::CPU, Resource::MEMORY];
+    let helm = tracer.helm(at)?;
     let fields: Vec<Field> =
-        Side::BOTH.iter().flat_map(|side| resources.iter().map(|it| side.of(it))).collect();
-    let marks = keys.first().map(|_| tracer.marks(at, &Probe::Blocks(fields.iter().cloned().collect())))?;
+        Side::BOTH.iter().flat_map(|side| Resource::COMPUTE.map(|it| side.of(&it))).collect();
+    let marks = keys.first().map(|_| helm.marks(&Probe::Blocks(fields.iter().cloned().collect())))?;
     let mut blocks = Vec::new();
     for (object, built) in tracer.objects(at).iter().enumerate() {
-        walk(&built.data, &mut Vec::new(), &mut |path, _| {
-            blocks.extend(is_container(path).then(|| (object, built, Path(path.to_vec()).join("resources"))));
-        });
+        blocks.extend(blocks_in(&built.data).map(|block| (object, built, block)));
     }
     let mut own = Move::default();
     for (from, to, size) in keys {
-        let old = tracer.in_values(at, release, from).into_iter().find(|site| site.held.is_some())?;
-        let new = tracer.in_values(at, release, to).into_iter().find(|site| site.layer() == old.layer());
+        let old = helm.in_values(from).into_iter().find(|site| site.held.is_some())?;
+        let new = helm.in_values(to).into_iter().find(|site| site.layer() == old.layer());
         let new = new.or_else(|| beside(&old, from, to))?;
         // A variable must move as it is written.
         let written = old.held.as_ref().and_then(plimsoll_analysis::objects::text)?;

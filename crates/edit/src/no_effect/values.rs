@@ -6,16 +6,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
-use plimsoll_analysis::objects::{self, at, key};
+use plimsoll_analysis::objects::{at, is_side, key, paths_where};
 use plimsoll_analysis::size_keys::{SizeKey, size_keys};
-use plimsoll_core::{Side, text};
-use plimsoll_repo::{OutputKind, Release};
+use plimsoll_core::text;
+use plimsoll_repo::Release;
 use plimsoll_yaml::edit::{Path, Step};
 use regex_lite::Regex;
 use serde_json::Value;
 
 use super::setting::{Fault, Setting, listed};
 use crate::trace::deployed::OutputId;
+use crate::trace::helm::Helm;
 use crate::trace::marks::{Probe, Values, blocks};
 use crate::trace::tracer::Tracer;
 
@@ -24,22 +25,22 @@ const SUGGESTED: usize = 3;
 
 /// Unless it `is_thorough`, those that arrive are left out.
 pub(super) fn of(tracer: &Tracer, output: OutputId, is_thorough: bool) -> Vec<Setting> {
-    let OutputKind::Helm(release) = &tracer.output(output).made else { return Vec::new() };
+    let Some(helm @ Helm { release, .. }) = tracer.helm(output) else { return Vec::new() };
     let mut by_block: BTreeMap<Path, Vec<SizeKey>> = BTreeMap::new();
     for size in size_keys(&release.values()).into_iter().filter(is_containers) {
         by_block.entry(block_of(&size.path)).or_default().push(size);
     }
-    let Some(values) = (!by_block.is_empty()).then(|| tracer.values(output)).flatten() else {
+    let Some(values) = (!by_block.is_empty()).then(|| helm.values()) else {
         return Vec::new();
     };
     let reads = LazyLock::new(|| Arc::new(reads(release)));
     let is_lost = |block: &Path, size: &SizeKey| {
         // Only a size that the build has is marked.
-        let is_absent = || !may_be_in(&tracer.output(output).text, &size.value);
+        let is_absent = || !may_be_in(helm.text(), &size.value);
         !is_off(&values.merged, &size.path)
             && !may_be_read(values, &reads, block, &size.path)
-            && !is_skipped_entry(values, &reads, &tracer.output(output).text, block)
-            && (is_absent() || tracer.marks(output, &Probe::Written).lost.contains(&size.path))
+            && !is_skipped_entry(values, &reads, helm.text(), block)
+            && (is_absent() || helm.marks(&Probe::Written).lost.contains(&size.path))
     };
     let mut settings = Vec::new();
     for (block, sizes) in by_block {
@@ -48,7 +49,7 @@ pub(super) fn of(tracer: &Tracer, output: OutputId, is_thorough: bool) -> Vec<Se
             release.layers.iter().any(|layer| layer.is_secret() && at(&layer.values, &size.path.0).is_some())
         };
         let setting = |size: &SizeKey, fault| {
-            let site = tracer.in_values(output, release, &size.path).into_iter().find(|it| it.held.is_some());
+            let site = helm.in_values(&size.path).into_iter().find(|it| it.held.is_some());
             let is_inline = |(_, id): &(String, plimsoll_core::ObjectRef)| id.kind != "ConfigMap";
             let is_shared = site.as_ref().is_none_or(|site| !site.carriers.iter().any(is_inline));
             Setting { site, chart: Some((release.chart.name.clone(), Arc::clone(&reads))), is_shared, fault }
@@ -74,10 +75,6 @@ fn is_containers(size: &SizeKey) -> bool {
         && !size.path.0.contains(&Step::Embedded)
         && ["request", "limit", "resources"].iter().any(|word| last.contains(word))
         && ["cpu", "mem", "gpu", "ephemeral"].iter().any(|word| last.contains(word))
-}
-
-fn is_side(step: &Step) -> bool {
-    Side::BOTH.iter().any(|side| *step == key(side.key()))
 }
 
 /// The map that holds `requests` and `limits`, or else the size itself.
@@ -158,9 +155,7 @@ fn fault(
         let (known, guessed) = blocks(release, &values.merged);
         [known, guessed].concat()
     } else {
-        let mut maps = Vec::new();
-        objects::walk(&values.defaults, &mut Vec::new(), &mut |path, _| maps.push(Path(path.to_vec())));
-        maps
+        paths_where(&values.defaults, |_, _| true)
     };
     let fits = |to: &Path| lost.iter().all(|size| may_be_read(values, reads, to, &moved(size, to)));
     others.retain(|to| to != block && fits(to) && !is_off(&values.merged, &moved(&lost[0], to)));

@@ -34,12 +34,6 @@ pub(crate) struct Resource {
     pub files: BTreeMap<u32, String>,
 }
 
-impl std::fmt::Debug for Resource {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.manifest.address)
-    }
-}
-
 impl Deployed {
     /// `None` for an input that is only text.
     pub(crate) fn of(input: &Input) -> Option<Self> {

@@ -9,43 +9,61 @@ use serde_json::Value;
 use super::deployed::OutputId;
 use super::history::History;
 use super::kustomize::Walk;
-use super::marks::Probe;
+use super::marks::{Marks, Probe, Values};
 use super::site::{Barrier, EditSite, Effort, Form, NodePath, Reader};
 use super::tracer::{Carriers, Tracer};
-use plimsoll_analysis::objects::{self, Built, Route, key, text};
+use plimsoll_analysis::objects::{self, Built, Route, key, starts_with_names, text};
 
-impl Tracer<'_> {
-    pub(super) fn in_release(
-        &self,
-        at: OutputId,
-        release: &Release,
-        object: usize,
-        route: &Route,
-        probe: &Probe,
-    ) -> Vec<EditSite> {
-        let built = &self.objects(at)[object];
-        let patched = self.in_post_renderers(at, release, built, route);
+/// An output that is a Helm release.
+#[derive(Clone, Copy)]
+pub(crate) struct Helm<'t> {
+    pub tracer: &'t Tracer<'t>,
+    pub at: OutputId,
+    pub release: &'t Release,
+}
+
+impl<'t> Helm<'t> {
+    pub(crate) fn text(&self) -> &'t str {
+        &self.tracer.output(self.at).text
+    }
+
+    pub(crate) fn objects(&self) -> &'t [Built] {
+        self.tracer.objects(self.at)
+    }
+
+    pub(crate) fn values(&self) -> &'t Values {
+        self.tracer.known(self.at).values.get_or_init(|| Values::of(self.release, self.text()))
+    }
+
+    /// The first call for a probe builds it.
+    pub(crate) fn marks(&self, probe: &Probe) -> Arc<Marks> {
+        self.tracer.known(self.at).marks.get(probe.clone(), || Arc::new(Marks::build(self, probe)))
+    }
+
+    /// Its build once more, past the cache. Empty if that fails.
+    pub(crate) fn second_build(&self) -> &'t str {
+        let build = || self.release.build(&self.tracer.builder.uncached(), &serde_json::json!({}));
+        self.tracer.known(self.at).second_build.get_or_init(|| build().unwrap_or_default())
+    }
+
+    pub(super) fn places(&self, object: usize, route: &Route, probe: &Probe) -> Vec<EditSite> {
+        let built = &self.objects()[object];
+        let patched = self.in_post_renderers(built, route);
         if patched.iter().any(|place| place.effort == Effort::Replace) {
             return patched;
         }
-        let mut places = match self.marks(at, probe).key(object, route) {
-            Some(key) => self.in_values(at, release, key),
-            None => self.in_template(at, release, built, route).into_iter().collect(),
+        let mut places = match self.marks(probe).key(object, route) {
+            Some(key) => self.in_values(key),
+            None => self.in_template(built, route).into_iter().collect(),
         };
         // A patch is no place for what the values can say.
         places.extend(patched.into_iter().map(|place| EditSite { effort: Effort::AddPatch, ..place }));
         places
     }
 
-    fn in_post_renderers(
-        &self,
-        at: OutputId,
-        release: &Release,
-        built: &Built,
-        route: &Route,
-    ) -> Vec<EditSite> {
+    fn in_post_renderers(&self, built: &Built, route: &Route) -> Vec<EditSite> {
         let mut all = vec![History::new(built.data.clone())];
-        let carriers = self.post_render(at, release, &mut Walk::new(self.tree), &mut all);
+        let carriers = self.post_render(&mut Walk::new(self.tracer.tree), &mut all);
         let places = all.first().map(|history| history.places(route)).unwrap_or_default();
         // The chart may give the field too, which this history cannot know.
         places
@@ -55,14 +73,9 @@ impl Tracer<'_> {
     }
 
     /// Returns the objects that carry the patches.
-    pub(super) fn post_render(
-        &self,
-        at: OutputId,
-        release: &Release,
-        walk: &mut Walk,
-        all: &mut Vec<History>,
-    ) -> Carriers {
-        let found = release.post_renderers.as_ref().and_then(|field| self.patch_list(at, field));
+    pub(super) fn post_render(&self, walk: &mut Walk, all: &mut Vec<History>) -> Carriers {
+        let found =
+            self.release.post_renderers.as_ref().and_then(|field| self.tracer.patch_list(self.at, field));
         let Some((mut list, carriers)) = found else { return Vec::new() };
         let (renderers, spot) = (list.items.take(), list.spot.clone());
         for (index, renderer) in objects::items(&renderers).iter().enumerate() {
@@ -74,13 +87,13 @@ impl Tracer<'_> {
     }
 
     /// The layer that has the last word on a key, and then every higher one.
-    pub(crate) fn in_values(&self, at: OutputId, release: &Release, keys: &Path) -> Vec<EditSite> {
-        let Some(values) = self.values(at) else { return Vec::new() };
+    pub(crate) fn in_values(&self, keys: &Path) -> Vec<EditSite> {
+        let (release, values) = (self.release, self.values());
         let route = Route::of(&values.merged, &keys.0);
         // A list is replaced whole, so its layer decides all that is in it.
         let list = keys.0.iter().position(|step| matches!(step, Step::Index(_)));
         let decisive = &keys.0[..list.unwrap_or(keys.0.len())];
-        let mut places = self.in_own_chart(release, &route, &values.defaults);
+        let mut places = self.in_own_chart(&route);
         let (mut is_set, mut holder) = (route.is_set_in(&values.defaults), None);
         for layer in &release.layers {
             let (holds, is_parameter) =
@@ -91,11 +104,11 @@ impl Tracer<'_> {
             let needs_null = is_set && list.is_none();
             let own = if objects::at(&layer.values, decisive).is_some() {
                 (places, holder) = (Vec::new(), Some(layer));
-                self.in_layer(at, release, layer, &route)
+                self.in_layer(layer, &route)
             } else if let Some(list) = list {
-                self.in_copy(at, release, [holder, Some(layer)], &route, list)
+                self.in_copy(holder, layer, &route, list)
             } else {
-                self.in_layer(at, release, layer, &route)
+                self.in_layer(layer, &route)
             };
             places.extend(own.into_iter().map(|place| EditSite { needs_null, ..place }));
             is_set |= holds;
@@ -105,30 +118,21 @@ impl Tracer<'_> {
             _ => None,
         });
         let has_parameter = places.iter().any(|place| place.reader == Reader::Parameter);
-        places.extend(
-            application.filter(|_| !has_parameter).and_then(|it| self.in_new_parameter(at, it, keys)),
-        );
+        places.extend(application.filter(|_| !has_parameter).and_then(|it| self.in_new_parameter(it, keys)));
         places
     }
 
     /// Where a layer would get a copy of the list that a lower one holds, or with none the chart's defaults.
-    fn in_copy(
-        &self,
-        at: OutputId,
-        release: &Release,
-        [lower, layer]: [Option<&Layer>; 2],
-        route: &Route,
-        depth: usize,
-    ) -> Vec<EditSite> {
+    fn in_copy(&self, lower: Option<&Layer>, layer: &Layer, route: &Route, depth: usize) -> Vec<EditSite> {
         let to_list = Route(route.0[..depth].to_vec());
-        let places = layer.map(|layer| self.in_layer(at, release, layer, &to_list)).unwrap_or_default();
+        let places = self.in_layer(layer, &to_list);
         // As it is written, so that no variable's value, which may be a Secret's, is copied.
-        let written = |lower| self.in_layer(at, release, lower, &to_list).into_iter().next();
+        let written = |lower| self.in_layer(lower, &to_list).into_iter().next();
         let list = match lower.filter(|_| !places.is_empty()) {
             Some(lower) => {
                 written(lower).filter(|place| place.barrier.is_none()).and_then(|place| place.held)
             }
-            None => self.values(at).and_then(|values| to_list.follow(&values.defaults)?.value),
+            None => to_list.follow(&self.values().defaults).and_then(|found| found.value),
         };
         let inside = list.as_ref().and_then(|list| Route(route.0[depth..].to_vec()).follow(list));
         let Some((list, inside)) = list.zip(inside) else { return Vec::new() };
@@ -139,10 +143,11 @@ impl Tracer<'_> {
     }
 
     /// A null in an Application's `parameters` arrives, where one in its `valuesObject` does not.
-    fn in_new_parameter(&self, at: OutputId, values: &ObjectField, keys: &Path) -> Option<EditSite> {
+    fn in_new_parameter(&self, values: &ObjectField, keys: &Path) -> Option<EditSite> {
         let mut field = values.clone();
         "parameters".clone_into(field.keys.last_mut()?);
-        let place = self.in_field(at, &field, &[]).into_iter().find(|place| place.node().is_some())?;
+        let place =
+            self.tracer.in_field(self.at, &field, &[]).into_iter().find(|place| place.node().is_some())?;
         let names =
             keys.0.iter().map(|step| Path(vec![step.clone()]).below(&Path::default()).replace('.', "\\."));
         let form =
@@ -151,15 +156,17 @@ impl Tracer<'_> {
     }
 
     fn in_file(&self, file: &str, route: &Route) -> Option<EditSite> {
-        let roots = &self.file(file).roots;
+        let roots = &self.tracer.file(file).roots;
         let holder = roots.iter().rposition(|root| route.is_set_in(root));
         let document = holder.or_else(|| roots.iter().rposition(Value::is_object)).unwrap_or_default();
         let root = roots.get(document).unwrap_or(&Value::Null);
-        let place = EditSite::found(&NodePath::root(&self.tree.target(file), document), &route.follow(root)?);
+        let place =
+            EditSite::found(&NodePath::root(&self.tracer.tree.target(file), document), &route.follow(root)?);
         Some(place.read_only_if(root["sops"].is_object()))
     }
 
-    fn in_own_chart(&self, release: &Release, route: &Route, defaults: &Value) -> Vec<EditSite> {
+    fn in_own_chart(&self, route: &Route) -> Vec<EditSite> {
+        let (release, defaults) = (self.release, &self.values().defaults);
         let files = release.chart.values_files.iter();
         let mut places: Vec<EditSite> = files.filter_map(|file| self.in_file(file, route)).collect();
         let holder = places.iter().rposition(|place| place.held.is_some());
@@ -172,18 +179,18 @@ impl Tracer<'_> {
         place.filter(|place| release.chart.is_own() || place.held.is_some()).into_iter().collect()
     }
 
-    fn in_layer(&self, at: OutputId, release: &Release, layer: &Layer, route: &Route) -> Vec<EditSite> {
+    fn in_layer(&self, layer: &Layer, route: &Route) -> Vec<EditSite> {
         let Some(found) = route.follow(&layer.values) else { return Vec::new() };
         let inside =
             |lead: Option<Step>| lead.into_iter().chain(found.path.0.iter().cloned()).collect::<Vec<_>>();
         let mut places = match &layer.source {
             LayerSource::File(file) => {
-                let folder = release.chart.folder.as_deref().filter(|_| own_folder(release).is_none());
+                let folder = self.release.chart.folder.as_deref().filter(|_| !self.release.chart.is_own());
                 let is_the_charts = folder.is_some_and(|folder| path::under(folder, file).is_some());
                 return self.in_file(file, route).filter(|_| !is_the_charts).into_iter().collect();
             }
             LayerSource::Parameter { field, .. } => {
-                let places = self.in_field(at, field, &[]).into_iter();
+                let places = self.tracer.in_field(self.at, field, &[]).into_iter();
                 return places.map(|place| EditSite { reader: Reader::Parameter, ..place }).collect();
             }
             LayerSource::Computed(all) => return self.in_computed(all, &found.path).into_iter().collect(),
@@ -194,9 +201,9 @@ impl Tracer<'_> {
                     reader: if place.reader.takes_text() { place.reader } else { reader },
                     ..place
                 };
-                self.in_field(at, field, &inside(None)).into_iter().map(read).collect()
+                self.tracer.in_field(self.at, field, &inside(None)).into_iter().map(read).collect()
             }
-            LayerSource::Text(field) => self.in_field(at, field, &inside(Some(Step::Embedded))),
+            LayerSource::Text(field) => self.tracer.in_field(self.at, field, &inside(Some(Step::Embedded))),
         };
         let is_empty = layer.values.as_object().is_none_or(serde_json::Map::is_empty);
         for place in places.iter_mut().filter(|place| is_empty && place.effort == Effort::AddKey) {
@@ -206,36 +213,31 @@ impl Tracer<'_> {
     }
 
     fn in_computed(&self, all: &[Written], path: &Path) -> Option<EditSite> {
-        let is_step = |(step, key): (&Step, &String)| match step {
-            Step::Key(name) => name == key,
-            Step::Index(index) => key.parse() == Ok(*index),
-            Step::Embedded => false,
-        };
-        let written = all
-            .iter()
-            .find(|it| it.keys.len() == path.0.len() && path.0.iter().zip(&it.keys).all(is_step))?;
-        let text = self.tree.read(&written.file).ok()?;
+        let written =
+            all.iter().find(|it| it.keys.len() == path.0.len() && starts_with_names(&path.0, &it.keys))?;
+        let text = self.tracer.tree.read(&written.file).ok()?;
         let place = EditSite::text(&written.file, written.range.clone(), text.get(written.range.clone())?);
         Some(place.read_only_if(!written.is_literal))
     }
 
     /// The template of the repository's own chart that made an object.
-    pub(super) fn template(&self, at: OutputId, release: &Release, built: &Built) -> Option<String> {
-        let before = self.output(at).text.get(..built.range.start)?;
+    pub(super) fn template(&self, built: &Built) -> Option<String> {
+        let before = self.text().get(..built.range.start)?;
         let source =
             before.rsplit("\n---").next()?.lines().find_map(|line| line.strip_prefix("# Source: "))?;
         let (_, inside) = source.trim().split_once('/')?;
-        let file = path::join(own_folder(release)?, inside);
-        (inside.starts_with("templates/") && self.tree.is_file(&file)).then(|| self.tree.target(&file))
+        let (tree, chart) = (self.tracer.tree, &self.release.chart);
+        let file = path::join(chart.folder.as_deref().filter(|_| chart.is_own())?, inside);
+        (inside.starts_with("templates/") && tree.is_file(&file)).then(|| tree.target(&file))
     }
 
     /// A size that such a template spells out, if only one of its lines can be it.
-    fn in_template(&self, at: OutputId, release: &Release, built: &Built, route: &Route) -> Option<EditSite> {
+    fn in_template(&self, built: &Built, route: &Route) -> Option<EditSite> {
         let held = text(route.follow(&built.data)?.held()?)?;
         let [.., (Step::Key(side), _), (Step::Key(resource), _)] = &route.0[..] else { return None };
         let container = route.0.iter().rev().find_map(|(_, name)| name.as_deref()).unwrap_or_default();
-        let file = self.template(at, release, built)?;
-        let template = self.tree.read(&file).ok()?;
+        let file = self.template(built)?;
+        let template = self.tracer.tree.read(&file).ok()?;
         let mut starts: Vec<usize> = template.match_indices(&held).map(|(start, _)| start).collect();
         starts.retain(|start| {
             let (before, after) = (&template[..*start], &template[start + held.len()..]);
@@ -252,7 +254,7 @@ impl Tracer<'_> {
             starts.retain(|start| *start > from);
         }
         let start = *starts.first()?;
-        Some(in_chart(release, EditSite::text(&file, start..start + held.len(), &held)))
+        Some(in_chart(self.release, EditSite::text(&file, start..start + held.len(), &held)))
     }
 }
 
@@ -260,8 +262,4 @@ fn in_chart(release: &Release, place: EditSite) -> EditSite {
     let place = place.read_only_if(!release.chart.is_own());
     let barrier = place.barrier.or(release.packages_chart_once.then_some(Barrier::OldChart));
     EditSite { effort: Effort::ChartDefault, barrier, ..place }
-}
-
-fn own_folder(release: &Release) -> Option<&str> {
-    release.chart.folder.as_deref().filter(|_| release.chart.is_own())
 }

@@ -8,7 +8,7 @@ use plimsoll_yaml::edit::{Path, Step};
 use serde_json::Value;
 
 use super::site::{EditSite, Effort, Form, NodePath, Target};
-use plimsoll_analysis::objects::{Route, items, key, text_at};
+use plimsoll_analysis::objects::{Route, items, key, starts_with_names, text_at};
 
 /// kustomize merges the lists of these groups' kinds by name, and replaces those of all others.
 const BUILT_IN_GROUPS: [&str; 3] = ["", "apps", "batch"];
@@ -85,16 +85,12 @@ impl History {
     /// Whether a write to a place would change this object.
     pub(super) fn is_shaped_by(&self, place: &EditSite) -> bool {
         let target = place.layer().2;
-        let holds = |spot: &NodePath| {
-            (&spot.file, spot.document) == (&place.spot.file, place.spot.document)
-                && place.spot.path.0.starts_with(&spot.path.0)
-        };
         self.layers.iter().any(|(layer, _)| match layer {
             Layer::Manifest(spot)
             | Layer::Merge { spot, .. }
             | Layer::Operation { spot, .. }
-            | Layer::OperationsEnd(spot, _) => holds(spot),
-            Layer::PatchesEnd(spot, own) => holds(spot) && target.as_ref() == Some(own),
+            | Layer::OperationsEnd(spot, _) => spot.holds(&place.spot),
+            Layer::PatchesEnd(spot, own) => spot.holds(&place.spot) && target.as_ref() == Some(own),
             Layer::Generated(keys) => keys.iter().any(|(_, source)| match source {
                 Generated::File(file) => *file == place.spot.file,
                 Generated::Text(own) => own.key() == place.key(),
@@ -185,16 +181,12 @@ impl History {
                 Layer::Manifest(spot) => {
                     // SOPS signs the whole object.
                     let is_read_only = self.kind == "Secret" || after["sops"].is_object();
-                    (
-                        route
-                            .follow(after)
-                            .map(|found| EditSite::found(spot, &found).read_only_if(is_read_only)),
-                        true,
-                    )
+                    let place = route.follow(after).map(|found| EditSite::found(spot, &found));
+                    (place.map(|place| place.read_only_if(is_read_only)), true)
                 }
                 Layer::Generated(keys) => generated(keys, route, after),
                 Layer::Merge { spot, patch, is_alone } => {
-                    let place = self.in_merge(spot, patch, route, after, is_set_below);
+                    let place = self.in_merge(spot, patch, route, [before, after]);
                     // A patch for many objects is no place for the new size of one.
                     let place = place.filter(|place| *is_alone || place.effort == Effort::Replace);
                     let holds = place.as_ref().is_some_and(|place| place.held.is_some());
@@ -231,11 +223,11 @@ impl History {
         spot: &NodePath,
         patch: &Value,
         route: &Route,
-        after: &Value,
-        is_set_below: bool,
+        [before, after]: [&Value; 2],
     ) -> Option<EditSite> {
+        let is_set_below = route.is_set_in(before);
         let Some(found) = route.follow(patch) else {
-            return self.new_item(spot, patch, route, after, is_set_below);
+            return Some(EditSite { is_set_below, ..self.new_item(spot, patch, route, after)? });
         };
         let steps = &found.path.0;
         let is_replaced =
@@ -254,14 +246,7 @@ impl History {
     }
 
     /// A patch's items come first in the result, so only the container that follows them can join them unnoticed.
-    fn new_item(
-        &self,
-        spot: &NodePath,
-        patch: &Value,
-        route: &Route,
-        after: &Value,
-        is_set_below: bool,
-    ) -> Option<EditSite> {
+    fn new_item(&self, spot: &NodePath, patch: &Value, route: &Route, after: &Value) -> Option<EditSite> {
         let position = route.0.iter().position(|(step, _)| !matches!(step, Step::Key(_)))?;
         let (name, inside) = (route.0[position].1.clone()?, &route.0[position + 1..]);
         let list = Route(route.0[..position].to_vec()).follow(patch)?;
@@ -272,7 +257,7 @@ impl History {
         let form =
             Form::NewItem { name, inside: Path(inside.iter().map(|(step, _)| step.clone()).collect()) };
         let place = EditSite::new(spot.then(list.path.0), form, Effort::AddKey);
-        is_possible.then_some(EditSite { missing: list.missing + 1 + inside.len(), is_set_below, ..place })
+        is_possible.then_some(EditSite { missing: list.missing + 1 + inside.len(), ..place })
     }
 }
 
@@ -302,15 +287,8 @@ fn in_operation(
     route: &Route,
     [before, after]: [&Value; 2],
 ) -> (Option<EditSite>, bool) {
-    let is_step = |(name, step): (&String, &Step)| match step {
-        Step::Key(key) => name == key,
-        Step::Index(index) => *name == index.to_string(),
-        Step::Embedded => false,
-    };
     let found = route.follow(if is_removal { before } else { after });
-    let Some(mut found) = found.filter(|found| {
-        pointer.len() <= found.path.0.len() && pointer.iter().zip(&found.path.0).all(is_step)
-    }) else {
+    let Some(mut found) = found.filter(|found| starts_with_names(&found.path.0, pointer)) else {
         return (None, false);
     };
     found.path.0.drain(..pointer.len());

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::history::{Generated, History, Layer};
 use super::site::{EditSite, NodePath, Target};
 use super::{replacements, selector};
-use plimsoll_analysis::objects::{Built, documents, embedded, items, key, may_become, text_at};
+use plimsoll_analysis::objects::{Built, documents, embedded, items, key, may_become, roots, slot, text_at};
 
 /// Kustomizations may include each other, or one many times over.
 const MAX_DEPTH: usize = 32;
@@ -107,8 +107,7 @@ impl<'t> Walk<'t> {
     }
 
     fn data(&self, file: &str) -> Vec<Value> {
-        let text = self.tree.read(file).unwrap_or_default();
-        documents(&text).iter().map(|document| document.root().to_json()).collect()
+        roots(&self.tree.read(file).unwrap_or_default())
     }
 
     /// The file that a write would change.
@@ -199,8 +198,7 @@ impl<'t> Walk<'t> {
             object.namespaces.extend(root["namespace"].as_str().map(str::to_owned));
             for (name, value) in &labels {
                 let label = [key("metadata"), key("labels"), key(name)];
-                if let Some(slot) = plimsoll_analysis::objects::slot(Arc::make_mut(&mut object.data), &label)
-                {
+                if let Some(slot) = slot(Arc::make_mut(&mut object.data), &label) {
                     slot.clone_from(value);
                 }
             }
@@ -309,7 +307,7 @@ impl<'t> Walk<'t> {
             Layer::Generated(keys.iter().map(|(name, _, source)| (name.clone(), source.clone())).collect());
         object.change(layer, |data| {
             for (name, text, _) in keys {
-                if let Some(slot) = plimsoll_analysis::objects::slot(data, &[key("data"), key(&name)]) {
+                if let Some(slot) = slot(data, &[key("data"), key(&name)]) {
                     *slot = text.as_str().into();
                 }
             }

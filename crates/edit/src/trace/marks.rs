@@ -5,12 +5,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
 use plimsoll_core::{Field, Quantity, Resource, Side};
-use plimsoll_repo::{Builder, Release, merge};
+use plimsoll_manifest::patch::field_path;
+use plimsoll_repo::{Release, merge};
 use plimsoll_yaml::edit::{Path, Step};
 use regex_lite::Regex;
 use serde_json::Value;
 
-use plimsoll_analysis::objects::{self, Built, Route, at, is_empty, key, slot, text, walk};
+use super::helm::Helm;
+use plimsoll_analysis::objects::{self, Route, at, is_empty, is_side, key, paths_where, slot, text, walk};
 
 /// Charts compare the two sides, so every marked limit is above every marked request.
 const FIRST_REQUEST: u64 = 7001;
@@ -44,27 +46,18 @@ impl Values {
         let mut merged = defaults.clone();
         merge(&mut merged, &release.values());
         let (mut sizes, mut built) = (Vec::new(), HashMap::new());
-        walk(&merged, &mut Vec::new(), &mut |path, value| {
+        walk(&merged, |path, value| {
             let is_size = |written: &String| {
                 let has_unit = ["m", "Mi", "Gi"].iter().any(|unit| written.ends_with(unit))
                     && written.parse::<Quantity>().is_ok();
-                let is_in_side = path
-                    .iter()
-                    .rev()
-                    .nth(1)
-                    .is_some_and(|step| Side::BOTH.iter().any(|side| *step == key(side.key())));
+                let is_in_side = path.iter().rev().nth(1).is_some_and(is_side);
                 let is_number = written.starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c));
                 !written.is_empty()
                     && (is_in_side || (is_number && (has_unit || mentions(path, &["cpu", "mem", "gpu"]))))
             };
-            sizes.extend(
-                text(value)
-                    .filter(|written| {
-                        is_size(written)
-                            && *built.entry(written.clone()).or_insert_with(|| build.contains(written))
-                    })
-                    .map(|written| (Path(path.to_vec()), written)),
-            );
+            let is_built =
+                |written: &String| *built.entry(written.clone()).or_insert_with(|| build.contains(written));
+            sizes.extend(text(value).filter(is_size).filter(is_built).map(|it| (Path(path.to_vec()), it)));
         });
         Self { defaults, merged, sizes }
     }
@@ -91,37 +84,27 @@ pub(crate) struct Marks {
 
 impl Marks {
     /// Guessed keys can break a chart, so each failed build is tried again with fewer.
-    pub(super) fn build(
-        release: &Release,
-        builder: &Builder,
-        values: &Values,
-        plain: (&str, &[Built]),
-        probe: &Probe,
-    ) -> Self {
+    pub(super) fn build(helm: &Helm, probe: &Probe) -> Self {
+        let (release, values, plain) = (helm.release, helm.values(), helm.objects());
         let written: BTreeSet<Path> = values.sizes.iter().map(|(path, _)| path.clone()).collect();
         let mut attempts = vec![written];
         if let Probe::Blocks(fields) = probe {
             let (known, guessed) = blocks(release, &values.merged);
             for (blocks, leaves) in [(known, unset_sizes(&values.merged)), (guessed, Vec::new())] {
-                let inside = |block: &Path| {
-                    fields
-                        .iter()
-                        .map(|field| plimsoll_manifest::patch::field_path(block, field))
-                        .collect::<Vec<_>>()
-                };
+                let inside =
+                    blocks.iter().flat_map(|block| fields.iter().map(|field| field_path(block, field)));
                 let so_far = attempts.last().cloned().unwrap_or_default();
-                attempts
-                    .push(so_far.into_iter().chain(leaves).chain(blocks.iter().flat_map(inside)).collect());
+                attempts.push(so_far.into_iter().chain(leaves).chain(inside).collect());
             }
         }
         attempts.dedup();
         let attempt = |paths: &BTreeSet<Path>| {
-            let (extra, keys) = marked_values(&values.merged, paths, plain.0);
-            let text = release.build(builder, &extra).ok()?;
+            let (extra, keys) = marked_values(&values.merged, paths, helm.text());
+            let text = release.build(helm.tracer.builder, &extra).ok()?;
             let (mut marked, arrived) = (objects::built(&text), numbers_in(&text));
             let lost = keys.iter().filter(|(number, _)| !arrived.contains(number));
             let lost = lost.map(|(_, path)| path.clone()).collect();
-            let partners = objects::pair(plain.1, &marked).into_iter().zip(plain.1);
+            let partners = objects::pair(plain, &marked).into_iter().zip(plain);
             let objects = partners.map(|(partner, old)| {
                 partner
                     .map(|index| marked[index].data.take())
@@ -184,27 +167,23 @@ fn marked_values(merged: &Value, paths: &BTreeSet<Path>, build: &str) -> (Value,
 
 /// Keys that wait for one size, as in `cpu: {request: ""}`.
 fn unset_sizes(merged: &Value) -> Vec<Path> {
-    let mut found = Vec::new();
-    walk(merged, &mut Vec::new(), &mut |path, value| {
+    paths_where(merged, |path, value| {
         let is_size = mentions(path, &["cpu", "mem", "ephemeral"]) && mentions(path, &["request", "limit"]);
-        let is_side = path.last().is_some_and(|last| Side::BOTH.iter().any(|side| *last == key(side.key())));
-        found.extend((is_size && !is_side && (value.is_null() || value == "")).then(|| Path(path.to_vec())));
-    });
-    found
+        is_size && !path.last().is_some_and(is_side) && (value.is_null() || value == "")
+    })
 }
 
 /// The keys that the chart shows to hold `requests` and `limits`, and those that only may.
 pub(crate) fn blocks(release: &Release, merged: &Value) -> (Vec<Path>, Vec<Path>) {
     let has_side = |value: &Value| {
-        Side::BOTH
-            .iter()
-            .any(|side| value.get(side.key()).is_some_and(|side| side.is_object() || side.is_null()))
+        let mut sides = Side::BOTH.iter().filter_map(|side| value.get(side.key()));
+        sides.any(|side| side.is_object() || side.is_null())
     };
     let is_resources = |step: Option<&Step>| {
         step.is_some_and(|step| name(step).ends_with("resources") || name(step).starts_with("resources"))
     };
     let (mut known, mut guessed) = (Vec::new(), vec![Path::default().join("resources")]);
-    walk(merged, &mut Vec::new(), &mut |path, value| {
+    walk(merged, |path, value| {
         let (here, is_side) = (
             Path(path.to_vec()),
             mentions(&path[path.len().saturating_sub(1)..], &["requests", "limits", "claims"]),

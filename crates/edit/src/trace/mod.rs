@@ -4,7 +4,7 @@
 
 pub(crate) mod deployed;
 mod hcl;
-mod helm;
+pub(crate) mod helm;
 mod history;
 pub(crate) mod kustomize;
 pub(crate) mod marks;

@@ -4,15 +4,16 @@ use std::ops::Range;
 
 use plimsoll_core::{Field, Resource, Side, Span};
 use plimsoll_manifest::patch::field_path;
-use plimsoll_repo::{OutputKind, Release};
+use plimsoll_repo::OutputKind;
 use plimsoll_yaml::edit::{Path, Step};
 use serde_json::Value;
 
 use super::deployed::OutputId;
+use super::helm::Helm;
 use super::marks::Probe;
 use super::site::{EditSite, Effort, Form, NodePath};
 use super::tracer::Tracer;
-use plimsoll_analysis::objects::{self, Built, Route, documents, is_empty, key, path_to, text};
+use plimsoll_analysis::objects::{self, Built, Route, documents, is_empty, key, path_to, paths_where, text};
 use plimsoll_manifest::misplaced::is_container;
 
 /// What to point at for a value that no line holds.
@@ -66,7 +67,7 @@ impl Tracer<'_> {
     /// Whether what a place holds is the built value, or the variable or the number that it is made from.
     fn gives(&self, at: OutputId, place: &EditSite, held: &Value, built: &str) -> bool {
         let Some(held) = text(held) else { return false };
-        let is_part = place.reader.takes_text() || self.values(at).is_some();
+        let is_part = place.reader.takes_text() || self.helm(at).is_some();
         held == built || held.contains("${") || held.contains("{{") || is_part && built.contains(&held)
     }
 
@@ -78,10 +79,8 @@ impl Tracer<'_> {
     }
 
     fn origin(&self, at: OutputId, object: usize, path: &[Step]) -> Option<EditSite> {
-        if let OutputKind::Helm(release) = &self.output(at).made {
-            return self
-                .in_sizes(at, release, object, path)
-                .or_else(|| self.line_in_template(at, release, object, path));
+        if let Some(helm) = self.helm(at) {
+            return helm.in_sizes(object, path).or_else(|| helm.line_in_template(object, path));
         }
         // Every patch repeats the names, which belong to the layer that brought them in.
         let introduced =
@@ -94,10 +93,12 @@ impl Tracer<'_> {
                 .find(|place| place.effort == Effort::Replace || place.held.is_some())
         })
     }
+}
 
+impl Helm<'_> {
     /// For a size, anything else in a `resources` block, or the name of the container that has the block.
-    fn in_sizes(&self, at: OutputId, release: &Release, object: usize, path: &[Step]) -> Option<EditSite> {
-        let data = &self.objects(at)[object].data;
+    fn in_sizes(&self, object: usize, path: &[Step]) -> Option<EditSite> {
+        let (Self { tracer, at, .. }, data) = (*self, &self.objects()[object].data);
         let block = match path {
             [container @ .., name]
                 if *name == key("name") && objects::at(data, container)?.get("image").is_some() =>
@@ -106,18 +107,16 @@ impl Tracer<'_> {
             }
             _ => Path(path[..=path.iter().rposition(|step| *step == key("resources"))?].to_vec()),
         };
-        let mut first = None;
-        objects::walk(&*objects::at(data, path)?, &mut Vec::new(), &mut |below, value| {
-            first = first.take().or(text(value).map(|_| below.to_vec()));
-        });
-        if let Some(below) = first.filter(|_| path.starts_with(&block.0)) {
+        let first =
+            paths_where(&*objects::at(data, path)?, |_, value| text(value).is_some()).into_iter().next();
+        if let Some(Path(below)) = first.filter(|_| path.starts_with(&block.0)) {
             let held = if below.is_empty() {
-                self.places(at, object, path, &Probe::Written)
+                tracer.places(at, object, path, &Probe::Written)
             } else {
-                let marks = self.marks(at, &Probe::Written);
+                let marks = self.marks(&Probe::Written);
                 let keys = marks.key(object, &Route::of(data, &[path, &below].concat()));
                 let keys = keys.and_then(|keys| keys.0.strip_suffix(&below[..]));
-                keys.map(|keys| self.in_values(at, release, &Path(keys.to_vec()))).unwrap_or_default()
+                keys.map(|keys| self.in_values(&Path(keys.to_vec()))).unwrap_or_default()
             };
             if let Some(place) = best(held) {
                 return Some(place);
@@ -125,14 +124,14 @@ impl Tracer<'_> {
         }
         // It comes from a preset, or is not set: the place is where it would be written.
         if !path.starts_with(&block.0) {
-            if self.objects(at)[object].is_test() {
+            if self.objects()[object].is_test() {
                 return None;
             }
-            if let Some(keys) = (self.known(at).only_empty_block.get_or_init(|| self.only_empty_block(at)))
+            if let Some(keys) = (tracer.known(at).only_empty_block.get_or_init(|| self.only_empty_block()))
                 .as_ref()
                 .filter(|_| objects::at(data, &block.0).is_none_or(|block| is_empty(&block)))
             {
-                return best(self.in_values(at, release, &keys.join("requests.memory")));
+                return best(self.in_values(&keys.join("requests.memory")));
             }
         }
         let own = match path.get(block.0.len()..) {
@@ -145,42 +144,31 @@ impl Tracer<'_> {
             Side::BOTH.into_iter().flat_map(|side| Resource::COMPUTE.map(|resource| side.of(&resource)));
         let probe = Probe::Blocks(usual.chain(own.clone()).collect());
         let field = own.unwrap_or(Side::Request.of(&Resource::MEMORY));
-        let place = best(self.places(at, object, &field_path(&block, &field).0, &probe))?;
+        let place = best(tracer.places(at, object, &field_path(&block, &field).0, &probe))?;
         // For a container's name, the size that the place holds is no other value.
         Some(if path.starts_with(&block.0) { place } else { EditSite { held: None, ..place } })
     }
 
     /// Where one container has no sizes and one `resources` key is empty, no build is needed to pair them.
-    fn only_empty_block(&self, at: OutputId) -> Option<Path> {
-        let (mut containers, mut blocks) = (0, Vec::new());
-        for built in self.objects(at).iter().filter(|built| !built.is_test()) {
-            objects::walk(&built.data, &mut Vec::new(), &mut |path, value| {
-                containers += usize::from(is_container(path) && is_empty(&value["resources"]));
-            });
-        }
-        objects::walk(&self.values(at)?.merged, &mut Vec::new(), &mut |path, value| {
-            blocks.extend(
-                (path.last() == Some(&key("resources")) && is_empty(value)).then(|| Path(path.to_vec())),
-            );
-        });
+    fn only_empty_block(&self) -> Option<Path> {
+        let lacks_sizes = |path: &[Step], value: &Value| is_container(path) && is_empty(&value["resources"]);
+        let objects = self.objects().iter().filter(|built| !built.is_test());
+        let containers = objects.flat_map(|built| paths_where(&built.data, lacks_sizes)).count();
+        let is_block =
+            |path: &[Step], value: &Value| path.last() == Some(&key("resources")) && is_empty(value);
+        let mut blocks = paths_where(&self.values().merged, is_block);
         blocks.pop().filter(|_| containers == 1 && blocks.is_empty())
     }
 
     /// The first line of the repository's own template that has the field's key.
-    fn line_in_template(
-        &self,
-        at: OutputId,
-        release: &Release,
-        object: usize,
-        path: &[Step],
-    ) -> Option<EditSite> {
-        let file = self.template(at, release, &self.objects(at)[object])?;
-        let (template, Some(Step::Key(name))) = (self.tree.read(&file).ok()?, path.last()) else {
+    fn line_in_template(&self, object: usize, path: &[Step]) -> Option<EditSite> {
+        let file = self.template(&self.objects()[object])?;
+        let (template, Some(Step::Key(name))) = (self.tracer.tree.read(&file).ok()?, path.last()) else {
             return None;
         };
         // A list's item is found by its name, where the template spells that out.
-        let route = Route::of(&self.objects(at)[object].data, path);
-        let mut start = self.document_in_template(at, release, object, &template);
+        let route = Route::of(&self.objects()[object].data, path);
+        let mut start = self.document_in_template(object, &template);
         for (step, item) in &route.0 {
             let wanted = match (step, item) {
                 (Step::Key(key), _) => format!("{key}:"),
@@ -201,9 +189,9 @@ impl Tracer<'_> {
     }
 
     /// Where the object's own document starts. Helm keeps the order of a template's objects of one kind.
-    fn document_in_template(&self, at: OutputId, release: &Release, object: usize, template: &str) -> usize {
-        let (all, mut end) = (self.objects(at), 0);
-        let (id, file) = (&all[object].id, self.template(at, release, &all[object]));
+    fn document_in_template(&self, object: usize, template: &str) -> usize {
+        let (all, mut end) = (self.objects(), 0);
+        let (id, file) = (&all[object].id, self.template(&all[object]));
         let documents = template.split_inclusive("\n---").map(|text| {
             end += text.len();
             (end - text.len(), text)
@@ -213,8 +201,7 @@ impl Tracer<'_> {
         };
         let alike: Vec<_> =
             documents.filter(|(_, text)| text.contains(&format!("\nkind: {}", id.kind))).collect();
-        let is_sibling =
-            |other: &&Built| other.id.kind == id.kind && self.template(at, release, other) == file;
+        let is_sibling = |other: &&Built| other.id.kind == id.kind && self.template(other) == file;
         let named = alike.iter().find(|(_, text)| has(text, "name:", &id.name));
         let earlier = || all[..object].iter().rev().filter(is_sibling).take(alike.len()).count();
         let in_order = || alike.get(earlier());

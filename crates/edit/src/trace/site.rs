@@ -31,6 +31,11 @@ impl NodePath {
         spot
     }
 
+    /// Whether `inner` is this node or lies below it.
+    pub(crate) fn holds(&self, inner: &Self) -> bool {
+        (&self.file, self.document) == (&inner.file, inner.document) && inner.path.0.starts_with(&self.path.0)
+    }
+
     /// Its bytes in its file, or those of the nearest key above it that is there.
     fn range(&self, documents: &[Document]) -> Option<Range<usize>> {
         Some(locate(documents.get(self.document)?.root(), &self.path.0, None))
@@ -67,9 +72,10 @@ pub(crate) struct Target {
 }
 
 /// How a value is written at a place.
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 pub(crate) enum Form {
     /// The spot is the value's own.
+    #[default]
     Value,
     /// The same, in a strategic merge patch, where a null removes what is below and cannot be passed on.
     Merged,
@@ -88,8 +94,9 @@ pub(crate) enum Form {
 }
 
 /// What its reader takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Reader {
+    #[default]
     Yaml,
     /// YAML in a map that a client-side apply takes each null out of, as from an Application's `valuesObject`.
     Applied,
@@ -115,9 +122,10 @@ pub(crate) enum Barrier {
 }
 
 /// How much it takes to use a place. Earlier variants are tried first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Effort {
     /// The number is written there.
+    #[default]
     Replace,
     /// A new key in a file, a patch or values that are there.
     AddKey,
@@ -132,7 +140,7 @@ pub(crate) enum Effort {
     AddPatch,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 pub(crate) struct EditSite {
     pub spot: NodePath,
     pub form: Form,
@@ -162,18 +170,7 @@ pub(crate) struct SiteKey {
 
 impl EditSite {
     pub(crate) fn new(spot: NodePath, form: Form, effort: Effort) -> Self {
-        Self {
-            spot,
-            form,
-            effort,
-            reader: Reader::Yaml,
-            held: None,
-            missing: 0,
-            is_set_below: false,
-            needs_null: false,
-            barrier: None,
-            carriers: Vec::new(),
-        }
+        Self { spot, form, effort, ..Self::default() }
     }
 
     /// What was found in the data at `root`.

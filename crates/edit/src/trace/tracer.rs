@@ -1,15 +1,16 @@
 //! From a field of a build to the places that decide it. Everything is worked out when it is first asked for.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use plimsoll_base::Unread;
 use plimsoll_core::ObjectRef;
-use plimsoll_repo::{Builder, Builds, ObjectField, Output, OutputKind, Overlay, Tree, feed};
+use plimsoll_repo::{Builder, Builds, Memo, ObjectField, Output, OutputKind, Overlay, Tree, feed};
 use plimsoll_yaml::edit::Step;
 use serde_json::Value;
 
 use super::deployed::{Deployed, OutputId, Resource};
+use super::helm::Helm;
 use super::history::History;
 use super::kustomize::{PatchList, Tried, Walk, identify};
 use super::marks::{Marks, Probe, Values};
@@ -24,10 +25,10 @@ pub(super) struct Known {
     /// By object.
     histories: OnceLock<Vec<Option<History>>>,
     patches: OnceLock<Option<(PatchList, Carriers)>>,
-    values: OnceLock<Values>,
-    second_build: OnceLock<Arc<str>>,
+    pub(super) values: OnceLock<Values>,
+    pub(super) second_build: OnceLock<Arc<str>>,
     pub(super) only_empty_block: OnceLock<Option<plimsoll_yaml::edit::Path>>,
-    marks: Mutex<HashMap<Probe, Arc<Marks>>>,
+    pub(super) marks: Memo<Probe, Arc<Marks>>,
 }
 
 pub(crate) struct Tracer<'a> {
@@ -36,7 +37,7 @@ pub(crate) struct Tracer<'a> {
     pub builds: &'a Builds,
     pub resources: &'a HashMap<OutputId, Arc<Resource>>,
     known: Vec<Vec<Known>>,
-    files: Mutex<HashMap<String, Arc<File>>>,
+    files: Memo<String, Arc<File>>,
     feeding: OnceLock<HashMap<(OutputId, usize), String>>,
 }
 
@@ -51,7 +52,7 @@ impl<'a> Tracer<'a> {
     pub(crate) fn new(Deployed { tree, builder, builds, resources, .. }: &'a Deployed) -> Self {
         let blank = |count| std::iter::repeat_with(Known::default).take(count).collect();
         let known = builds.environments.iter().map(|each| blank(each.outputs.len())).collect();
-        Self { tree, builder, builds, resources, known, files: Mutex::default(), feeding: OnceLock::new() }
+        Self { tree, builder, builds, resources, known, files: Memo::default(), feeding: OnceLock::new() }
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = OutputId> + use<'a> {
@@ -85,26 +86,9 @@ impl<'a> Tracer<'a> {
     }
 
     /// `None` unless it is a Helm release.
-    pub(crate) fn values(&self, at: OutputId) -> Option<&Values> {
-        let Output { made: OutputKind::Helm(release), text, .. } = self.output(at) else { return None };
-        Some(self.known(at).values.get_or_init(|| Values::of(release, text)))
-    }
-
-    /// The first call for a release and a probe builds it.
-    pub(crate) fn marks(&self, at: OutputId, probe: &Probe) -> Arc<Marks> {
-        let all = || self.known(at).marks.lock().unwrap_or_else(PoisonError::into_inner);
-        let (Output { made: OutputKind::Helm(release), text, .. }, Some(values)) =
-            (self.output(at), self.values(at))
-        else {
-            return Arc::default();
-        };
-        let known = all().get(probe).cloned();
-        known.unwrap_or_else(|| {
-            let marks =
-                Arc::new(Marks::build(release, self.builder, values, (text, self.objects(at)), probe));
-            all().insert(probe.clone(), marks.clone());
-            marks
-        })
+    pub(crate) fn helm(&self, at: OutputId) -> Option<Helm<'_>> {
+        let OutputKind::Helm(release) = &self.output(at).made else { return None };
+        Some(Helm { tracer: self, at, release })
     }
 
     /// The place that has the last word on a field, if any has, and then every higher one that could have it.
@@ -118,7 +102,7 @@ impl<'a> Tracer<'a> {
                 .and_then(|it| super::hcl::site(it, &built.data, &route))
                 .into_iter()
                 .collect(),
-            OutputKind::Helm(release) => self.in_release(at, release, object, &route, probe),
+            OutputKind::Helm(release) => Helm { tracer: self, at, release }.places(object, &route, probe),
             OutputKind::File { .. } => {
                 self.histories(at)[object].iter().flat_map(|history| history.places(&route)).collect()
             }
@@ -135,15 +119,14 @@ impl<'a> Tracer<'a> {
 
     /// Parsed once, however many fields are traced to it.
     pub(crate) fn file(&self, name: &str) -> Arc<File> {
-        let all = || self.files.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = all().get(name).cloned();
-        known.unwrap_or_else(|| {
+        self.files.get(name.into(), || {
             let text = self.tree.read(name).unwrap_or_default();
             let is_generated =
                 text.lines().take(3).any(|line| line.starts_with('#') && line.contains("DO NOT EDIT"));
-            let roots = objects::documents(&text).iter().map(|document| document.root().to_json()).collect();
-            let file = File { roots, is_read_only: is_generated || !self.tree.is_own(name) };
-            all().entry(name.into()).or_insert(Arc::new(file)).clone()
+            Arc::new(File {
+                roots: objects::roots(&text),
+                is_read_only: is_generated || !self.tree.is_own(name),
+            })
         })
     }
 
@@ -180,16 +163,6 @@ impl<'a> Tracer<'a> {
         self.feeding().iter().filter(|(object, _)| is_shaped(object)).map(|(_, what)| what).min()
     }
 
-    /// A release's build once more, past the cache. Empty if that fails.
-    pub(crate) fn second_build(&self, at: OutputId) -> &str {
-        self.known(at).second_build.get_or_init(|| match &self.output(at).made {
-            OutputKind::Helm(release) => {
-                release.build(&self.builder.uncached(), &serde_json::json!({})).unwrap_or_default()
-            }
-            _ => Arc::default(),
-        })
-    }
-
     fn histories(&self, at: OutputId) -> &[Option<History>] {
         self.known(at).histories.get_or_init(|| {
             let (output, mut walk) = (self.output(at), Walk::new(self.tree));
@@ -224,7 +197,7 @@ impl<'a> Tracer<'a> {
             }
             OutputKind::Helm(release) => {
                 let all = self.objects(at).iter().map(|built| History::new(built.data.clone()));
-                self.post_render(at, release, &mut walk, &mut all.collect());
+                Helm { tracer: self, at, release }.post_render(&mut walk, &mut all.collect());
             }
             OutputKind::File { .. } | OutputKind::Program => {}
         }
@@ -255,22 +228,15 @@ impl<'a> Tracer<'a> {
             history.places(route)
         } else {
             let built = &self.objects(at)[object];
-            let mut all = Walk::new(self.tree).overlay(
-                overlay,
-                &self.output(at).files,
-                patches.map(|(list, _)| list),
-                Some(&built.data),
-            );
+            let (files, list) = (&self.output(at).files, patches.map(|(list, _)| list));
+            let mut all = Walk::new(self.tree).overlay(overlay, files, list, Some(&built.data));
             let places =
                 all.pop().filter(|last| last.kind == built.id.kind).map(|history| history.places(route));
             places.unwrap_or_default()
         };
         if let Some((PatchList { spot: list, .. }, carriers)) = patches {
-            let is_in_list = |place: &&mut EditSite| {
-                (&place.spot.file, place.spot.document) == (&list.file, list.document)
-                    && place.spot.path.0.starts_with(&list.path.0)
-            };
-            places.iter_mut().filter(is_in_list).for_each(|place| place.carriers.clone_from(carriers));
+            let in_list = places.iter_mut().filter(|place| list.holds(&place.spot));
+            in_list.for_each(|place| place.carriers.clone_from(carriers));
         }
         let variable = places.first().map(|holder| self.in_variable(at, overlay, holder)).unwrap_or_default();
         if let Some(holder) = places.first_mut().filter(|_| !variable.is_empty()) {
