@@ -69,9 +69,9 @@ fn place_and_prove(run: &mut Run) -> Result<Vec<Edited>, Error> {
         }
         let (reach, keeps_to_kustomization) =
             (&Reach::new(tracer, &wants), run.input.mode == InputMode::Kustomize);
-        let (held, components) = (&scope.held, choose::components(tracer));
-        let chooser = Chooser { tracer, reach, wants: &wants, keeps_to_kustomization, held, components };
-        let found = Search::new(&chooser).run(&|tree| scope.rebuild(tree))?;
+        let (scope, components) = (&scope, choose::components(tracer));
+        let chooser = Chooser { tracer, reach, wants: &wants, keeps_to_kustomization, scope, components };
+        let found = Search::new(&chooser).run()?;
         if found.refused.is_empty() || scope.is_whole() {
             for (environment, wanted) in lost {
                 let message = "cannot change the sizes: no file of the repository holds them";

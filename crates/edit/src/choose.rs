@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use plimsoll_manifest::patch::field_path;
 use plimsoll_repo::OutputKind;
-use plimsoll_repo::feed::Hold;
 use plimsoll_repo::kustomization::Kustomization;
 use plimsoll_yaml::edit::Path;
 
 use crate::reach::Reach;
 use crate::refusal::Reason;
+use crate::scope::Scope;
 use crate::trace::site::{EditSite, Effort, Form, Reader, SiteKey};
 use crate::trace::tracer::Tracer;
 use crate::want::{Slot, Want, is_same_size, sizes_in};
@@ -26,8 +26,7 @@ pub(crate) struct Chooser<'a> {
     pub wants: &'a [Want<'a>],
     /// With `-k`, a build's own kustomization file is the only one that is edited.
     pub keeps_to_kustomization: bool,
-    /// The files that feed something which no proof covers.
-    pub held: &'a HashMap<String, Hold>,
+    pub scope: &'a Scope,
     /// The kustomization files that are components.
     pub components: HashSet<String>,
 }
@@ -137,7 +136,8 @@ impl Chooser<'_> {
                 let other = self.reach.of(&place).iter().find(is_harmed).cloned()?;
                 Some(Reason::Shared(place.spot.file.clone(), other))
             };
-            let Some(obstacle) = Reason::against(self.tracer, self.held, &place).or_else(shared) else {
+            let Some(obstacle) = Reason::against(self.tracer, &self.scope.held, &place).or_else(shared)
+            else {
                 return Ok(write);
             };
             reason.get_or_insert(obstacle);

@@ -5,19 +5,16 @@ use std::path::Path;
 
 use plimsoll_base::Error;
 use plimsoll_core::rules::API_GROUP;
-use plimsoll_core::{Code, Finding, Pod, Side, Span};
+use plimsoll_core::{Code, Finding, ObjectRef, Pod, Side, Span};
 use plimsoll_repo::kustomization::Kustomization;
 use plimsoll_repo::{BuildRequest, BuildSettings, Builder, BuiltEnvironment, Tree, path, read};
 use plimsoll_yaml::edit;
 use serde_json::Value;
 
 use crate::trace::kustomize::modelled;
-use plimsoll_analysis::Input;
-use plimsoll_analysis::Run;
 use plimsoll_analysis::objects::{Built, built};
 use plimsoll_analysis::source::{Content, Source, SourceRole, Sources};
-use plimsoll_analysis::{Edited, Evaluated};
-use plimsoll_analysis::{Edits, Options, Reported, Silent};
+use plimsoll_analysis::{Edited, Edits, Evaluated, Input, Options, Reported, Run, Silent};
 
 /// A kustomization that no other includes.
 struct Root {
@@ -116,11 +113,9 @@ pub(crate) fn spare_builds(run: &mut Run, files: &mut [Edited], options: &Option
                 // The files that name the object, or else all that the build reads.
                 let names_it = |file: &&String| {
                     let text = tree.read(file).unwrap_or_default();
-                    built(&text).iter().any(|own| {
-                        object.as_ref().is_some_and(|id| {
-                            own.id.kind == id.kind && id.name.contains(own.id.name.as_str())
-                        })
-                    })
+                    object
+                        .as_ref()
+                        .is_some_and(|id| built(&text).iter().any(|own| may_be_built_from(id, &own.id)))
                 };
                 let named: Vec<&String> = root.files.iter().filter(names_it).collect();
                 for file in if named.is_empty() { root.files.iter().collect() } else { named } {
@@ -135,6 +130,11 @@ pub(crate) fn spare_builds(run: &mut Run, files: &mut [Edited], options: &Option
             return Ok(true);
         }
     }
+}
+
+/// An overlay may add a prefix and a suffix.
+fn may_be_built_from(built: &ObjectRef, written: &ObjectRef) -> bool {
+    built.kind == written.kind && built.name.contains(written.name.as_str())
 }
 
 /// Takes a file's edits out.
@@ -184,11 +184,7 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn harms(
-        &self,
-        old: &str,
-        new: Result<String, String>,
-    ) -> Vec<(Option<plimsoll_core::ObjectRef>, String)> {
+    fn harms(&self, old: &str, new: Result<String, String>) -> Vec<(Option<ObjectRef>, String)> {
         let [old, new] = match new {
             Ok(new) if new == old => return Vec::new(),
             Ok(new) => [old, &new].map(|text| self.workloads(text)),
@@ -219,11 +215,7 @@ impl Judge<'_> {
     /// A rule that the build has too counts as it is built. An overlay may rename a workload, so a rule's `workloads` do not count.
     fn workloads(&self, build: &str) -> Vec<Evaluated> {
         let objects = built(build);
-        let is_built = |rule: &Built| {
-            objects
-                .iter()
-                .any(|own| own.id.kind == rule.id.kind && own.id.name.contains(rule.id.name.as_str()))
-        };
+        let is_built = |rule: &Built| objects.iter().any(|own| may_be_built_from(&own.id, &rule.id));
         let mut seen = HashSet::new();
         let rules = self.rules.iter().filter(|rule| !is_built(rule) && seen.insert(&rule.id));
         let as_json = |object: &Built| {

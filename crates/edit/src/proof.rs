@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use plimsoll_base::Error;
 use plimsoll_core::{Field, ObjectRef, Resource, Side};
-use plimsoll_repo::{Builds, BuiltEnvironment, Tree};
+use plimsoll_repo::Builds;
 use plimsoll_yaml::edit::{Path, Step};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -13,15 +12,13 @@ use crate::refusal::Reason;
 use crate::trace::deployed::OutputId;
 use crate::trace::tracer::Tracer;
 use crate::want::{Slot, Want, is_same_size, sizes_in};
+use crate::writes::Write;
 use plimsoll_analysis::objects::{self, Built, embedded, key};
 
 /// The shortest piece of a hash that charts put into names.
 const MIN_HASH: usize = 5;
 /// kustomize adds ten of these to a generated name. See kubernetes-sigs/kustomize, `api/hasher/hasher.go`.
 const SUFFIX_LETTERS: &str = "2456789bcdfghkmt";
-
-/// Reads every environment from a tree with edits.
-pub(crate) type Rebuild<'a> = dyn Fn(&Tree) -> Result<Builds, Error> + 'a;
 
 pub(crate) struct Fault {
     pub at: OutputId,
@@ -30,25 +27,42 @@ pub(crate) struct Fault {
     pub reason: Reason,
 }
 
-/// The objects that take edited values to a build, by environment and output.
-pub(crate) type Carriers<'a> = HashSet<(usize, &'a str, &'a ObjectRef)>;
+impl Fault {
+    pub(crate) fn is_in_block_of(&self, want: &Want) -> bool {
+        let Some((object, block, _)) = &self.size else { return false };
+        (want.at, want.object, &want.block) == (self.at, *object, block)
+    }
 
-pub(crate) fn faults(tracer: &Tracer, new: &Builds, wants: &[&Want], carriers: &Carriers) -> Vec<Fault> {
+    pub(crate) fn is_about(&self, want: &Want) -> bool {
+        let Some((.., resource)) = &self.size else { return false };
+        self.is_in_block_of(want) && want.sizes.iter().any(|(field, _)| field.resource == *resource)
+    }
+}
+
+/// The objects that take edited values to a build, by environment and output.
+type Carriers<'a> = HashSet<(usize, &'a str, &'a ObjectRef)>;
+
+/// Each of the `writes` comes with the output that it is for.
+pub(crate) fn faults(
+    tracer: &Tracer,
+    new: &Builds,
+    wants: &[&Want],
+    writes: &[(OutputId, Write)],
+) -> Vec<Fault> {
+    let carriers = writes.iter().flat_map(|(at, write)| {
+        write.place.carriers.iter().map(|(output, id)| (at.environment, output.as_str(), id))
+    });
+    let carriers: &Carriers = &carriers.collect();
     let mut by_output: HashMap<OutputId, Vec<&Want>> = HashMap::new();
     for want in wants {
         by_output.entry(want.at).or_default().push(want);
     }
     let changing: HashSet<usize> = wants.iter().map(|want| want.at.environment).collect();
-    let rebuilt: HashMap<&str, (&BuiltEnvironment, HashMap<&str, &str>)> = new
-        .environments
-        .iter()
-        .map(|each| {
-            (
-                each.name.as_str(),
-                (each, each.outputs.iter().map(|output| (output.id.as_str(), &*output.text)).collect()),
-            )
-        })
-        .collect();
+    let rebuilt = new.environments.iter().map(|each| {
+        let texts: HashMap<&str, &str> = each.outputs.iter().map(|it| (&*it.id, &*it.text)).collect();
+        (each.name.as_str(), (each, texts))
+    });
+    let rebuilt: HashMap<_, _> = rebuilt.collect();
     let compare = |at: OutputId| {
         let (old, output) = (&tracer.builds.environments[at.environment], tracer.output(at));
         let environment = rebuilt.get(old.name.as_str());
@@ -107,15 +121,11 @@ impl Comparison<'_> {
             }
             let blocks: BTreeSet<&Path> = wants.iter().map(|want| &want.block).collect();
             for block in &blocks {
-                faults.extend(wrong_sizes(&old.data, new, block, &wants).into_iter().map(|(field, got)| {
-                    Fault {
-                        at,
-                        reason: Reason::Gives(
-                            got.map_or_else(|| format!("no {field}"), |got| format!("{field} {got}")),
-                        ),
-                        size: Some((object, (*block).clone(), field.resource)),
-                    }
-                }));
+                for (field, got) in wrong_sizes(&old.data, new, block, &wants) {
+                    let got = got.map_or_else(|| format!("no {field}"), |got| format!("{field} {got}"));
+                    let size = Some((object, (*block).clone(), field.resource));
+                    faults.push(Fault { at, size, reason: Reason::Gives(got) });
+                }
             }
             let mut differ = Differ { blocks: &blocks, allows_hashes: self.allows_hashes, found: Vec::new() };
             differ.walk(Some(&old.data), Some(new), &mut Vec::new());
@@ -185,22 +195,14 @@ impl Differ<'_> {
         };
         match (old, new) {
             _ if is_map(old) && is_map(new) => {
-                let mut names: BTreeSet<&str> = [old, new]
-                    .into_iter()
-                    .filter_map(|map| map?.as_object())
-                    .flatten()
-                    .map(|(name, _)| name.as_str())
-                    .collect();
+                let maps = [old, new].into_iter().filter_map(|map| map?.as_object());
+                let mut names: BTreeSet<&str> = maps.flatten().map(|(name, _)| name.as_str()).collect();
                 if below.is_some_and(|block| block.0.len() == depth) {
                     names.retain(|name| !Side::BOTH.iter().any(|side| side.key() == *name));
                 }
                 for name in names {
-                    inside(
-                        self,
-                        key(name),
-                        old.and_then(|map| map.get(name)),
-                        new.and_then(|map| map.get(name)),
-                    );
+                    let [old, new] = [old, new].map(|map| map?.get(name));
+                    inside(self, key(name), old, new);
                 }
             }
             (Some(Value::Array(old)), Some(Value::Array(new))) if old.len() == new.len() => {

@@ -4,17 +4,17 @@
 //! its place. One that points at several makes them suspects, which are then tried by halves. Builds are cached by their
 //! input, so a round only runs those that it changes.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use plimsoll_base::Error;
 
 use crate::choose::{Choices, Chooser};
-use crate::proof::{self, Carriers, Fault, Rebuild};
+use crate::proof::{self, Fault};
 use crate::refusal::Reason;
 use crate::trace::deployed::OutputId;
 use crate::trace::site::SiteKey;
 use crate::want::Want;
-use crate::writes::{self, Write};
+use crate::writes::{self, Texts, Write};
 
 /// A change that has failed in this many places is given up.
 const MAX_ATTEMPTS: u8 = 3;
@@ -59,7 +59,7 @@ pub(crate) struct Search<'a> {
 }
 
 pub(crate) struct Found {
-    pub texts: BTreeMap<String, String>,
+    pub texts: Texts,
     pub refused: Vec<(usize, Reason)>,
 }
 
@@ -68,13 +68,13 @@ impl<'a> Search<'a> {
         Self { chooser, states: vec![State::default(); chooser.wants.len()], banned: HashSet::new(), sets: 0 }
     }
 
-    pub(crate) fn run(mut self, rebuild: &Rebuild) -> Result<Found, Error> {
+    pub(crate) fn run(mut self) -> Result<Found, Error> {
         let texts = loop {
             let choices = self.choices();
             let groups = groups(&choices);
             let batch = self.batch(&groups);
             let members: Vec<usize> = batch.iter().flat_map(|group| group.iter().copied()).collect();
-            match self.attempt(&members, &choices, rebuild)? {
+            match self.attempt(&members, &choices)? {
                 Ok(texts) if batch.len() == groups.len() => break texts,
                 Ok(_) => members.iter().for_each(|index| self.states[*index].trust = Trust::Proved),
                 Err(blames) => self.punish(blames, &batch, &choices),
@@ -137,27 +137,20 @@ impl<'a> Search<'a> {
     }
 
     /// The new texts if they are proved.
-    fn attempt(
-        &self,
-        members: &[usize],
-        choices: &Choices,
-        rebuild: &Rebuild,
-    ) -> Result<Result<BTreeMap<String, String>, Vec<Blame>>, Error> {
-        let Chooser { tracer, wants, .. } = *self.chooser;
-        let own = members.iter().flat_map(|index| choices[index].iter().cloned());
+    fn attempt(&self, members: &[usize], choices: &Choices) -> Result<Result<Texts, Vec<Blame>>, Error> {
+        let Chooser { tracer, wants, scope, .. } = *self.chooser;
+        let own =
+            members.iter().flat_map(|index| choices[index].iter().map(|it| (wants[*index].at, it.clone())));
+        let own: Vec<(OutputId, Write)> = own.collect();
         let companions: Choices = members
             .iter()
             .map(|index| (*index, self.chooser.companions(&wants[*index], &choices[index])))
             .collect();
-        let mut seen = HashSet::new();
-        let all: Vec<Write> = own
-            .chain(companions.values().flatten().cloned())
-            .filter(|write| seen.insert(write.place.key()))
-            .collect();
+        let all = own.iter().map(|(_, write)| write).chain(companions.values().flatten());
         let having = |test: &dyn Fn(&Write) -> bool| {
             members.iter().copied().filter(|index| choices[index].iter().any(test)).collect()
         };
-        let texts = match writes::texts(tracer.tree, &all) {
+        let texts = match writes::texts(tracer.tree, all) {
             Ok(texts) => texts,
             Err(refused) => {
                 let blame = |writes::Refused { file, document, why }| Blame {
@@ -176,31 +169,18 @@ impl<'a> Search<'a> {
         if members.is_empty() {
             return Ok(Ok(texts));
         }
-        let mut carriers = Carriers::new();
-        for index in members {
-            let all = choices[index].iter().flat_map(|write| &write.place.carriers);
-            carriers
-                .extend(all.map(|(output, object)| (wants[*index].at.environment, output.as_str(), object)));
-        }
         let tried: Vec<&Want> = members.iter().map(|index| &wants[*index]).collect();
-        let faults = proof::faults(tracer, &rebuild(&tracer.tree.with_edits(&texts))?, &tried, &carriers);
-        let blames: Vec<Blame> = faults
-            .into_iter()
-            .map(|fault| {
-                self.leak(&fault, &companions).unwrap_or_else(|| self.blame(fault, members, choices))
-            })
-            .collect();
+        let faults = proof::faults(tracer, &scope.rebuild(&tracer.tree.with_edits(&texts))?, &tried, &own);
+        let blame =
+            |fault| self.leak(&fault, &companions).unwrap_or_else(|| self.blame(fault, members, choices));
+        let blames: Vec<Blame> = faults.into_iter().map(blame).collect();
         Ok(if blames.is_empty() { Ok(texts) } else { Err(blames) })
     }
 
     /// A size that no want changes, and that another release's preset has brought into a file which they share.
     fn leak(&self, fault: &Fault, companions: &Choices) -> Option<Blame> {
         let Chooser { reach, wants, .. } = *self.chooser;
-        let (object, block, resource) = fault.size.as_ref()?;
-        let is_wanted = |want: &Want| {
-            (want.at, want.object, &want.block) == (fault.at, *object, block)
-                && want.sizes.iter().any(|(field, _)| field.resource == *resource)
-        };
+        let is_wanted = |want: &Want| fault.is_about(want);
         let is_shared = |write: &Write| {
             reach.reads_file(fault.at, &write.place.spot.file) && reach.takes(fault.at, &write.place)
         };
@@ -208,7 +188,7 @@ impl<'a> Search<'a> {
             .iter()
             .filter(|(index, writes)| wants[**index].at != fault.at && writes.iter().any(is_shared));
         let leaking: Vec<usize> = leaking.map(|(index, _)| *index).collect();
-        (!leaking.is_empty() && !wants.iter().any(is_wanted)).then(|| Blame {
+        (fault.size.is_some() && !leaking.is_empty() && !wants.iter().any(is_wanted)).then(|| Blame {
             wants: leaking,
             is_certain: true,
             is_final: false,
@@ -218,28 +198,17 @@ impl<'a> Search<'a> {
     }
 
     /// The first of these that names any: the size's own want, its container's, those that edit the build, and all.
-    fn blame(&self, Fault { at, size, reason }: Fault, members: &[usize], choices: &Choices) -> Blame {
+    fn blame(&self, fault: Fault, members: &[usize], choices: &Choices) -> Blame {
         let Chooser { tracer, reach, wants, .. } = *self.chooser;
-        let is_in_block = |index: usize| {
-            let want = &wants[index];
-            size.as_ref()
-                .is_some_and(|(object, block, _)| (want.at, want.object, &want.block) == (at, *object, block))
-        };
-        let is_own = |index: usize| {
-            is_in_block(index)
-                && wants[index]
-                    .sizes
-                    .iter()
-                    .any(|(field, _)| size.as_ref().is_some_and(|size| field.resource == size.2))
-        };
+        let at = fault.at;
         let edits = |index: usize, is_exact: bool| {
             let mut places = choices[&index].iter().map(|write| &write.place);
             places
                 .any(|place| reach.reads_file(at, &place.spot.file) && (!is_exact || reach.takes(at, place)))
         };
         let tests: [&dyn Fn(usize) -> bool; 5] = [
-            &is_own,
-            &is_in_block,
+            &|index| fault.is_about(&wants[index]),
+            &|index| fault.is_in_block_of(&wants[index]),
             &|index| wants[index].at == at || edits(index, true),
             &|index| edits(index, false),
             &|_| true,
@@ -248,9 +217,10 @@ impl<'a> Search<'a> {
             tests.iter().map(|test| members.iter().copied().filter(|index| test(*index)).collect::<Vec<_>>());
         let (rank, named) = named.enumerate().find(|(_, named)| !named.is_empty()).unwrap_or_default();
         // What a chart makes of a value is the same from whichever layer it comes.
-        let is_final =
-            size.is_none() && tracer.helm(at).is_some() && named.iter().all(|index| wants[*index].at == at);
-        Blame { wants: named, is_certain: rank == 0, is_final, harmed: None, reason }
+        let is_final = fault.size.is_none()
+            && tracer.helm(at).is_some()
+            && named.iter().all(|index| wants[*index].at == at);
+        Blame { wants: named, is_certain: rank == 0, is_final, harmed: None, reason: fault.reason }
     }
 
     fn punish(&mut self, blames: Vec<Blame>, batch: &[&[usize]], choices: &Choices) {

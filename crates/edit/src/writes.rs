@@ -1,6 +1,6 @@
 //! From a place and a size to the new text of a file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use plimsoll_repo::Tree;
@@ -10,6 +10,9 @@ use serde_json::{Value, json};
 use crate::operations;
 use crate::trace::site::{EditSite, Effort, Form, NodePath, Reader, Target};
 use plimsoll_analysis::objects::{at, documents, is_side, items, key, roots, slot};
+
+/// By file.
+pub(crate) type Texts = BTreeMap<String, String>;
 
 /// What is written at a place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -110,10 +113,10 @@ pub(crate) struct Refused {
     pub why: String,
 }
 
-/// The new text of each file that changes. No two writes may have the same place.
-pub(crate) fn texts(tree: &Tree, writes: &[Write]) -> Result<BTreeMap<String, String>, Vec<Refused>> {
-    let mut by_file: BTreeMap<&str, Vec<&Write>> = BTreeMap::new();
-    for write in writes {
+/// The new text of each file that changes. Of several writes to one place, the first counts.
+pub(crate) fn texts<'w>(tree: &Tree, writes: impl Iterator<Item = &'w Write>) -> Result<Texts, Vec<Refused>> {
+    let (mut by_file, mut seen) = (BTreeMap::<&str, Vec<&Write>>::new(), HashSet::new());
+    for write in writes.filter(|write| seen.insert(write.place.key())) {
         by_file.entry(&write.place.spot.file).or_default().push(write);
     }
     let (mut texts, mut refused) = (BTreeMap::new(), Vec::new());

@@ -10,7 +10,7 @@ use plimsoll_manifest::patch::field_path;
 use plimsoll_yaml::edit::Path;
 
 use crate::changes::{Changes, edited};
-use crate::proof::{self, Carriers};
+use crate::proof;
 use crate::refusal::Reason;
 use crate::scope::Scope;
 use crate::trace::deployed::OutputId;
@@ -18,7 +18,7 @@ use crate::trace::marks::Probe;
 use crate::trace::site::EditSite;
 use crate::trace::tracer::Tracer;
 use crate::want::{Want, blocks_in};
-use crate::writes::{self, Write};
+use crate::writes::{self, Texts, Write};
 
 /// The move of one block in one file, and what that gives each release which reads it.
 #[derive(Clone, Default)]
@@ -102,16 +102,13 @@ fn beside(old: &EditSite, from: &Path, to: &Path) -> Option<EditSite> {
     Some(EditSite { spot, held: None, ..old.clone() })
 }
 
-fn prove(scope: &Scope, tracer: &Tracer, all: &Move) -> Result<Option<BTreeMap<String, String>>, Error> {
-    let mut seen = HashSet::new();
-    let writes = all.writes.iter().map(|(_, write)| write).filter(|write| seen.insert(write.place.key()));
-    let Ok(texts) = writes::texts(tracer.tree, &writes.cloned().collect::<Vec<_>>()) else { return Ok(None) };
-    let mut carriers = Carriers::new();
-    for (at, write) in &all.writes {
-        carriers
-            .extend(write.place.carriers.iter().map(|(output, id)| (at.environment, output.as_str(), id)));
-    }
+fn prove(scope: &Scope, tracer: &Tracer, all: &Move) -> Result<Option<Texts>, Error> {
+    let Ok(texts) = writes::texts(tracer.tree, all.writes.iter().map(|(_, write)| write)) else {
+        return Ok(None);
+    };
     let wants = all.wanted.iter().flat_map(|(at, object, wanted)| Want::each_of(wanted, *at, *object));
     let (wants, new): (Vec<_>, _) = (wants.collect(), scope.rebuild(&tracer.tree.with_edits(&texts))?);
-    Ok(proof::faults(tracer, &new, &wants.iter().collect::<Vec<_>>(), &carriers).is_empty().then_some(texts))
+    Ok(proof::faults(tracer, &new, &wants.iter().collect::<Vec<_>>(), &all.writes)
+        .is_empty()
+        .then_some(texts))
 }
