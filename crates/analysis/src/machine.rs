@@ -15,13 +15,9 @@ pub fn cloud_of(machine: &str) -> Result<Cloud, Error> {
     let cloud = catalogue::spelling(machine);
     cloud.filter(|_| catalogue::find(machine).is_some()).ok_or_else(|| {
         let known = cloud.into_iter().flat_map(catalogue::types).map(|known| known.name);
-        let help = match text::closest(machine, known) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => {
-                "name one such as m7i.xlarge, e2-standard-4 or Standard_D4s_v5, or write a ClusterCapacity"
-                    .into()
-            }
-        };
+        let help =
+            "name one such as m7i.xlarge, e2-standard-4 or Standard_D4s_v5, or write a ClusterCapacity";
+        let help = text::did_you_mean(machine, known).unwrap_or(help.into());
         Error::new(format!("`{}` is not a machine type of a known size", text::shortened(machine)), help)
     })
 }
@@ -36,14 +32,9 @@ pub(crate) fn add_pool(
     let pool =
         json!({"name": "default", "machine": {"type": machine}, "autoscale": {"min": 1, "max": MAX_NODES}});
     let spec =
-        json!({"cloud": cloud, "region": region.or(catalogue::regions(cloud).next()), "pools": [pool]})
-            .to_string();
-    let documents =
-        plimsoll_yaml::split(&spec, Span::NONE.source).into_iter().flat_map(plimsoll_yaml::parse).flatten();
-    let specs = documents.flat_map(|document| plimsoll_yaml::decode::<CapacitySpec>(document.root()));
-    let Some((own, _)) = specs.map(|spec| spec.read(&ObjectRef::default(), Span::NONE)).next() else {
-        return Ok(());
-    };
+        json!({"cloud": cloud, "region": region.or(catalogue::regions(cloud).next()), "pools": [pool]});
+    let Ok(spec) = serde_json::from_value::<CapacitySpec>(spec) else { return Ok(()) };
+    let (own, _) = spec.read(&ObjectRef::default(), Span::NONE);
     let own = Capacity { name: machine.into(), object: None, ..own };
     for evaluation in
         evaluations.iter_mut().filter(|each| each.nodes.is_empty() && each.node_pools.is_empty())

@@ -1,16 +1,18 @@
 //! The objects of a build as data, and paths that find the same field in another form of an object.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use plimsoll_core::{ObjectRef, Side};
-use plimsoll_manifest::read::objects;
+use plimsoll_manifest::read::{Object, objects};
 pub use plimsoll_repo::{documents, items};
-use plimsoll_yaml::Node;
 use plimsoll_yaml::edit::{Path, Step};
+use plimsoll_yaml::{Chunk, Node};
 use serde_json::Value;
+
+use crate::diff::pairs;
+use crate::evaluation::BeforeAfter;
 
 pub struct Built {
     /// Its namespace is empty if it names none.
@@ -57,6 +59,19 @@ pub fn built(text: &str) -> Vec<Built> {
     .collect()
 }
 
+/// Those in the documents that hold one of `words`. Syntax errors are reported when the environment is evaluated.
+pub(crate) fn each_object<'a>(
+    chunks: impl IntoIterator<Item = Chunk<'a>>,
+    words: &[&str],
+    namespace: &str,
+    mut take: impl FnMut(&Object),
+) {
+    let chunks = chunks.into_iter().filter(|chunk| words.iter().any(|word| chunk.text.contains(word)));
+    for document in chunks.flat_map(plimsoll_yaml::parse).flatten() {
+        objects(&document, namespace).iter().for_each(&mut take);
+    }
+}
+
 /// The way from `node` to the key or value at these bytes.
 pub fn path_to(mut node: Node, range: &Range<usize>) -> Path {
     let holds = |node: Node| {
@@ -84,18 +99,10 @@ pub fn embedded(value: &Value) -> Option<Value> {
 
 /// For each old object, its index among the new. Those whose names hold a hash or a random part pair up in order.
 pub fn pair(old: &[Built], new: &[Built]) -> Vec<Option<usize>> {
-    let mut by_id: HashMap<&ObjectRef, VecDeque<usize>> = HashMap::new();
-    for (index, object) in new.iter().enumerate() {
-        by_id.entry(&object.id).or_default().push_back(index);
-    }
-    let mut pairs: Vec<_> = old.iter().map(|object| by_id.get_mut(&object.id)?.pop_front()).collect();
-    let mut left: Vec<usize> = by_id.into_values().flatten().collect();
-    left.sort_unstable();
-    for (object, partner) in old.iter().zip(&mut pairs).filter(|(_, partner)| partner.is_none()) {
-        let position = left.iter().position(|index| new[*index].id.kind == object.id.kind);
-        *partner = position.map(|position| left.remove(position));
-    }
-    pairs
+    let lists =
+        BeforeAfter { before: new, after: old }.map(|all| all.iter().map(|it| &it.id).zip(0..).collect());
+    let paired = pairs(lists, |(id, _)| *id, |(id, _): &(&ObjectRef, usize)| id.kind.clone());
+    paired.iter().take(old.len()).map(|pair| Some(pair.before?.1)).collect()
 }
 
 pub fn key(name: &str) -> Step {

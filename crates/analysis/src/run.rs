@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use plimsoll_base::Unread;
 use plimsoll_capacity::karpenter::NodePool;
 use plimsoll_core::{Code, Finding};
-use plimsoll_manifest::read::objects;
 
 use crate::evaluation::{ClusterView, Edited, Evaluation};
 use crate::input::{Input, InputMode};
-use crate::source::{Skipped, Sources};
+use crate::objects::each_object;
+use crate::source::{Skipped, Source, Sources};
 
 pub struct Run {
     pub input: Input,
@@ -103,13 +103,10 @@ impl Run {
 
 /// Whether the object that holds a finding's place has an annotation that allows it.
 fn is_allowed_by_object(sources: &Sources, finding: &Finding) -> bool {
-    let Some(source) = sources.of(finding.place.span).filter(|it| it.text().contains(finding.code.name()))
-    else {
-        return false;
-    };
-    let chunks = source.chunks().into_iter().filter(|chunk| chunk.text.contains(finding.code.name()));
-    chunks.flat_map(plimsoll_yaml::parse).flatten().any(|document| {
-        let holds = |span: plimsoll_core::Span| span.range().contains(&finding.place.span.range().start);
-        objects(&document, "").iter().any(|object| object.allows(finding.code) && holds(object.node.span()))
-    })
+    let (span, name, mut is_allowed) = (finding.place.span, finding.code.name(), false);
+    let chunks = sources.of(span).filter(|it| it.text().contains(name)).into_iter().flat_map(Source::chunks);
+    each_object(chunks, &[name], "", |object| {
+        is_allowed |= object.allows(finding.code) && object.node.span().range().contains(&span.range().start);
+    });
+    is_allowed
 }

@@ -64,13 +64,13 @@ fn visit(data: &Value, path: &mut Path, name: &str, found: &mut Vec<SizeKey>) {
 }
 
 /// Also `8GB`, which the server refuses and a reviewer should see.
-pub fn is_amount(value: &str) -> bool {
+fn is_amount(value: &str) -> bool {
     let number = value.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     value.len() - number.len() <= 3 && number.len() <= 13 && number.parse::<f64>().is_ok()
 }
 
 /// The words of a key in camel, snake or kebab case.
-pub fn words(key: &str) -> Vec<String> {
+fn words(key: &str) -> Vec<String> {
     let mut spaced = String::new();
     for (before, letter) in " ".chars().chain(key.chars()).zip(key.chars()) {
         spaced.extend((before.is_lowercase() && letter.is_uppercase()).then_some(' '));

@@ -13,12 +13,15 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     distances.filter(|(distance, c)| *distance <= limit(c)).min().map(|(_, candidate)| candidate)
 }
 
-/// "did you mean `x`?", or else the candidates.
+/// "did you mean `x`?", if a candidate is near.
+pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    closest(word, candidates).map(|meant| format!("did you mean `{meant}`?"))
+}
+
+/// That, or else the candidates.
 pub fn suggestion(word: &str, candidates: &[&str]) -> String {
-    match closest(word, candidates.iter().copied()) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None => format!("expected {}", list(candidates.iter().map(|c| format!("`{c}`")), "or")),
-    }
+    did_you_mean(word, candidates.iter().copied())
+        .unwrap_or_else(|| format!("expected {}", list(candidates.iter().map(|c| format!("`{c}`")), "or")))
 }
 
 /// "a", "a and b", "a, b and c".
@@ -28,6 +31,15 @@ pub fn list(items: impl IntoIterator<Item = impl Display>, conjunction: &str) ->
         Some((last, others)) if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// "a, b and 3 more". One more is named, as that is no longer.
+pub fn first_few(mut items: Vec<String>, most: usize) -> String {
+    if items.len() > most + 1 {
+        let more = format!("{} more", items.len() - most);
+        items.splice(most.., [more]);
+    }
+    list(items, "and")
 }
 
 /// "1 file", "2 files".

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plimsoll_base::text::{closest, list};
+use plimsoll_base::text::{did_you_mean, first_few};
 use plimsoll_base::{Error, Feed, Unread};
 use rayon::prelude::*;
 
@@ -195,7 +195,7 @@ fn finish(plan: Plan, request: &BuildRequest) -> Result<Builds, Error> {
     // They are in no environment, and to repeat them in each would say no more.
     environments.iter_mut().take(1).for_each(|first| first.unread.append(&mut unread));
     if !pins.is_empty() {
-        let pins = some(pins.iter().map(|(label, pin)| format!("{label} (`{pin}`)")).collect(), 3);
+        let pins = first_few(pins.iter().map(|(label, pin)| format!("{label} (`{pin}`)")).collect(), 3);
         notes.push(format!("these name a Git revision, but were read from the working tree: {pins}"));
     }
     notes.extend(reader.builder.notes());
@@ -334,23 +334,11 @@ fn other_helmfile_environments(
     all
 }
 
-fn some(mut items: Vec<String>, limit: usize) -> String {
-    if items.len() > limit + 1 {
-        let more = format!("{} more", items.len() - limit);
-        items.splice(limit.., [more]);
-    }
-    list(items, "and")
-}
-
 fn no_such_environment(pattern: &str, names: &[String]) -> Error {
-    let help = match closest(pattern, names.iter().map(String::as_str)) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None if names.is_empty() => "there are none here".into(),
-        None => format!(
-            "the environments are {}",
-            some(names.iter().map(|name| format!("`{name}`")).collect(), 12)
-        ),
-    };
+    let all = first_few(names.iter().map(|name| format!("`{name}`")).collect(), 12);
+    let known =
+        if names.is_empty() { "there are none here".into() } else { format!("the environments are {all}") };
+    let help = did_you_mean(pattern, names.iter().map(String::as_str)).unwrap_or(known);
     Error::new(format!("no environment is named `{pattern}`"), help)
 }
 

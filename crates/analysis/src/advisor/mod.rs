@@ -16,7 +16,7 @@ use plimsoll_manifest::read::Object;
 use plimsoll_usage::advice::{Advice, Brief, advise};
 use plimsoll_usage::runtime::Runtime;
 use plimsoll_usage::{MeasuredOwner, Policy, Tune, Tuning};
-pub(crate) use survey::{Survey, each_object};
+pub(crate) use survey::Survey;
 use told::told;
 
 /// Its environment, its object and its path there.
@@ -80,8 +80,8 @@ impl Advisor {
         let Some(Pattern(unused)) = patterns.find(|each| !names.iter().any(|name| each.matches(name))) else {
             return Ok(());
         };
-        let help = text::closest(unused, names.iter().map(String::as_str))
-            .map_or("name one that `plimsoll show` lists".into(), |meant| format!("did you mean `{meant}`?"));
+        let help = text::did_you_mean(unused, names.iter().map(String::as_str))
+            .unwrap_or("name one that `plimsoll show` lists".into());
         Err(Error::new(format!("--tune names `{unused}`, and no workload matches it"), help))
     }
 

@@ -6,11 +6,11 @@ use compact_str::CompactString;
 use plimsoll_core::autoscaler::HorizontalScaler;
 use plimsoll_core::{Pod, Workload};
 use plimsoll_manifest::context::{Context, Home};
-use plimsoll_manifest::read::{Object, objects};
+use plimsoll_manifest::read::Object;
 use plimsoll_usage::{MeasuredOwner, runtime};
-use plimsoll_yaml::{self as yaml, Chunk};
 
 use crate::input::{Environment, Input};
+use crate::objects::each_object;
 use crate::source::Source;
 
 /// One of these is in the text of each object that is read here.
@@ -24,19 +24,6 @@ pub(crate) struct Survey {
     /// The owners of pods that are made from another's template, each with that other.
     pub templates: BTreeMap<MeasuredOwner, MeasuredOwner>,
     autoscalers: Context,
-}
-
-/// Syntax errors are reported when the environment is evaluated.
-pub(crate) fn each_object<'a>(
-    chunks: impl Iterator<Item = Chunk<'a>>,
-    words: &[&str],
-    namespace: &str,
-    mut take: impl FnMut(&Object),
-) {
-    let chunks = chunks.filter(|chunk| words.iter().any(|word| chunk.text.contains(word)));
-    for document in chunks.flat_map(yaml::parse).flatten() {
-        objects(&document, namespace).iter().for_each(&mut take);
-    }
 }
 
 impl Survey {

@@ -19,7 +19,7 @@ use environment::environment;
 pub use environment::{ClusterDiff, EnvironmentDiff};
 use half::Half;
 pub use objects::{FieldChange, ObjectChange};
-use pairs::pairs;
+pub(crate) use pairs::pairs;
 use plimsoll_core::Code;
 pub use pools::{PoolChange, Subject};
 use rayon::prelude::*;

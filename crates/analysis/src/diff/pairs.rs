@@ -6,7 +6,7 @@ use std::hash::Hash;
 use crate::evaluation::BeforeAfter;
 
 /// By `exact` first, and what is left by `loose`. In the newer list's order, and then what only the older one has.
-pub(super) fn pairs<T, E: Hash + Eq, L: Hash + Eq>(
+pub(crate) fn pairs<T, E: Hash + Eq, L: Hash + Eq>(
     lists: BeforeAfter<Vec<T>>,
     exact: impl Fn(&T) -> E,
     loose: impl Fn(&T) -> L,

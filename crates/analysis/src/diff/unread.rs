@@ -15,7 +15,7 @@ use super::objects::differences;
 use super::pairs::pairs;
 use super::template::{is_template, without_actions};
 use crate::evaluation::BeforeAfter;
-use crate::objects::{built, documents, text_at};
+use crate::objects::{built, roots, text_at};
 use crate::size_keys::size_keys;
 use crate::source::Source;
 
@@ -208,8 +208,7 @@ fn in_files(trees: BeforeAfter<&Tree>, files: &[String]) -> Vec<ValueChange> {
 fn in_file(tree: &Tree, file: &str) -> Sizes {
     let text = path::is_manifest(file).then(|| tree.read(file).ok()).flatten().unwrap_or_default();
     let text = if is_template(file) { without_actions(&text).into() } else { text };
-    let roots = documents(&text).into_iter().map(|document| document.root().to_json());
-    let named = roots.flat_map(|root| {
+    let named = roots(&text).into_iter().flat_map(|root| {
         let owner = match text_at(&root, "/metadata/name") {
             "" => String::new(),
             name => format!("{} {name}: ", text_at(&root, "/kind")),

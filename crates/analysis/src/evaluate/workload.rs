@@ -16,8 +16,8 @@ use crate::source::Sources;
 
 pub(super) struct Subject<'a> {
     site: &'a PodSite,
-    pub workload: &'a Workload,
-    pub context: &'a WorkloadContext<'a>,
+    workload: &'a Workload,
+    context: &'a WorkloadContext<'a>,
     pub sizing: Sizing,
     required: Vec<(String, Field)>,
     is_changed: bool,

@@ -7,8 +7,8 @@ use plimsoll_manifest::read::Object;
 use plimsoll_usage::{ContainerKey, Evidence, Measured, VpaTarget, time};
 use plimsoll_yaml::{self as yaml, Node};
 
-use crate::advisor::each_object;
 use crate::input::Input;
+use crate::objects::each_object;
 use crate::source::Source;
 
 const KIND: &str = "VerticalPodAutoscaler";

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use plans::read;
 use plimsoll_base::{Error, Unread, text};
-use plimsoll_capacity::{Capacity, Dialect};
+use plimsoll_capacity::{Capacity, Dialect, KIND};
 use plimsoll_core::{Finding, Fix, Span};
 use plimsoll_manifest::context::{Context, Home};
 use plimsoll_manifest::findings::invalid_yaml;
@@ -22,6 +22,7 @@ pub(crate) use roots::project_roots;
 
 use crate::failure::Failure;
 use crate::input::{Configured, Environment, Input, Root};
+use crate::objects::each_object;
 use crate::source::{Content, Source, SourceOrigin, SourceRole, Sources};
 
 /// Calls `work` with what the reader of configurations needs for one set of them.
@@ -85,17 +86,8 @@ fn as_input<'s>(tree: &Tree, source: &'s Source) -> Option<config::InputFile<'s>
 /// The ClusterCapacities, which the configurations are read before. Their faults are found with the other context.
 fn declared(sources: &Sources, environment: &Environment) -> Vec<Capacity> {
     let mut context = Context::default();
-    let chunks = environment
-        .members(sources)
-        .filter(|it| it.text().contains(plimsoll_capacity::KIND))
-        .flat_map(Source::chunks);
-    for document in
-        chunks.filter(|it| it.text.contains(plimsoll_capacity::KIND)).flat_map(yaml::parse).flatten()
-    {
-        for object in objects(&document, "default") {
-            context.add(&object, Home::Everywhere);
-        }
-    }
+    let chunks = environment.members(sources).filter(|it| it.text().contains(KIND)).flat_map(Source::chunks);
+    each_object(chunks, &[KIND], "default", |object| _ = context.add(object, Home::Everywhere));
     context.capacities.retain(|capacity| capacity.dialect == Dialect::ClusterCapacity);
     context.capacities
 }
@@ -132,12 +124,10 @@ pub fn configure(input: &mut Input) -> Result<(), Error> {
             is_used = true;
             variables = variables.zip(found.variables.take()).map(|(all, own)| &all | &own);
             releases.append(&mut found.releases);
-            if let Some(name) = root
-                .cluster
-                .as_deref()
-                .filter(|_| !input.terraform.may_be_absent || has_cluster(&found, root))
-            {
-                found.capacities = plimsoll_capacity::choose(&found.capacities, name)?;
+            match root.cluster.as_ref().map(|name| plimsoll_capacity::choose(&found.capacities, name)) {
+                Some(Ok(chosen)) => found.capacities = chosen,
+                Some(Err(error)) if !input.terraform.may_be_absent => return Err(error),
+                _ => {}
             }
             add(&mut input.sources, found, &mut configured);
         }
@@ -151,10 +141,6 @@ pub fn configure(input: &mut Input) -> Result<(), Error> {
     } else {
         refuse_unused(&input.terraform.settings, is_used, variables)
     }
-}
-
-fn has_cluster(found: &Configurations, root: &Root) -> bool {
-    root.cluster.as_ref().is_some_and(|name| plimsoll_capacity::choose(&found.capacities, name).is_ok())
 }
 
 /// OpenTofu refuses a `-var` that no variable takes too. In silence, the report would be about other values.
@@ -172,12 +158,9 @@ fn refuse_unused(
         if let VarArgument::Variable { name, .. } = setting
             && !variables.contains(name)
         {
-            let meant = text::closest(name, variables.iter().map(String::as_str));
-            let help = meant.map_or("check its name".into(), |meant| format!("did you mean `{meant}`?"));
-            return Err(Error::new(
-                format!("no root module has a variable `{}`", text::shortened(name)),
-                help,
-            ));
+            let message = format!("no root module has a variable `{}`", text::shortened(name));
+            let help = text::did_you_mean(name, variables.iter().map(String::as_str));
+            return Err(Error::new(message, help.unwrap_or("check its name".into())));
         }
     }
     Ok(())
@@ -254,7 +237,7 @@ pub fn capacities(mut input: Input) -> Result<(Sources, Vec<Capacity>, Vec<Unrea
                         findings.extend(context.add(&object, Home::Everywhere));
                     }
                 }
-                Err(_) if source.is_from_folder && !chunk.text.contains(plimsoll_capacity::KIND) => {}
+                Err(_) if source.is_from_folder && !chunk.text.contains(KIND) => {}
                 Err(error) => findings.push(invalid_yaml(&error)),
             }
         }

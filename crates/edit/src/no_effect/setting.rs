@@ -38,10 +38,5 @@ pub(super) fn listed<'k>(sizes: impl IntoIterator<Item = &'k SizeKey>) -> String
         let start = start.or(size.name.rfind('.').map(|dot| dot + 1)).unwrap_or_default();
         format!("{} {}", &size.name[start..], size.value)
     };
-    let mut all: Vec<String> = sizes.into_iter().map(short).collect();
-    if all.len() > NAMED + 1 {
-        let more = format!("{} more", all.len() - NAMED);
-        all.splice(NAMED.., [more]);
-    }
-    text::list(all, "and")
+    text::first_few(sizes.into_iter().map(short).collect(), NAMED)
 }

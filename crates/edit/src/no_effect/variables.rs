@@ -2,7 +2,7 @@
 
 use plimsoll_analysis::objects::text;
 use plimsoll_analysis::size_keys::size_keys;
-use plimsoll_core::text::closest;
+use plimsoll_core::text::did_you_mean;
 use plimsoll_repo::{ObjectField, OutputKind};
 
 use super::setting::{Fault, Setting};
@@ -29,10 +29,9 @@ pub(super) fn of(tracer: &Tracer, at: OutputId) -> Vec<Setting> {
                 "the variable {} is {written}, and nothing in {} names it",
                 size.name, output.label
             ),
-            help: match closest(&size.name, unset) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => format!("write `${{{}}}` where the size belongs, or remove it", size.name),
-            },
+            help: did_you_mean(&size.name, unset).unwrap_or_else(|| {
+                format!("write `${{{}}}` where the size belongs, or remove it", size.name)
+            }),
             ..Fault::default()
         };
         let is_vain = !is_partial && overlay.variables.iter().all(|variable| variable.name != size.name);

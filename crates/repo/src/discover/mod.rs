@@ -101,13 +101,8 @@ impl<'a> Search<'a> {
         unbuilt: Vec<Candidate>,
         group: impl FnOnce(BTreeSet<&'s str>) -> Vec<Candidate>,
     ) -> Self {
-        let mut search = Self {
-            reader,
-            roots: Vec::new(),
-            unbuilt,
-            deployed: Deployed::default(),
-            found: Found::default(),
-        };
+        let (roots, deployed, found) = Default::default();
+        let mut search = Self { reader, roots, unbuilt, deployed, found };
         let mut idle = Vec::new();
         while let Some(due) = take_due(&mut search.unbuilt) {
             search.follow(due);
