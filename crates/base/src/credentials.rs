@@ -24,7 +24,7 @@ const REFERENCES: [&str; 3] = ["existing", "pullsecret", "tlssecret"];
 const MAX_BYTES: usize = 16 << 10;
 const QUOTES: [char; 2] = ['"', '\''];
 
-fn is_credential(key: &str) -> bool {
+pub fn is_credential(key: &str) -> bool {
     let letters = || key.bytes().filter(u8::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase());
     KEY_ENDINGS.iter().any(|end| letters().rev().take(end.len()).eq(end.bytes().rev())) && {
         let word: String = letters().map(char::from).collect();

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use plimsoll_base::Feed;
+use plimsoll_base::credentials::is_credential;
 use plimsoll_base::text::list;
 use plimsoll_yaml::Node;
 use serde_json::Value;
@@ -43,6 +44,7 @@ pub(super) struct Variables {
 pub(super) fn is_about_size(key: &str) -> bool {
     let key = key.to_lowercase();
     ["resources", "replica", "cpu", "memory", "gpu"].iter().any(|word| key.contains(word))
+        && !is_credential(&key)
         || ["hard", "limits", "requests", "parallelism", "instances", "enabled", "count"].contains(&&*key)
 }
 
@@ -206,7 +208,7 @@ fn size_variables(header: &Header, object: Node<'_>) -> BTreeSet<String> {
             let is_volume =
                 ["storage", "volumeClaimTemplates", "persistence", "annotations", "env"].contains(&&*key);
             if !is_volume {
-                visit(entry.value, is_size || is_about_size(&key), found);
+                visit(entry.value, is_size && !is_credential(&key) || is_about_size(&key), found);
             }
         }
     }
