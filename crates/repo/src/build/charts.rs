@@ -35,20 +35,21 @@ impl Charts {
     }
 
     pub(crate) fn local(&self, view: &View, folder: &str) -> Result<Arc<Chart>, Problem> {
-        self.local.get(view.real(folder), || self.load(view, folder, 0).map(Arc::new))
+        self.local.get(view.real(folder), || self.load(view, folder, &[]).map(Arc::new))
     }
 
     pub(crate) fn remote(&self, chart: &RemoteChart) -> Result<Arc<Chart>, Problem> {
-        self.remote.get(chart.clone(), || self.fetch(chart, 0).map(Arc::new))
+        self.remote.get(chart.clone(), || self.fetch(chart, &[]).map(Arc::new))
     }
 
     pub(crate) fn has_local_copy(&self, name: &str) -> bool {
         self.local_copies.contains_key(path::name(name))
     }
 
-    fn fetch(&self, remote: &RemoteChart, depth: usize) -> Result<Chart, Problem> {
+    fn fetch(&self, remote: &RemoteChart, users: &[String]) -> Result<Chart, Problem> {
         let name = path::name(&remote.name);
-        let Some(folder) = self.local_copies.get(name) else {
+        // A wrapper often has the name of the chart that it wraps, and cannot stand for that one.
+        let Some(folder) = self.local_copies.get(name).filter(|folder| !users.contains(folder)) else {
             return Ok(Chart::of_archive(name, self.puller.pull(remote)?));
         };
         // A chart in another checkout may have its `file://` dependencies anywhere in that checkout.
@@ -56,17 +57,15 @@ impl Charts {
             |above: &&str| path::is_outside(above) && self.tree.root().join(above).join(".git").exists();
         let outside = || path::ancestors(folder).find(is_checkout).unwrap_or(path::parent(folder));
         let root = if path::is_outside(folder) { outside() } else { "" };
-        let mut chart = self.load(
-            &View::of_folder(&self.tree, root),
-            path::under(root, folder).unwrap_or(folder),
-            depth,
-        )?;
+        let (view, folder) = (View::of_folder(&self.tree, root), path::under(root, folder).unwrap_or(folder));
+        let mut chart = self.load(&view, folder, users)?;
         chart.is_local_copy = true;
         Ok(chart)
     }
 
-    fn load(&self, view: &View, folder: &str, depth: usize) -> Result<Chart, Problem> {
-        if depth > MAX_DEPTH {
+    /// `users` are the folders of the charts that lead to it, as paths in the tree.
+    fn load(&self, view: &View, folder: &str, users: &[String]) -> Result<Chart, Problem> {
+        if users.len() > MAX_DEPTH {
             return Err(Problem::failed(
                 format!("the dependencies of {} form a cycle", view.shown(folder)),
                 "remove one of them from its Chart.yaml",
@@ -101,7 +100,7 @@ impl Charts {
         if chart.files.contains_key("values.yaml") {
             chart.values_files.push(view.real(&path::join(folder, "values.yaml")));
         }
-        self.add_dependencies(&mut chart, view, folder, depth)?;
+        self.add_dependencies(&mut chart, view, folder, &[users, &[view.real(folder)]].concat())?;
         Ok(chart)
     }
 
@@ -111,7 +110,7 @@ impl Charts {
         chart: &mut Chart,
         view: &View,
         folder: &str,
-        depth: usize,
+        users: &[String],
     ) -> Result<(), Problem> {
         let is_old = chart.files.contains_key("requirements.yaml");
         let (list, lock) =
@@ -140,8 +139,8 @@ impl Charts {
                 continue;
             }
             let found = match local {
-                Some(relative) => self.load(view, &path::join_inside(folder, relative)?, depth + 1),
-                None => self.fetch(&RemoteChart::new(&repository, &name, &version), depth + 1),
+                Some(relative) => self.load(view, &path::join_inside(folder, relative)?, users),
+                None => self.fetch(&RemoteChart::new(&repository, &name, &version), users),
             }?;
             // Helm ignores an alias unless the version matches, and a local copy's may not.
             if found.is_local_copy && dependency["alias"].is_string() {
