@@ -39,6 +39,8 @@ pub(super) struct Candidate {
     pub is_empty: bool,
     /// It has only Jobs and Pods, which nothing deploys.
     pub is_one_off: bool,
+    /// It has only patches, and nothing that they apply to.
+    pub is_patch: bool,
     /// It is a chart that another needs, from wherever it is published.
     pub is_dependency: bool,
 }

@@ -134,6 +134,7 @@ fn loose(reader: &Reader, survey: &Survey) -> Vec<Candidate> {
         );
         // The folder is reached only if all its files are, so its key must not be one of them.
         candidate.key = path::join(folder, "*");
+        candidate.is_patch = files.iter().all(|(_, manifest)| manifest.is_patch);
         candidate
     };
     folders.into_iter().map(candidate).collect()
@@ -194,6 +195,9 @@ fn overlays(reader: &Reader, survey: &Survey, paths: &[String]) -> Vec<Candidate
             environment(reader, folder, [(SourceSpec::Kustomize(folder.clone()), file.clone())]);
         let mut candidate = Candidate::new(folder, vec![file], vec![environment], manifests);
         candidate.is_empty = !has_pods;
+        let has = |keys: &[&str]| keys.iter().any(|key| !values::items(own.get(key)).is_empty());
+        candidate.is_patch =
+            !has_pods && !has(&Kustomization::INCLUDES) && has(&["patches", "patchesStrategicMerge"]);
         // It may build a chart of this repository, which then is no root.
         if !own.get("helmCharts").is_null() || !own.get("generators").is_null() {
             candidate.deploys = candidate.deploys.max(Deploys::Charts);

@@ -72,9 +72,8 @@ pub(super) fn join(reader: &Reader, mut roots: Vec<Root>, around: &Around) -> Cl
     clusters.extend(by_label.into_values().flat_map(|roots| without_clashes(reader, roots)));
     if !clusters.iter().all(|cluster| cluster.roots.iter().all(Root::is_empty)) {
         let empty = clusters.extract_if(.., |cluster| cluster.roots.iter().all(Root::is_empty));
-        left_out.extend(
-            empty.flat_map(|it| it.roots).map(|root| (root.spec.name, "it has no pods and no nodes")),
-        );
+        let paths = empty.flat_map(|it| it.roots).flat_map(|root| root.paths);
+        left_out.extend(paths.map(|path| (path, "it has no pods and no nodes")));
     }
     add_pools(&mut clusters);
 

@@ -1,6 +1,8 @@
 //! What one file holds, as far as discovery cares.
 
-use crate::documents::{self, Deployer};
+use plimsoll_yaml::Node;
+
+use crate::documents::{self, Deployer, Header};
 use crate::path;
 
 /// Kinds that alone are no reason for an environment.
@@ -49,6 +51,8 @@ pub(super) struct Manifest {
     pub has_pods: bool,
     /// Some of that is more than a Job or a Pod.
     pub has_lasting_pods: bool,
+    /// All of that is Flux's objects with no source, which can only patch others.
+    pub is_patch: bool,
     /// All its objects configure a tool.
     pub is_for_tool: bool,
     pub has_flux: bool,
@@ -81,6 +85,9 @@ pub(super) fn inspect(text: &str) -> Option<Manifest> {
         if !PODLESS_KINDS.contains(&&*header.kind) && !is_for_tool {
             manifest.matters = true;
             let has_pods = header.deployer().is_some() || POD_WORDS.iter().any(|word| written.contains(word));
+            if has_pods {
+                manifest.is_patch = is_patch(&header, object) && (manifest.is_patch || !manifest.has_pods);
+            }
             manifest.has_pods |= has_pods;
             manifest.has_lasting_pods |=
                 has_pods && !["Job", "PersistentVolumeClaim", "Pod"].contains(&&*header.kind);
@@ -98,7 +105,15 @@ pub(super) fn inspect(text: &str) -> Option<Manifest> {
     let is_broken = !is_valid && !text.contains("{{");
     (manifest.matters, manifest.has_pods) = (manifest.matters || is_broken, manifest.has_pods || is_broken);
     manifest.has_lasting_pods |= is_broken;
+    manifest.is_patch &= !is_broken;
     (has_objects || manifest.matters).then_some(manifest)
+}
+
+fn is_patch(header: &Header, object: Node<'_>) -> bool {
+    matches!(header.deployer(), Some(Deployer::Kustomization | Deployer::HelmRelease))
+        && ["spec.sourceRef", "spec.chartRef", "spec.chart.spec.sourceRef"]
+            .iter()
+            .all(|it| object.at(it).is_none())
 }
 
 /// A template cannot be parsed, so this goes by its words.

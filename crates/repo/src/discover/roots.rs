@@ -18,11 +18,14 @@ pub(super) struct Root {
     pub spec: EnvironmentSpec,
     /// From the Project's folder.
     pub folder: String,
+    /// What a person would call it, from there too.
+    pub paths: Vec<String>,
     pub label: Option<Label>,
     pub deploys: Deploys,
     needs_flux: bool,
     may_be_empty: bool,
     is_one_off: bool,
+    is_patch: bool,
     is_dependency: bool,
 }
 
@@ -54,13 +57,19 @@ impl Root {
                 _ => (path::join("", &spec.name), None),
             };
             let is_idle_default = candidate.environments.len() > 1 && spec.name.ends_with(":default");
+            // A name that is only the Project's folder says nothing.
+            let has_files = matches!(spec.sources[..], [SourceSpec::Files(_), _, ..]);
+            let files = spec.places.iter().map(|place| from_home(&reader.tree.path_of(&place.file)));
+            let files = files.map(|file| if file.is_empty() { "the other manifests".into() } else { file });
             Self {
+                paths: if has_files || spec.name == "." { files.collect() } else { vec![spec.name.clone()] },
                 spec: spec.clone(),
                 label: Label::of(&folder, own.as_deref()),
                 folder,
                 deploys: candidate.deploys,
                 needs_flux: candidate.needs_flux,
                 is_one_off: candidate.is_one_off,
+                is_patch: candidate.is_patch,
                 is_dependency: candidate.is_dependency,
                 may_be_empty: candidate.is_empty || is_idle_default,
             }
@@ -86,6 +95,7 @@ impl Root {
             matches!(&self.spec.sources[..], [SourceSpec::Helm(source)] if source.values.is_empty());
         let is_below = |target: &String| path::under(target, &self.folder).is_some();
         let why = match self.label {
+            _ if self.is_patch => "it has only patches",
             _ if self.deploys == Deploys::Cluster => return None,
             _ if is_part && around.unread_targets.iter().any(is_below) => {
                 "something that is not read may deploy it"
@@ -99,10 +109,7 @@ impl Root {
             None if is_part && is_chart && around.installs_charts => "nothing installs this chart",
             _ => return None,
         };
-        let files =
-            |it: &SourceSpec| if let SourceSpec::Files(path) = it { Some(path.clone()) } else { None };
-        let files: Vec<String> = self.spec.sources.iter().filter_map(files).collect();
-        Some((if files.len() > 1 { files } else { vec![self.spec.name.clone()] }, why))
+        Some((self.paths.clone(), why))
     }
 
     /// It has no pods and no nodes, so it alone is no environment.
@@ -128,7 +135,7 @@ impl Around {
     ) -> Self {
         let is_real =
             |candidate: &&Candidate| words::spare(&path::relative(&reader.folder, &candidate.key)).is_none();
-        let real = || all.iter().filter(is_real);
+        let real = || all.iter().filter(is_real).filter(|it| !it.is_patch);
         let is_helmfile = |spec: &EnvironmentSpec| matches!(spec.sources[..], [SourceSpec::Helmfile(_)]);
         let files =
             followed.filter(|each| !each.is_complete()).flat_map(|each| each.own.iter().chain(&each.reached));

@@ -162,6 +162,8 @@ impl Survey {
             root.is_empty = !files.iter().any(|file| self.manifests[*file].has_pods);
             root.is_one_off =
                 !root.is_empty && !files.iter().any(|file| self.manifests[*file].has_lasting_pods);
+            let mut with_pods = files.iter().map(|file| &self.manifests[*file]).filter(|it| it.has_pods);
+            root.is_patch = !root.is_empty && with_pods.all(|it| it.is_patch);
             Some(root)
         };
         groups.into_iter().filter_map(root).collect()
