@@ -4,6 +4,9 @@ use compact_str::CompactString;
 
 use crate::{Code, Finding, ObjectRef, Origin, Pod, Quantity, Resource, Side, SizeValue, Span, Spanned};
 
+/// By this tag, the cluster autoscaler finds its groups on AWS.
+pub const AUTOSCALER_TAG: &str = "k8s.io/cluster-autoscaler/enabled";
+
 /// A HorizontalPodAutoscaler, or a KEDA ScaledObject.
 #[derive(Clone, Debug)]
 pub struct HorizontalScaler {

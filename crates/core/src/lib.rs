@@ -34,7 +34,7 @@ mod units;
 pub mod volume;
 mod workload;
 
-pub use codes::{Code, Severity};
+pub use codes::{ALLOW_ANNOTATION, Code, Severity};
 pub use finding::{Delivery, Finding, Fix, Label, Remedy};
 pub use object::{Labels, ObjectRef};
 pub use plimsoll_base::{KubeVersion, SPANNED, Span, Spanned, text};

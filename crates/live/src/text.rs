@@ -1,6 +1,7 @@
 //! The bridge to the engine, which reads objects as text.
 
 use kube::api::DynamicObject;
+use plimsoll_core::profile::DEFAULT_CONTAINER_ANNOTATION;
 use plimsoll_core::rules::Rule;
 use plimsoll_core::{Code, Finding};
 use plimsoll_manifest::context::{Context, Home};
@@ -51,7 +52,7 @@ pub fn read_pod<T>(text: &str, take: impl FnOnce(&Object, PodSite) -> T) -> Resu
 
 /// Whether an annotation can change what the engine does.
 pub fn is_meaningful(annotation: &str) -> bool {
-    annotation.starts_with("plimsoll.dev/") || annotation == "kubectl.kubernetes.io/default-container"
+    annotation.starts_with("plimsoll.dev/") || annotation == DEFAULT_CONTAINER_ANNOTATION
 }
 
 /// An object as its author would write it: without its status and the server's bookkeeping.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use axum::http::Uri;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kube::api::ObjectMeta;
+use plimsoll_core::rules::NAMESPACE_NAME_LABEL;
 use plimsoll_live::kinds::{CONTROLLERS, Kind, OWN, POD};
 use plimsoll_live::pod::MIRROR_ANNOTATION;
 use serde_json::{Value, json};
@@ -97,7 +98,7 @@ pub(crate) fn desired(
     };
     let mutating = |mut entry: Value, condition: &str, expression: &str| {
         let excluded: Vec<&str> = options.exclusions().collect();
-        entry["namespaceSelector"] = json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": excluded}]});
+        entry["namespaceSelector"] = json!({"matchExpressions": [{"key": NAMESPACE_NAME_LABEL, "operator": "NotIn", "values": excluded}]});
         entry["matchConditions"] = json!([{"name": condition, "expression": expression}]);
         entry["reinvocationPolicy"] = "IfNeeded".into();
         entry
@@ -108,8 +109,7 @@ pub(crate) fn desired(
         );
         let mut probe = entry(&PODS, &["CREATE"], &[POD]);
         probe["name"] = PROBE_WEBHOOK.into();
-        probe["namespaceSelector"] =
-            json!({"matchLabels": {"kubernetes.io/metadata.name": options.namespace}});
+        probe["namespaceSelector"] = json!({"matchLabels": {NAMESPACE_NAME_LABEL: options.namespace}});
         probe["objectSelector"] = json!({"matchLabels": {PROBE: "true"}});
         probe["failurePolicy"] = "Fail".into();
         vec![

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use plimsoll_base::Error;
 use plimsoll_capacity::{Capacity, Pool, PoolOwner};
-use plimsoll_core::{Code, Finding, Severity, Span};
+use plimsoll_core::{ALLOW_ANNOTATION, Code, Finding, Severity, Span};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -15,7 +15,6 @@ use crate::plan;
 
 const AUTOSCALED: &str = "plimsoll.dev/autoscaled-pools";
 const FIXED: &str = "plimsoll.dev/fixed-pools";
-const ALLOW: &str = "plimsoll.dev/allow";
 /// The message ends up in a condition, which has a limited length.
 const FINDINGS_IN_MESSAGE: usize = 5;
 
@@ -92,8 +91,9 @@ fn refusals(body: &[u8]) -> Result<Vec<PlanRefusal>, Error> {
     );
     let plan = plan::read(plan, Span::NONE, &[Capacity { pools: pools.collect(), ..Capacity::default() }])?;
 
-    let is_refused =
-        |f: &&Finding| f.severity() == Severity::Error && !listed(ALLOW).any(|code| code == f.code.name());
+    let is_refused = |f: &&Finding| {
+        f.severity() == Severity::Error && !listed(ALLOW_ANNOTATION).any(|code| code == f.code.name())
+    };
     let unowned: Vec<_> = plan
         .pools
         .iter()
@@ -107,7 +107,7 @@ fn refusals(body: &[u8]) -> Result<Vec<PlanRefusal>, Error> {
                 format!("name it in the annotation {AUTOSCALED} or {FIXED}")
             }
             Code::PoolSizeReset => "run `plimsoll check --fix` on the configuration".into(),
-            code => format!("to accept that, add {code} to the annotation {ALLOW}"),
+            code => format!("to accept that, add {code} to the annotation {ALLOW_ANNOTATION}"),
         };
         PlanRefusal { code: finding.code, address, message: format!("{} ({help})", finding.message) }
     };

@@ -1,6 +1,6 @@
 //! What a program's own settings say of the memory that it will take, whatever it has used so far.
 
-use plimsoll_core::checks::heap_setting;
+use plimsoll_core::checks::{READ_BY_JVM, heap_setting};
 use plimsoll_core::{Container, Quantity, Resource, Side};
 
 const MEBI: f64 = 1024.0 * 1024.0;
@@ -72,8 +72,6 @@ const PROGRAMS: [(&[&str], Habit); 6] = [
 ];
 /// An image with one of these words is a program's companion.
 const COMPANIONS: [&str; 6] = ["exporter", "operator", "ui", "proxy", "dashboards", "express"];
-/// The JVM reads these itself. Others, such as `JAVA_OPTS`, need a script.
-const READ_BY_JVM: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
 
 /// All that the files tell a program.
 #[derive(Default)]

@@ -9,6 +9,9 @@ use crate::{Code, Container, Finding, Pod, Quantity, Resource, Span, text};
 pub const HEAP_WORDS: [&str; 8] =
     ["HEAP", "-Xm", "-XX:Max", "old-space", "old_space", "GCHeapHardLimit", "GOMEMLIMIT", "GOMAXPROCS"];
 
+/// The JVM reads these itself. Others, such as `JAVA_OPTS`, need a script.
+pub const READ_BY_JVM: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+
 struct Heap {
     setting: &'static str,
     size: Size,
@@ -126,7 +129,6 @@ fn will_not_start(span: Span, message: String, help: &str) -> Finding {
 
 /// The last flag counts. An image's own script puts a variable such as `JAVA_OPTS` on the command line.
 fn java(variables: &[Expanded], arguments: &[Expanded], faults: &mut Vec<Finding>) -> Option<Heap> {
-    const READ_BY_JVM: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
     const FLAGS: [(&str, &str); 3] =
         [("-Xms", "-Xms"), ("-Xmx", "-Xmx"), ("-XX:MaxHeapSize=", "-XX:MaxHeapSize")];
     let [first, second, last] = READ_BY_JVM.map(|name| variable(variables, name));

@@ -9,7 +9,7 @@ mod rule_issues;
 mod runtime;
 pub mod together;
 
-pub use heaps::{HEAP_WORDS, heap_setting};
+pub use heaps::{HEAP_WORDS, READ_BY_JVM, heap_setting};
 pub use observed::troubles;
 pub use required::broken_rules;
 pub use rule_issues::{rewrite_findings, sizing_findings};

@@ -6,6 +6,9 @@ pub use list::Code;
 
 use crate::text;
 
+/// On an object, it lists the codes of the findings to accept.
+pub const ALLOW_ANNOTATION: &str = "plimsoll.dev/allow";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {

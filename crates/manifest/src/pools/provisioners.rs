@@ -6,6 +6,7 @@ use plimsoll_capacity::karpenter::NodePool;
 use plimsoll_capacity::{
     Billing, Bounds, Capacity, Cloud, Dialect, Given, Machine, Pool, PoolOwner, Setup, guard,
 };
+use plimsoll_core::autoscaler::AUTOSCALER_TAG;
 use plimsoll_core::{Effect, Finding, Labels, Quantity, Span, Taint, text};
 use plimsoll_yaml::Node;
 
@@ -13,7 +14,6 @@ use crate::read::Object;
 
 pub(crate) const EKSCTL: &str = "eksctl.io";
 pub(crate) const KOPS: &str = "kops.k8s.io";
-const AUTOSCALER_TAG: &str = "k8s.io/cluster-autoscaler/enabled";
 /// Of both tools.
 const DEFAULT_SIZE: u64 = 2;
 

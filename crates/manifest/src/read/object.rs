@@ -1,13 +1,12 @@
 //! Kubernetes objects in a document: itself, or the items of a List or an OpenShift Template.
 
 use compact_str::CompactString;
-use plimsoll_core::{Code, Labels, ObjectRef, Span};
+use plimsoll_core::{ALLOW_ANNOTATION, Code, Labels, ObjectRef, Span};
 use plimsoll_yaml::edit::{Path, Step};
 use plimsoll_yaml::{Document, Node};
 
 /// What a KRM function reads and writes.
 pub const RESOURCE_LIST: &str = "ResourceList";
-const ALLOW_ANNOTATION: &str = "plimsoll.dev/allow";
 
 /// Of the kinds that findings can be about.
 const CLUSTER_SCOPED: [&str; 9] = [

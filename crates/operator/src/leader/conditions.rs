@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use plimsoll_core::profile::ProfileKind;
-use plimsoll_core::rules::{Mode, Rule, Scope};
+use plimsoll_core::rules::{Mode, NAMESPACE_NAME_LABEL, Rule, Scope};
 use plimsoll_core::text::list;
 use plimsoll_live::kinds::{Kind, SIZE_PROFILE, VERTICAL_POD_AUTOSCALER};
 use plimsoll_live::text;
@@ -127,7 +127,7 @@ fn excluded_namespaces<'a>(rule: &Rule, options: &'a OperatorOptions) -> (Vec<&'
         .r#match
         .namespace_selector
         .as_ref()
-        .and_then(|selector| selector.match_labels.get("kubernetes.io/metadata.name"));
+        .and_then(|selector| selector.match_labels.get(NAMESPACE_NAME_LABEL));
     let named: Vec<&str> = by_label.map_or(named, |name| vec![name]);
     let is_named = |namespace: &&str| {
         named

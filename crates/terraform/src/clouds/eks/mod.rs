@@ -6,6 +6,7 @@ pub(crate) mod zones;
 
 use plimsoll_capacity::by_pod::FargateSelector;
 use plimsoll_capacity::{Bounds, Cloud, Pool, PoolOwner};
+use plimsoll_core::autoscaler::AUTOSCALER_TAG;
 use plimsoll_core::selector::Pattern;
 use plimsoll_core::{Code, Finding, Span, Taint, text};
 use plimsoll_hcl::value::{Data, Unknown, UnknownCause, Value};
@@ -21,7 +22,6 @@ pub(crate) const FARGATE_PROFILE: &str = "aws_eks_fargate_profile";
 pub(crate) const LAUNCH_TEMPLATE: &str = "aws_launch_template";
 pub(crate) const GROUP: &str = "aws_autoscaling_group";
 const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
-const AUTOSCALER_TAG: &str = "k8s.io/cluster-autoscaler/enabled";
 const NODE_TEMPLATE_TAG: &str = "k8s.io/cluster-autoscaler/node-template/";
 
 pub(super) static PROVIDER: Provider = Provider {
