@@ -79,6 +79,6 @@ impl PodSite {
             format!("{field} of `{container}` is not written, as {why}"),
         )
         .about(&self.workload.object)
-        .help("apply the rule to the cluster, where Plimsoll's operator sizes the pods at admission")
+        .help("apply the rule to the cluster, with `export --to admission-policy` or Plimsoll's operator")
     }
 }

@@ -478,7 +478,8 @@ super::codes! {
     /// A rule changes a pod whose sizes the file cannot hold.
     ///
     /// The CRD lacks the field, or an operator works the sizes out, as for StackGres or Spark. The
-    /// object is left as it is, and the rule takes effect only at admission.
+    /// object is left as it is, and the rule takes effect only at admission: through the policy that
+    /// `export --to admission-policy` writes, or through Plimsoll's operator.
     AdmissionOnly = Warning "admission-only",
 
     /// A pod or a StackGres cluster names a profile, and the input holds no profiles of that kind.
