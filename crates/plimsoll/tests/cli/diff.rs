@@ -52,6 +52,18 @@ fn what_does_not_parse_is_unknown_and_not_removed() {
 }
 
 #[test]
+fn only_markup_has_backticks_around_names() {
+    let folder =
+        committed(&[("web.yaml", &web("1")), ("rule.yaml", &rule("SizeRule", "r", "contaners: []"))]);
+    folder.shell("rm rule.yaml").exits(0);
+    for format in ["text", "github"] {
+        folder.run(&format!("diff main --format {format}")).says("Compared with main at");
+    }
+    folder.run("diff main").says(" at rule.yaml:");
+    folder.run("diff main --format markdown").says("Compared with `main` at").says(" at `rule.yaml:");
+}
+
+#[test]
 fn a_change_that_fixes_the_older_side_passes() {
     let folder =
         committed(&[("web.yaml", &web("1")), ("rule.yaml", &rule("SizeRule", "r", "contaners: []"))]);

@@ -39,7 +39,7 @@ pub(super) fn report<'a>(review: &Review<'a>, in_full: bool) -> Document<'a> {
         },
     ));
     let (touched, others): (Vec<_>, Vec<_>) = review.unread().into_iter().partition(|each| each.changed);
-    report.summarize(causes("Changed, and not read", touched));
+    report.summarize(causes(review, "Changed, and not read", touched));
     let findings =
         review.run.findings.iter().filter(|finding| finding.code != Code::NotRead).cloned().collect();
     report.summarize(Block::Findings { sources: &review.run.input.sources, findings, in_full });
@@ -54,7 +54,7 @@ pub(super) fn report<'a>(review: &Review<'a>, in_full: bool) -> Document<'a> {
             (true, false) => table(block).into(),
             (true, true) => table(block).under(Level::Environment, names, ""),
             (false, false) => table(block).under(Level::Folded, count, ""),
-            (false, true) => table(block).under(Level::Folded, format!("In `{names}`"), count),
+            (false, true) => table(block).under(Level::Folded, format!("In {}", review.code(&names)), count),
         });
     }
     let count = text::count(others.len(), "unchanged source");
@@ -68,7 +68,7 @@ pub(super) fn report<'a>(review: &Review<'a>, in_full: bool) -> Document<'a> {
             "Tests, and other pods that run only on request",
             "",
         ));
-        report.add(causes("Source", others).under(Level::Folded, format!("{count} not read"), ""));
+        report.add(causes(review, "Source", others).under(Level::Folded, format!("{count} not read"), ""));
     } else if !others.is_empty() {
         report
             .notes
@@ -137,17 +137,17 @@ fn finer_costs(review: &Review) -> Table {
 }
 
 /// One row for each cause.
-fn causes(heading: &'static str, mut unread: Vec<&UnreadSide>) -> Table {
+fn causes(review: &Review, heading: &'static str, mut unread: Vec<&UnreadSide>) -> Table {
     let cause = |each: &&UnreadSide| (each.side as u8, each.unread.help.clone());
     unread.sort_by_cached_key(cause);
     let rows = unread.chunk_by(|a, b| cause(a) == cause(b)).map(|same| {
         let UnreadSide { unread: first, side, .. } = same[0];
         let mut seen = HashSet::new();
         let names: Vec<_> = same.iter().map(|each| &each.unread.what).filter(|it| seen.insert(*it)).collect();
-        let named = names.iter().take(SOURCES_NAMED).map(|what| format!("`{what}`"));
+        let named = names.iter().take(SOURCES_NAMED).map(|what| review.code(what));
         let more = names.len().checked_sub(SOURCES_NAMED + 1).map(|more| format!("{} more", more + 1));
-        let place =
-            (same.len() == 1 && !first.place.file.is_empty()).then(|| format!(" at `{}`", first.place));
+        let place = (same.len() == 1 && !first.place.file.is_empty())
+            .then(|| format!(" at {}", review.code(&first.place)));
         let side = match side {
             DiffSide::Before => "before the change, ",
             DiffSide::After => "after the change, ",

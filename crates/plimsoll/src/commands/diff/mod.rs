@@ -69,6 +69,7 @@ pub(crate) fn run(args: &DiffArgs) -> Result<Status, Failure> {
         fails: status != Status::Fine,
         revision: &args.revision,
         base: &sides.base,
+        has_code: matches!(args.format, CiFormat::Markdown | CiFormat::Html),
     };
     let Some(format) = args.format.annotate(run, || review.verdict_alone())? else { return Ok(status) };
     let in_full = shared.all_warnings || format != Format::Text;

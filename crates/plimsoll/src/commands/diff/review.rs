@@ -1,6 +1,7 @@
 //! A comparison's verdict.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fmt::Display;
 
 use plimsoll_analysis::Run;
 use plimsoll_analysis::diff::{EnvironmentDiff, ObjectChange, Subject, Summary, UnreadSide};
@@ -21,11 +22,17 @@ pub(super) struct Review<'a> {
     pub fails: bool,
     pub revision: &'a str,
     pub base: &'a str,
+    /// Whether the format shows a name between backticks as code.
+    pub has_code: bool,
 }
 
 impl Review<'_> {
     pub(super) fn changed(&self) -> impl Iterator<Item = &EnvironmentDiff<'_>> + Clone {
         self.environments.iter().filter(|each| each.is_changed())
+    }
+
+    pub(super) fn code(&self, name: &dyn Display) -> String {
+        if self.has_code { format!("`{name}`") } else { name.to_string() }
     }
 
     /// For programs.
@@ -121,7 +128,8 @@ impl Review<'_> {
         let others = (unchanged > 0 && self.run.names_environments())
             .then(|| format!(" No change in {}.", text::count(unchanged, "environment")));
         let short = self.base.get(..7).unwrap_or(self.base);
-        let aside = format!("Compared with `{}` at {short}.{}", self.revision, others.unwrap_or_default());
+        let aside =
+            format!("Compared with {} at {short}.{}", self.code(&self.revision), others.unwrap_or_default());
         let summaries = || self.changed().map(|each| &each.summary);
         let prices = summaries().filter(|it| it.before.monthly_cost != it.after.monthly_cost);
         let prices: BTreeSet<_> = prices.filter_map(|it| it.after.basis.prices.as_deref()).collect();
