@@ -10,6 +10,7 @@ mod wanted;
 mod workload;
 
 use plimsoll_base::{Error, Unread, UnreadKind};
+use plimsoll_capacity::catalogue;
 use plimsoll_core::quota_use::{self, QuotaShare};
 use plimsoll_core::rules::API_GROUP;
 use plimsoll_core::{Code, Finding, checks};
@@ -135,10 +136,7 @@ fn environment(
         }
     }
     let profiles = context.profiles.instances().filter(|profile| is_input(profile.span));
-    let regions = &environment.configured.regions;
-    let has_only_node_pools =
-        !context.node_pools.is_empty() && context.capacities.iter().all(|it| it.region.is_none());
-    let region = regions.first().filter(|_| regions.len() == 1 && has_only_node_pools);
+    let region = cluster_region(input, environment, &context, options);
     outcome.evaluation = Evaluation {
         name: environment.name.clone(),
         has_rules: !context.rules.is_empty(),
@@ -147,10 +145,29 @@ fn environment(
         nodes: context.nodes,
         node_pools: context.node_pools,
         observed: sources.observed.clone(),
-        region: options.region.as_ref().or(region).cloned(),
+        region: options.region.clone().or(region),
         ..outcome.evaluation
     };
     Ok(outcome)
+}
+
+/// The region of a cluster that declares no pool, for the NodePools or the `--machine` that give it nodes.
+fn cluster_region(
+    input: &Input,
+    environment: &Environment,
+    context: &Context,
+    options: &Options,
+) -> Option<String> {
+    let mut regions = environment.configured.regions.iter().chain(&context.regions);
+    let region = regions.next().filter(|first| regions.all(|other| other == *first))?;
+    let is_wanted = if context.node_pools.is_empty() {
+        let cloud = catalogue::spelling(options.machine.as_ref().or(input.machine.as_ref())?)?;
+        let is_open = input.region.is_none() && context.capacities.is_empty() && context.nodes.is_empty();
+        is_open && catalogue::regions(cloud).any(|known| known == region)
+    } else {
+        context.capacities.iter().all(|it| it.region.is_none())
+    };
+    is_wanted.then(|| region.clone())
 }
 
 fn may_have_pools(context: &Context, members: &Members) -> bool {

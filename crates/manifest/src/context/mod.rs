@@ -108,6 +108,7 @@ pub struct Context {
     budgets: budgets::Budgets,
     targets: targets::Targets,
     pub capacities: Vec<Capacity>,
+    pub regions: Vec<String>,
     cluster_api: cluster_api::ClusterApi,
     provisioners: provisioners::Provisioners,
     /// By namespace.
@@ -200,6 +201,7 @@ impl Context {
         self.scheduling.finish(&mut self.nodes);
         self.node_pools = self.karpenter.take_pools();
         self.budgets.finish();
+        self.regions.extend(self.provisioners.regions());
         self.capacities.extend(std::mem::take(&mut self.provisioners).into_capacities(&self.capacities));
         self.capacities.extend(std::mem::take(&mut self.cluster_api).into_capacities());
         self.limit_ranges.finish();

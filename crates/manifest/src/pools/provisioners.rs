@@ -113,6 +113,11 @@ impl Provisioners {
         }
     }
 
+    /// Also those of clusters that declare no pool.
+    pub(crate) fn regions(&self) -> impl Iterator<Item = String> {
+        self.eksctl.iter().filter_map(|(capacity, _)| capacity.region.clone())
+    }
+
     /// `declared` says who owns the pools whose files do not.
     pub(crate) fn into_capacities(self, declared: &[Capacity]) -> Vec<Capacity> {
         let kops = self
