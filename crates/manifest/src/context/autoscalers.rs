@@ -9,6 +9,7 @@ use plimsoll_core::{Code, Finding, ObjectRef, Quantity, Resource, Span, Spanned}
 use plimsoll_yaml::{Entry, Node};
 
 use super::folder_scoped::FolderScoped;
+use crate::read::values::parsed;
 use crate::read::{Object, api_group};
 
 /// What an HPA without metrics aims for.
@@ -111,7 +112,7 @@ pub fn scaling_behavior(behavior: Option<Node>, most_pods: Option<u64>) -> Scali
             _ => times.min(),
         };
         let window = field("stabilizationWindowSeconds").and_then(Node::as_count).unwrap_or(default_window);
-        let tolerance = field("tolerance").and_then(quantity);
+        let tolerance = field("tolerance").and_then(parsed::<Quantity>);
         ScalingRules {
             tolerance: tolerance.map_or(DEFAULT_TOLERANCE, |part| part.in_units(Quantity::MILLI)),
             seconds: window.saturating_add(time.unwrap_or(DEFAULT_PERIOD)),
@@ -131,17 +132,13 @@ pub(super) fn cannot_wake(object: &Object) -> Option<Finding> {
     })
 }
 
-fn quantity(node: Node) -> Option<Quantity> {
-    node.scalar()?.to_text().parse().ok()
-}
-
 /// Each of KEDA's scalers has its own key for its target.
 fn other_targets(spec: Node) -> Vec<(String, Quantity)> {
     const KEDA_KEYS: [&str; 6] = ["threshold", "value", "length", "target", "count", "desiredreplicas"];
     let of_metrics = spec.items_at("metrics").filter_map(|metric| {
         let source = metric.entries().into_iter().find(|entry| entry.value.is_map())?.value;
         let value = source.at("target.averageValue").or(source.at("target.value"))?;
-        Some((source.text_at("metric.name").or(source.text_at("name"))?.into(), quantity(value)?))
+        Some((source.text_at("metric.name").or(source.text_at("name"))?.into(), parsed(value)?))
     });
     let triggers = spec.items_at("triggers").filter(|trigger| keda_trigger(*trigger).is_none());
     let of_triggers = triggers.flat_map(|trigger| {
@@ -149,7 +146,7 @@ fn other_targets(spec: Node) -> Vec<(String, Quantity)> {
         trigger.entries_at("metadata").into_iter().filter_map(move |entry| {
             let key = entry.name();
             let is_target = KEDA_KEYS.iter().any(|word| key.to_lowercase().contains(word));
-            Some((format!("{name}.{key}"), quantity(entry.value).filter(|_| is_target)?))
+            Some((format!("{name}.{key}"), parsed(entry.value).filter(|_| is_target)?))
         })
     });
     of_metrics.chain(of_triggers).collect()
@@ -214,8 +211,7 @@ pub(super) fn vertical(object: &Object) -> Option<(ObjectRef, VerticalScaler)> {
     });
     let floors = spec.items_at("resourcePolicy.containerPolicies").flat_map(|policy| {
         policy.entries_at("minAllowed").into_iter().filter_map(move |entry| {
-            let floor =
-                Spanned { value: entry.value.scalar()?.to_text().parse().ok()?, span: entry.value.span() };
+            let floor = Spanned { value: parsed(entry.value)?, span: entry.value.span() };
             Some((policy.text_at("containerName")?.into(), Resource::new(&entry.name()), floor))
         })
     });

@@ -69,12 +69,6 @@ impl Context {
             found.sites.iter_mut().filter(|site| !site.is_addon() && site.workload.form != Form::Patch)
         {
             self.inject(site, file.folder, &mut found.findings);
-            // Of several defaults, the server takes the lowest.
-            if site.workload.priority_class.is_empty()
-                && let Some((_, name)) = self.default_priorities.reaching(&(), file.folder).into_iter().min()
-            {
-                site.workload.priority_class.clone_from(name);
-            }
             self.scheduling.complete(&mut site.workload, file.folder);
         }
         for site in &mut found.sites {

@@ -119,8 +119,6 @@ pub struct Context {
     vertical: FolderScoped<ObjectRef, VerticalScaler>,
     namespaces: FolderScoped<CompactString, Labels>,
     runtime_classes: FolderScoped<CompactString, RuntimeClass>,
-    /// Those with `globalDefault`, each with its value and its name.
-    default_priorities: FolderScoped<(), (i64, CompactString)>,
 }
 
 impl Context {
@@ -150,11 +148,6 @@ impl Context {
                     object,
                     home,
                 );
-            }
-            ("scheduling.k8s.io", "PriorityClass") => {
-                if let Some(value) = policies::default_priority(object) {
-                    self.default_priorities.add((), (value, object.id.name.clone()), object, home);
-                }
             }
             ("autoscaling", "HorizontalPodAutoscaler") | ("keda.sh", "ScaledObject") => {
                 if let Some((target, scaler)) = autoscalers::horizontal(object) {
@@ -211,7 +204,6 @@ impl Context {
         self.namespaces.finish_by_name(PartialEq::eq);
         self.runtime_classes.finish_by_name(|a, b| a.overhead == b.overhead);
         self.injections.finish_by_name(|a, b| a.1 == b.1);
-        self.default_priorities.finish_by_name(PartialEq::eq);
     }
 
     /// A pod's requests belong to the autoscaler of any controller above it.

@@ -7,6 +7,7 @@ use plimsoll_yaml::{Node, decode};
 
 use crate::read::Object;
 use crate::read::sizes::{Dialect, SizeReader};
+use crate::read::values::texts;
 
 pub(super) fn limit_range(object: &Object, findings: &mut Vec<Finding>) -> LimitRange {
     let mut reader = SizeReader { dialect: Dialect::Server, findings };
@@ -54,11 +55,8 @@ fn scope(name: Option<&str>, expression: Option<Node>) -> QuotaScope {
         "NotBestEffort" => QuotaScope::BestEffort(false),
         "PriorityClass" => {
             let operator = expression.and_then(|expression| decode(expression.get("operator")?).ok());
-            let values = expression.into_iter().flat_map(|expression| expression.items_at("values"));
-            QuotaScope::PriorityClass(
-                operator.unwrap_or(Operator::Exists),
-                values.filter_map(Node::text).map(Into::into).collect(),
-            )
+            let values = expression.map(|expression| texts(expression, "values"));
+            QuotaScope::PriorityClass(operator.unwrap_or(Operator::Exists), values.unwrap_or_default())
         }
         _ => QuotaScope::Other,
     }
@@ -68,10 +66,4 @@ pub(super) fn runtime_class(object: &Object, findings: &mut Vec<Finding>) -> Run
     let mut reader = SizeReader { dialect: Dialect::Server, findings };
     let overhead = object.node.get("overhead").map(|overhead| reader.list_at(overhead, "podFixed"));
     RuntimeClass { name: object.id.name.as_str().into(), overhead: overhead.unwrap_or_default() }
-}
-
-/// A PriorityClass's value, if pods that name no class are given it.
-pub(super) fn default_priority(object: &Object) -> Option<i64> {
-    let value = || object.node.get("value")?.scalar()?.to_text().parse().ok();
-    (object.node.get("globalDefault")?.as_bool()?).then(|| value().unwrap_or(0))
 }

@@ -14,6 +14,7 @@ use plimsoll_yaml::Node;
 use super::folder_scoped::{FolderScoped, Home};
 use crate::read::Object;
 use crate::read::placement::{node_term, topology_term};
+use crate::read::values::{is_on, parsed};
 
 /// Words in the kinds that are read here.
 pub(super) const KINDS: [&str; 5] =
@@ -46,6 +47,8 @@ struct Request {
 #[derive(Default)]
 pub(super) struct Scheduling {
     priorities: FolderScoped<CompactString, i64>,
+    /// Those with `globalDefault`, each with its value and its name.
+    default_priorities: FolderScoped<(), (i64, CompactString)>,
     volumes: FolderScoped<CompactString, NodeTerms>,
     /// The same, by the claim that a volume is kept for.
     reserved: FolderScoped<Name, NodeTerms>,
@@ -64,8 +67,11 @@ impl Scheduling {
         let name = || (id.namespace.clone(), id.name.clone());
         match (id.api_group.as_str(), id.kind.as_str()) {
             ("scheduling.k8s.io", "PriorityClass") => {
-                let value = node.get("value").and_then(|value| value.scalar()?.to_text().parse().ok());
-                self.priorities.add(id.name.clone(), value.unwrap_or(0), object, home);
+                let value = node.get("value").and_then(parsed).unwrap_or(0);
+                self.priorities.add(id.name.clone(), value, object, home);
+                if is_on(node, "globalDefault") {
+                    self.default_priorities.add((), (value, id.name.clone()), object, home);
+                }
             }
             ("", "PersistentVolume") => {
                 let terms: NodeTerms =
@@ -110,6 +116,7 @@ impl Scheduling {
     /// Call it after the last `add`. It gives Nodes the devices that their ResourceSlices list.
     pub(super) fn finish(&mut self, nodes: &mut [NodeKind]) {
         self.priorities.finish_by_name(PartialEq::eq);
+        self.default_priorities.finish_by_name(PartialEq::eq);
         self.volumes.finish_by_name(PartialEq::eq);
         self.storage_classes.finish_by_name(PartialEq::eq);
         self.reserved.finish();
@@ -138,6 +145,12 @@ impl Scheduling {
 
     /// Gives a workload's placement what the objects that it names say.
     pub(super) fn complete(&self, workload: &mut Workload, folder: Option<&Path>) {
+        // Of several defaults, the server takes the lowest.
+        if workload.priority_class.is_empty()
+            && let Some((_, name)) = self.default_priorities.reaching(&(), folder).into_iter().min()
+        {
+            workload.priority_class.clone_from(name);
+        }
         let class = &workload.priority_class;
         let built_in = class.starts_with("system-").then_some(SYSTEM_PRIORITY);
         let stated = || self.priorities.named(class, folder).copied();

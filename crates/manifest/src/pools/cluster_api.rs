@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use plimsoll_capacity::{Bounds, Capacity, Dialect, Given, Machine, Pool, PoolOwner};
-use plimsoll_core::{Code, Effect, Finding, Quantity, Resource, Span, Taint};
+use plimsoll_core::{Code, Finding, Quantity, Resource, Span, Taint};
 use plimsoll_yaml::Node;
 
+use super::nodes::taint;
 use crate::read::Object;
+use crate::read::values::amounts;
 
 pub(crate) const GROUP: &str = "cluster.x-k8s.io";
 const BOUND: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-";
@@ -104,13 +106,8 @@ impl ClusterApi {
                     let amount = |key, unit| format!("{}{unit}", spec.text_at(key)?).parse().ok();
                     let (ocpus, memory) =
                         (amount("shapeConfig.ocpus", ""), amount("shapeConfig.memoryInGBs", "Gi"));
-                    let mut resources: BTreeMap<Resource, Quantity> = node
-                        .entries_at("status.capacity")
-                        .iter()
-                        .filter_map(|entry| {
-                            Some((Resource::new(&entry.name()), entry.value.text()?.parse().ok()?))
-                        })
-                        .collect();
+                    let mut resources: BTreeMap<Resource, Quantity> =
+                        amounts(node, "status.capacity").collect();
                     let (cpu, memory) =
                         (resources.remove(&Resource::CPU), resources.remove(&Resource::MEMORY).or(memory));
                     let resources = resources.into_iter().filter(|(name, _)| name.is_extended()).collect();
@@ -158,14 +155,10 @@ fn add_to_nodes(pool: &mut Pool, metadata: Option<Node>, taints: Option<Node>) {
     };
     let labels = crate::read::labels(metadata).into_iter().filter(|(key, _)| reaches_node(key));
     pool.labels.extend(labels);
-    let taint = |item: Node| {
-        // One that is only set when the Node starts is there to be taken off.
-        let effect =
-            item.text_at("effect").filter(|_| item.text_at("propagation") != Some("OnInitialization"))?;
-        let (key, value) = (item.text_at("key")?.into(), item.text_at("value").unwrap_or_default().into());
-        Some(Taint { key, value, effect: Effect::named(effect)? })
-    };
-    let taints: Vec<Taint> = taints.into_iter().flat_map(Node::items).filter_map(taint).collect();
+    // One that is only set when the Node starts is there to be taken off.
+    let stays = |item: &Node| item.text_at("propagation") != Some("OnInitialization");
+    let taints: Vec<Taint> =
+        taints.into_iter().flat_map(Node::items).filter(stays).filter_map(taint).collect();
     pool.taints.retain(|known| !taints.contains(known));
     pool.taints.extend(taints);
 }

@@ -8,6 +8,7 @@ use plimsoll_core::{Quantity, Resource, text};
 use plimsoll_yaml::{Node, Scalar, decode};
 
 use super::nodes::taint;
+use crate::read::values::{is_on, parsed};
 use crate::read::{NotRead, Object, labels};
 
 pub(crate) const GROUP: &str = "karpenter.sh";
@@ -37,9 +38,7 @@ impl Karpenter {
             (GROUP, "Provisioner") => {
                 self.unread.push(not_read(object, "it is in the form before NodePools", DECLARE))
             }
-            (_, "ComputeClass")
-                if spec.at("nodePoolAutoCreation.enabled").and_then(Node::as_bool) == Some(true) =>
-            {
+            (_, "ComputeClass") if is_on(spec, "nodePoolAutoCreation.enabled") => {
                 self.unread.push(not_read(object, "the pools that GKE makes for it are not known", DECLARE))
             }
             (group, kind) => {
@@ -146,26 +145,22 @@ fn forbids_consolidation(budget: Node) -> bool {
         && (reasons.peek().is_none() || reasons.any(|reason| reason == "Underutilized"))
 }
 
-fn quantity(node: Node) -> Option<Quantity> {
-    node.scalar()?.to_text().parse().ok()
-}
-
 impl Reader {
-    fn read<T>(&mut self, parent: Node, path: &str, convert: impl FnOnce(Node) -> Option<T>) -> Option<T> {
+    fn read<T>(&mut self, parent: Node, path: &str, convert: fn(Node) -> Option<T>) -> Option<T> {
         let value = convert(parent.at(path).filter(|node| !node.is_null())?);
         self.unknown.extend(value.is_none().then(|| format!("`{path}`")));
         value
     }
 
     fn count(&mut self, parent: Node, path: &str) -> Option<u64> {
-        self.read(parent, path, |node| node.scalar()?.to_text().parse().ok())
+        self.read(parent, path, parsed)
     }
 
     fn amounts(&mut self, parent: Node, path: &str) -> BTreeMap<Resource, Quantity> {
         let entries = |map: Node| {
             map.entries()
                 .into_iter()
-                .map(|entry| Some((Resource::new(&entry.name()), quantity(entry.value)?)))
+                .map(|entry| Some((Resource::new(&entry.name()), parsed(entry.value)?)))
                 .collect()
         };
         self.read(parent, path, entries).unwrap_or_default()
@@ -223,13 +218,13 @@ impl Reader {
         // Bottlerocket keeps its system on the first volume.
         let device = if is_bottlerocket { "/dev/xvdb" } else { "/dev/xvda" };
         let volumes = || spec.items_at("blockDeviceMappings");
-        let root = volumes().find(|volume| volume.get("rootVolume").and_then(Node::as_bool) == Some(true));
+        let root = volumes().find(|volume| is_on(*volume, "rootVolume"));
         let volume = root.or_else(|| volumes().find(|volume| volume.text_at("deviceName") == Some(device)));
-        let disk = volume.and_then(|volume| self.read(volume, "ebs.volumeSize", quantity));
+        let disk = volume.and_then(|volume| self.read(volume, "ebs.volumeSize", parsed));
         let disk = disk.or_else(|| Some(Quantity::GIBI.times(self.count(spec, "osDiskSizeGB")?)));
         let kubelet = self.kubelet(spec);
         NodeClass {
-            disk: disk.or_else(|| self.read(spec, "ephemeralStorage.size", quantity)),
+            disk: disk.or_else(|| self.read(spec, "ephemeralStorage.size", parsed)),
             kubelet: Kubelet {
                 max_pods: kubelet.max_pods.or_else(|| self.count(spec, "maxPods")),
                 ..kubelet

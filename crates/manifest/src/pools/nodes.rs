@@ -2,24 +2,18 @@
 
 use plimsoll_capacity::fit::{Amounts, NodeKind};
 use plimsoll_core::placement::{HOSTNAME_LABEL, present_label};
-use plimsoll_core::{Effect, Resource, Taint};
+use plimsoll_core::{Effect, Taint};
 use plimsoll_yaml::Node;
 
+use crate::read::values::{amounts, is_on};
 use crate::read::{Object, labels};
 
 const CORDONED: &str = "node.kubernetes.io/unschedulable";
 
 /// `None` for one that reports no size.
 pub(crate) fn node(object: &Object) -> Option<NodeKind> {
-    let amounts = |path| -> Amounts {
-        let entries = object.node.entries_at(path).into_iter();
-        entries
-            .filter_map(|entry| {
-                Some((Resource::new(&entry.name()), entry.value.scalar()?.to_text().parse().ok()?))
-            })
-            .collect()
-    };
-    let [capacity, allocatable] = ["status.capacity", "status.allocatable"].map(amounts);
+    let [capacity, allocatable]: [Amounts; 2] =
+        ["status.capacity", "status.allocatable"].map(|path| amounts(object.node, path).collect());
     let mut node = NodeKind {
         labels: labels(object.node.get("metadata")),
         taints: object.node.items_at("spec.taints").filter_map(taint).collect(),
@@ -33,8 +27,7 @@ pub(crate) fn node(object: &Object) -> Option<NodeKind> {
         node.labels.entry(present_label(&key).into()).or_insert(value);
     }
     node.labels.entry(HOSTNAME_LABEL.into()).or_insert_with(|| object.id.name.clone());
-    let is_cordoned = object.node.at("spec.unschedulable").and_then(Node::as_bool) == Some(true);
-    if is_cordoned && node.taints.iter().all(|taint| taint.key != CORDONED) {
+    if is_on(object.node, "spec.unschedulable") && node.taints.iter().all(|taint| taint.key != CORDONED) {
         node.taints.push(Taint { key: CORDONED.into(), value: String::new(), effect: Effect::NoSchedule });
     }
     (!node.allocatable.is_empty()).then_some(node)

@@ -7,10 +7,12 @@ use plimsoll_capacity::{
     Billing, Bounds, Capacity, Cloud, Dialect, Given, Machine, Pool, PoolOwner, Setup, guard,
 };
 use plimsoll_core::autoscaler::AUTOSCALER_TAG;
-use plimsoll_core::{Effect, Finding, Labels, Quantity, Span, Taint, text};
+use plimsoll_core::{Finding, Labels, Quantity, Span, Taint, text};
 use plimsoll_yaml::Node;
 
+use super::nodes::taint;
 use crate::read::Object;
+use crate::read::values::{is_on, texts};
 
 pub(crate) const EKSCTL: &str = "eksctl.io";
 pub(crate) const KOPS: &str = "kops.k8s.io";
@@ -40,10 +42,6 @@ fn count(node: Option<Node>) -> Given<u64> {
     }
 }
 
-fn texts<'d>(nodes: impl Iterator<Item = Node<'d>>) -> Vec<String> {
-    nodes.filter_map(Node::text).map(String::from).collect()
-}
-
 fn labels(node: Node, path: &str) -> Labels {
     let entries = node.entries_at(path).into_iter();
     entries.filter_map(|entry| Some((entry.name().into(), entry.value.text()?.into()))).collect()
@@ -54,10 +52,6 @@ fn machine(r#type: Option<&str>) -> Machine {
         r#type: r#type.filter(|name| !text::is_placeholder(name)).map(String::from),
         ..Machine::default()
     }
-}
-
-fn is_on(node: Node, path: &str) -> bool {
-    node.at(path).and_then(Node::as_bool) == Some(true)
 }
 
 /// Equal bounds leave an autoscaler nothing to decide.
@@ -103,10 +97,7 @@ impl Provisioners {
                     labels(node, "metadata.labels").remove("kops.k8s.io/cluster").unwrap_or("kops".into());
                 let pool = instance_group(&object.id.name, object.span, node.get("spec").unwrap_or(node));
                 let faults = faults([&pool]);
-                self.kops_groups
-                    .entry(cluster.into())
-                    .or_default()
-                    .push((pool, texts(node.items_at("spec.subnets"))));
+                self.kops_groups.entry(cluster.into()).or_default().push((pool, texts(node, "spec.subnets")));
                 faults
             }
             _ => Vec::new(),
@@ -157,8 +148,8 @@ fn eksctl(name: &str, span: Span, config: Node) -> Capacity {
     // Without a list, Auto Mode has both of its own NodePools.
     let built_in = match config.at("autoModeConfig.nodePools") {
         _ if !is_on(config, "autoModeConfig.enabled") => Vec::new(),
-        Some(names) => texts(names.items()),
-        None => vec!["general-purpose".into(), "system".into()],
+        Some(_) => texts(config, "autoModeConfig.nodePools"),
+        None => vec!["general-purpose", "system"],
     };
     let delegates = |addon: Node| {
         let setting = addon.text_at("configurationValues")?.split_once("ENABLE_PREFIX_DELEGATION")?.1;
@@ -191,10 +182,7 @@ fn node_group(group: Node, config: Node, is_autoscaled: bool) -> Pool {
     let is_chosen_later = group.get("instanceSelector").or(group.get("launchTemplate")).is_some();
     let written = listed.next().or(group.get("instanceType"));
     let r#type = written.and_then(Node::text);
-    let as_list = group.items_at("taints").filter_map(|taint| {
-        let (key, effect) = (taint.text_at("key")?.into(), Effect::named(taint.text_at("effect")?)?);
-        Some(Taint { key, value: taint.text_at("value").unwrap_or_default().into(), effect })
-    });
+    let as_list = group.items_at("taints").filter_map(taint);
     let as_map = labels(group, "taints").into_iter().filter_map(|(key, rest)| {
         Taint::parse(&format!("{key}{}{rest}", if rest.contains(':') { "=" } else { ":" }))
     });
@@ -226,12 +214,12 @@ fn node_group(group: Node, config: Node, is_autoscaled: bool) -> Pool {
 
 /// Its own zones, else those of its subnets, else the cluster's. None if one of them is not known.
 fn zones(group: Node, config: Node) -> Vec<String> {
-    let (own, named) = (texts(group.items_at("availabilityZones")), texts(group.items_at("subnets")));
+    let (own, named): (_, Vec<&str>) = (texts(group, "availabilityZones"), texts(group, "subnets"));
     let side = if is_on(group, "privateNetworking") { "vpc.subnets.private" } else { "vpc.subnets.public" };
     let region = config.text_at("metadata.region").unwrap_or("?");
     let subnets = config.entries_at(side).into_iter().filter(|subnet| {
         named.is_empty()
-            || named.iter().any(|name| *name == subnet.name() || subnet.value.text_at("id") == Some(name))
+            || named.iter().any(|name| *name == subnet.name() || subnet.value.text_at("id") == Some(*name))
     });
     let of_subnets = subnets.map(|subnet| {
         subnet
@@ -241,7 +229,7 @@ fn zones(group: Node, config: Node) -> Vec<String> {
             .or(subnet.name().starts_with(region).then(|| subnet.name().into()))
     });
     let of_subnets = of_subnets.collect::<Option<Vec<_>>>().unwrap_or_default();
-    let of_cluster = if named.is_empty() { texts(config.items_at("availabilityZones")) } else { Vec::new() };
+    let of_cluster = if named.is_empty() { texts(config, "availabilityZones") } else { Vec::new() };
     let mut zones =
         [own, of_subnets, of_cluster].into_iter().find(|zones| !zones.is_empty()).unwrap_or_default();
     zones.sort();
@@ -266,7 +254,7 @@ fn instance_group(name: &str, span: Span, spec: Node) -> Pool {
         owner: if is_fixed { PoolOwner::User } else { owner(bounds, is_tagged || is_karpenters) },
         size: bounds.min,
         bounds,
-        zones: texts(spec.items_at("zones")),
+        zones: texts(spec, "zones"),
         labels,
         taints: spec.items_at("taints").filter_map(|taint| Taint::parse(taint.text()?)).collect(),
         max_pods: count(spec.at("kubelet.maxPods")).get(),

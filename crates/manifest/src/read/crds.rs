@@ -9,6 +9,7 @@ use plimsoll_yaml::edit::{Path, Step};
 use plimsoll_yaml::{Node, Scalar};
 
 use super::Object;
+use super::values::{descend, is_on};
 
 /// Which keys a structural schema keeps.
 #[derive(Debug, Default)]
@@ -22,7 +23,6 @@ pub(crate) struct Schema {
 
 impl Schema {
     fn read(node: Node) -> Self {
-        let is_set = |key| node.get(key).and_then(Node::as_bool) == Some(true);
         let properties = node.entries_at("properties").into_iter();
         Self {
             properties: properties.map(|entry| (entry.name().into(), Self::read(entry.value))).collect(),
@@ -31,8 +31,9 @@ impl Schema {
                 .or(node.get("additionalProperties"))
                 .filter(|each| each.is_map())
                 .map(|each| Box::new(Self::read(each))),
-            keeps_unknown: is_set("x-kubernetes-preserve-unknown-fields") || is_set("additionalProperties"),
-            is_int_or_string: is_set("x-kubernetes-int-or-string"),
+            keeps_unknown: is_on(node, "x-kubernetes-preserve-unknown-fields")
+                || is_on(node, "additionalProperties"),
+            is_int_or_string: is_on(node, "x-kubernetes-int-or-string"),
         }
     }
 
@@ -87,14 +88,6 @@ impl Schema {
         }
         findings
     }
-}
-
-fn descend<'d>(object: Node<'d>, steps: &[Step]) -> Option<Node<'d>> {
-    steps.iter().try_fold(object, |node, step| match step {
-        Step::Key(key) => node.get(key),
-        Step::Index(index) => node.items().nth(*index),
-        Step::Embedded => None,
-    })
 }
 
 /// `field` is the path, within the object, of the first key that the CRD lacks.

@@ -14,6 +14,7 @@ mod site;
 pub(crate) mod sizes;
 pub(crate) mod strategy;
 pub mod template;
+pub(crate) mod values;
 pub(crate) mod volumes;
 pub(crate) mod workloads;
 

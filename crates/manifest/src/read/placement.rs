@@ -2,14 +2,15 @@
 
 use compact_str::CompactString;
 use plimsoll_core::placement::{
-    Claimed, HostPort, LabelTest, NodeChoice, NodeRequirement, Placement, PodTerm, Preferences, Spread,
-    Toleration, Volumes, present_label,
+    Claimed, HOSTNAME_LABEL, HostPort, LabelTest, NodeChoice, NodeRequirement, Placement, PodTerm,
+    Preferences, Spread, Toleration, Volumes, present_label,
 };
 use plimsoll_core::selector::{Operator, Requirement, Selector};
 use plimsoll_core::{Effect, Labels, Workload};
 use plimsoll_yaml::{Node, decode};
 
 use super::object::text_map;
+use super::values::{is_on, texts};
 
 pub(super) const VOLUMES: &str = "attachment limits, and the zones of volumes that are not in the input";
 /// For a pod that has no template to read.
@@ -53,9 +54,7 @@ fn read<'d>(
     let written = text_map(field("nodeSelector")).into_iter();
     let mut selector: Labels = written.map(|(key, value)| (present_label(&key).into(), value)).collect();
     selector.extend(
-        text("nodeName")
-            .filter(|name| !name.is_empty())
-            .map(|name| (plimsoll_core::placement::HOSTNAME_LABEL.into(), name.into())),
+        text("nodeName").filter(|name| !name.is_empty()).map(|name| (HOSTNAME_LABEL.into(), name.into())),
     );
     let anti_affinity = || required("podAntiAffinity").into_iter().flat_map(Node::items);
     let spreads = |is_preferred: bool| {
@@ -116,14 +115,10 @@ fn read<'d>(
     }
 }
 
-fn texts(node: Node, key: &str) -> Vec<CompactString> {
-    node.items_at(key).filter_map(Node::text).map(Into::into).collect()
-}
-
 /// A node's name is taken to be its hostname label, as it nearly always is.
 pub(crate) fn node_term(term: Node) -> Vec<NodeRequirement> {
     let requirement = |item: Node| {
-        let values = texts(item, "values");
+        let values: Vec<CompactString> = texts(item, "values");
         let bound = || values.first()?.parse().ok();
         let test = match item.text_at("operator")? {
             "Gt" => LabelTest::Above(bound()?),
@@ -131,15 +126,8 @@ pub(crate) fn node_term(term: Node) -> Vec<NodeRequirement> {
             _ => LabelTest::Set(decode(item.get("operator")?).ok()?, values),
         };
         let key = item.text_at("key")?;
-        Some(NodeRequirement {
-            key: if key == "metadata.name" {
-                plimsoll_core::placement::HOSTNAME_LABEL
-            } else {
-                present_label(key)
-            }
-            .into(),
-            test,
-        })
+        let key = if key == "metadata.name" { HOSTNAME_LABEL } else { present_label(key) };
+        Some(NodeRequirement { key: key.into(), test })
     };
     term.items_at("matchExpressions").chain(term.items_at("matchFields")).filter_map(requirement).collect()
 }
@@ -165,7 +153,7 @@ fn toleration(item: Node) -> Toleration {
 
 /// On the host's network, every container port is a host port.
 fn host_ports(spec: Node) -> Vec<HostPort> {
-    let is_on_host = spec.get("hostNetwork").and_then(Node::as_bool) == Some(true);
+    let is_on_host = is_on(spec, "hostNetwork");
     let sidecars = spec
         .items_at("initContainers")
         .filter(|container| container.text_at("restartPolicy") == Some("Always"));
@@ -186,12 +174,8 @@ fn host_ports(spec: Node) -> Vec<HostPort> {
 
 pub(crate) fn selector(written: Node) -> Selector {
     let requirement = |item: Node| {
-        let values = texts(item, "values").into_iter().map(Into::into).collect();
-        Some(Requirement {
-            key: item.text_at("key")?.into(),
-            operator: decode(item.get("operator")?).ok()?,
-            values,
-        })
+        let operator = decode(item.get("operator")?).ok()?;
+        Some(Requirement { key: item.text_at("key")?.into(), operator, values: texts(item, "values") })
     };
     let labels = text_map(written.get("matchLabels")).into_iter();
     Selector {
@@ -223,8 +207,9 @@ fn pod_term(term: Node, workload: &Workload) -> Option<PodTerm> {
             && !key.ends_with("-generation");
         is_given || (key, workload.object.kind.as_str()) == ("rollouts-pod-template-hash", "Rollout")
     };
-    let names_own =
-        |list| texts(term, list).iter().any(|key| !workload.labels.contains_key(key) && is_own(key));
+    let names_own = |list| {
+        texts(term, list).into_iter().any(|key: &str| !workload.labels.contains_key(key) && is_own(key))
+    };
     let is_own =
         names_own("matchLabelKeys").then_some(true).or(names_own("mismatchLabelKeys").then_some(false));
     let controller = is_own.map(|is_own| (workload.object.clone(), is_own));

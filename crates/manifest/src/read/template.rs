@@ -4,6 +4,7 @@ use plimsoll_core::{Code, Finding, Span};
 use plimsoll_yaml::edit::{Patch, Path, Step};
 use plimsoll_yaml::{Document, Node};
 
+use super::values::descend;
 use super::{FoundPods, Object};
 
 pub(super) fn is_template(node: Node) -> bool {
@@ -66,12 +67,7 @@ pub fn note_defaults(object: &Object, text: &str, found: &mut FoundPods) {
 pub fn refusal(object: &Object, text: &str, patch: &Patch) -> Option<Finding> {
     let place = |(path, _): (Path, _)| {
         let steps = path.0.strip_prefix(&object.path.0[..]).filter(|_| object.is_in_template())?;
-        let node = steps.iter().try_fold(object.node, |node, step| match step {
-            Step::Key(key) => node.get(key),
-            Step::Index(index) => node.items().nth(*index),
-            Step::Embedded => None,
-        });
-        Some(node?.span()).filter(|span| is_parameter(*span, text))
+        Some(descend(object.node, steps)?.span()).filter(|span| is_parameter(*span, text))
     };
     let span = patch.leaves().into_iter().find_map(place)?;
     let finding =

@@ -8,6 +8,7 @@ use super::object::api_group;
 use super::placement::{VOLUMES, placement};
 use super::sizes::{Dialect, SizeReader};
 use super::strategy::strategy;
+use super::values::is_on;
 use super::volumes::claim;
 use super::{Object, PodSite, pod};
 
@@ -139,8 +140,7 @@ impl BuiltIn {
             .strip_suffix(".template")
             .filter(|_| self.api_group == "batch")
             .and_then(|spec| object.node.at(spec));
-        let is_suspended =
-            job.is_some() && object.node.at("spec.suspend").and_then(Node::as_bool) == Some(true);
+        let is_suspended = job.is_some() && is_on(object.node, "spec.suspend");
         match (written, job.and_then(|job| job.get("completions")?.as_count())) {
             _ if has_ended || is_suspended => Replicas::Count(0),
             (Replicas::Count(count), Some(completions)) => Replicas::Count(count.min(completions)),
@@ -167,7 +167,7 @@ impl BuiltIn {
 /// A paused Deployment, a suspended Job, or a StatefulSet whose partition keeps some pods at the old template.
 fn is_held_back(object: Node) -> bool {
     let switch = if object.text_at("kind") == Some("Job") { "spec.suspend" } else { "spec.paused" };
-    object.at(switch).and_then(Node::as_bool) == Some(true)
+    is_on(object, switch)
         || object.at("spec.updateStrategy.rollingUpdate.partition").and_then(Node::as_count) > Some(0)
 }
 
