@@ -32,12 +32,8 @@ impl Profiles {
         object: &Object,
         home: Home,
     ) {
-        self.by_name.add(
-            key(profile.kind, &object.id.namespace, &profile.name),
-            (profile, instance),
-            object,
-            home,
-        );
+        let key = key(profile.kind, &object.id.namespace, &profile.name);
+        self.by_name.add(key, (profile, instance), object, home);
     }
 
     /// A profile applies only where it is named, so one without variants can safely be seen from every folder.

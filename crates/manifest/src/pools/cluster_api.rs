@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use plimsoll_capacity::{Bounds, Capacity, Dialect, Given, Machine, Pool, PoolOwner};
+use plimsoll_capacity::{Bounds, Capacity, Dialect, Machine, Pool, PoolOwner};
 use plimsoll_core::{Code, Finding, Quantity, Resource, Span, Taint};
 use plimsoll_yaml::Node;
 
 use super::nodes::taint;
 use crate::read::Object;
-use crate::read::values::amounts;
+use crate::read::values::{amounts, count};
 
 pub(crate) const GROUP: &str = "cluster.x-k8s.io";
 const BOUND: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-";
@@ -161,12 +161,6 @@ fn add_to_nodes(pool: &mut Pool, metadata: Option<Node>, taints: Option<Node>) {
         taints.into_iter().flat_map(Node::items).filter(stays).filter_map(taint).collect();
     pool.taints.retain(|known| !taints.contains(known));
     pool.taints.extend(taints);
-}
-
-fn count(node: Option<Node>) -> Given<u64> {
-    node.map_or(Given::Unset, |node| {
-        node.as_count().map_or(Given::Unknown, |count| Given::at(count, node.span()))
-    })
 }
 
 fn pool(name: &str, span: Span, annotations: Option<Node>, replicas: Option<Node>) -> Pool {

@@ -147,7 +147,7 @@ fn forbids_consolidation(budget: Node) -> bool {
 
 impl Reader {
     fn read<T>(&mut self, parent: Node, path: &str, convert: fn(Node) -> Option<T>) -> Option<T> {
-        let value = convert(parent.at(path).filter(|node| !node.is_null())?);
+        let value = convert(parent.at(path)?);
         self.unknown.extend(value.is_none().then(|| format!("`{path}`")));
         value
     }

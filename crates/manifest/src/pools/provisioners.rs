@@ -3,16 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use plimsoll_capacity::karpenter::NodePool;
-use plimsoll_capacity::{
-    Billing, Bounds, Capacity, Cloud, Dialect, Given, Machine, Pool, PoolOwner, Setup, guard,
-};
+use plimsoll_capacity::{Billing, Bounds, Capacity, Cloud, Dialect, Machine, Pool, PoolOwner, Setup, guard};
 use plimsoll_core::autoscaler::AUTOSCALER_TAG;
 use plimsoll_core::{Finding, Labels, Quantity, Span, Taint, text};
 use plimsoll_yaml::Node;
 
 use super::nodes::taint;
 use crate::read::Object;
-use crate::read::values::{is_on, texts};
+use crate::read::values::{count, is_on, texts};
 
 pub(crate) const EKSCTL: &str = "eksctl.io";
 pub(crate) const KOPS: &str = "kops.k8s.io";
@@ -33,13 +31,6 @@ struct KopsCluster {
     /// By subnet.
     zones: HashMap<String, String>,
     max_pods: Option<u64>,
-}
-
-fn count(node: Option<Node>) -> Given<u64> {
-    match node.filter(|node| !node.is_null()) {
-        Some(node) => node.as_count().map_or(Given::Unknown, |count| Given::at(count, node.span())),
-        None => Given::Unset,
-    }
 }
 
 fn labels(node: Node, path: &str) -> Labels {

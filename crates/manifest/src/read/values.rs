@@ -2,12 +2,19 @@
 
 use std::str::FromStr;
 
+use plimsoll_capacity::Given;
 use plimsoll_core::{Quantity, Resource};
 use plimsoll_yaml::Node;
 use plimsoll_yaml::edit::Step;
 
 pub(crate) fn parsed<T: FromStr>(node: Node) -> Option<T> {
     node.scalar()?.to_text().parse().ok()
+}
+
+pub(crate) fn count(node: Option<Node>) -> Given<u64> {
+    node.map_or(Given::Unset, |node| {
+        node.as_count().map_or(Given::Unknown, |count| Given::at(count, node.span()))
+    })
 }
 
 pub(crate) fn is_on(node: Node, path: &str) -> bool {
