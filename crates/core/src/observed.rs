@@ -150,9 +150,7 @@ impl ObservedWorkload {
                 let Container { name, image, role, .. } = running.clone();
                 let mut container =
                     Container { name, image, role, span, is_injected: true, ..Container::default() };
-                for (side, resource, value) in running.sizes.values() {
-                    container.sizes.put(side, resource, Some(group.value(value, span)));
-                }
+                container.sizes.overlay(&running.sizes, &|value| group.value(value, span));
                 let at =
                     if role == Role::App { pod.containers.len() + injected.len() } else { index.min(inits) };
                 inits += usize::from(role != Role::App);

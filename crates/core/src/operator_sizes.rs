@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Field, Origin, Quantity, Resource, Side, Sizes};
+use crate::{Field, Quantity, Resource, Side, Sizes};
 
 /// When an operator uses its defaults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -44,9 +44,7 @@ impl Merge {
             if let Some((request, limit)) = sizes.requests.get(resource).zip(sizes.limits.get_mut(resource))
                 && limit.known().is_some_and(|limit| request.known() > Some(limit))
             {
-                let origin =
-                    Origin::Explained("raised to the request by the operator".into(), request.span());
-                *limit = request.with_origin(origin);
+                *limit = request.explained("raised to the request by the operator");
             }
         }
     }

@@ -206,6 +206,11 @@ impl SizeValue {
     pub fn with_origin(&self, origin: Origin) -> Self {
         Self { amount: self.amount.clone(), origin }
     }
+
+    /// The same amount at the same place, from an operator or an add-on.
+    pub fn explained(&self, explanation: &str) -> Self {
+        self.with_origin(Origin::Explained(explanation.into(), self.span()))
+    }
 }
 
 /// Values are equal when their amounts are, wherever they come from.
@@ -254,6 +259,13 @@ impl Sizes {
             Some(value) => self.side_mut(side).insert(resource.clone(), value),
             None => self.side_mut(side).remove(resource),
         };
+    }
+
+    /// Sets every number that `other` has, each as `convert` makes it.
+    pub fn overlay(&mut self, other: &Self, convert: &dyn Fn(&SizeValue) -> SizeValue) {
+        for (side, resource, value) in other.values() {
+            self.put(side, resource, Some(convert(value)));
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -65,10 +65,7 @@ impl InstanceProfile {
     /// A value as it arrives in a pod, whose own text does not hold it.
     fn given(&self, value: &SizeValue, detail: &str) -> SizeValue {
         let how = if matches!(value.origin, Origin::Explained(..)) { ", filled in by StackGres" } else { "" };
-        value.with_origin(Origin::Explained(
-            format!("SGInstanceProfile {}{how}{detail}", self.object.name).into(),
-            value.span(),
-        ))
+        value.explained(&format!("SGInstanceProfile {}{how}{detail}", self.object.name))
     }
 
     fn all_given<'a>(&self, list: impl IntoIterator<Item = (&'a Resource, &'a SizeValue)>) -> ResourceList {
@@ -93,10 +90,8 @@ fn size_other(container: &mut Container, profile: &InstanceProfile, switches: &S
     let Some(limits) = limits.filter(|_| !switches.nothing_for_others) else { return };
     container.sizes = if switches.limits_for_all { profile.with_limits(limits) } else { Sizes::default() };
     container.sizes.requests.extend(profile.all_given(requests.into_iter().flatten()));
-    for (side, resource, value) in
-        switches.overrides.get(&(container.name.to_string(), is_init)).iter().flat_map(|sizes| sizes.values())
-    {
-        container.sizes.put(side, resource, Some(value.clone()));
+    if let Some(overrides) = switches.overrides.get(&(container.name.to_string(), is_init)) {
+        container.sizes.overlay(overrides, &SizeValue::clone);
     }
 }
 
@@ -134,11 +129,8 @@ fn size_main(
         sizes.requests.insert(resource.clone(), request);
     }
     for (resource, value) in overridden {
-        let origin = Origin::Explained(
-            "the override's request, which StackGres also takes as patroni's limit".into(),
-            value.span(),
-        );
-        sizes.limits.insert(resource.clone(), value.with_origin(origin));
+        let limit = value.explained("the override's request, which StackGres also takes as patroni's limit");
+        sizes.limits.insert(resource.clone(), limit);
         sizes.requests.insert(resource, value);
     }
     sizes

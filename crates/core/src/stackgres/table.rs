@@ -2,7 +2,7 @@
 
 use super::{Entries, Half};
 use crate::quantity::Notation;
-use crate::{Amount, Origin, Quantity, Resource, SizeValue};
+use crate::{Amount, Quantity, Resource, SizeValue};
 
 pub const MAIN: &str = crate::profile::STACKGRES_MAIN;
 pub(super) const INIT: &str = "setup-filesystem";
@@ -82,13 +82,7 @@ pub(super) fn fill(half: &mut Half) {
                     let amount = base
                         .known()
                         .map_or(base.amount.clone(), |base| Amount::Known(formula.of(&resource, base)));
-                    Some((
-                        resource,
-                        SizeValue {
-                            amount,
-                            origin: Origin::Explained("filled in by StackGres".into(), base.span()),
-                        },
-                    ))
+                    Some((resource, SizeValue { amount, ..base.explained("filled in by StackGres") }))
                 });
             entries.entry((*name).into()).or_insert_with(|| values.collect());
         }

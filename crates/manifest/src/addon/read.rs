@@ -199,11 +199,8 @@ fn inherit(workload: &mut Workload, slots: &[AddonSlot]) {
         .filter_map(|(index, slot)| Some((index, slot.parent.filter(|_| slot.written.is_empty())?)))
     {
         let Container { name, sizes, .. } = containers[parent].clone();
-        for (side, resource, value) in sizes.values() {
-            let origin =
-                Origin::Explained(format!("assumed to be inherited from {name}").into(), value.span());
-            containers[index].sizes.put(side, resource, Some(value.with_origin(origin)));
-        }
+        let explanation = format!("assumed to be inherited from {name}");
+        containers[index].sizes.overlay(&sizes, &|value| value.explained(&explanation));
         heirs.push((containers[index].name.clone(), name));
     }
     if let Some((_, parent)) = heirs.first() {

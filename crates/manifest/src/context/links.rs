@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use compact_str::CompactString;
 use plimsoll_core::launch::{EnvSource, EnvVar, Launch};
 use plimsoll_core::operator_sizes::Merge;
-use plimsoll_core::{Form, Origin, Pod, Replicas, Sizes, Spanned, Workload};
+use plimsoll_core::{Form, Pod, Replicas, Sizes, Spanned, Workload};
 use plimsoll_yaml::Node;
 
 use super::folder_scoped::{FolderScoped, Home};
@@ -73,8 +73,7 @@ impl Links {
                 let block = node.at("spec.kafka").and_then(|kafka| kafka.entry("resources"));
                 let mut sizes = block.map(|block| reader.block(block)).unwrap_or_default();
                 for value in sizes.requests.values_mut().chain(sizes.limits.values_mut()) {
-                    value.origin =
-                        Origin::Explained(format!("inherited from Kafka {}", id.name).into(), value.span());
+                    *value = value.explained(&format!("inherited from Kafka {}", id.name));
                 }
                 let mut brokers = Workload::new(id.clone(), Pod::default());
                 schedule(node.at("spec.kafka.template.pod").as_slice(), &mut brokers);

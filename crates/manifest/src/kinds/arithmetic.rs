@@ -35,9 +35,7 @@ pub(super) fn size(object: &Object, spec: Node, site: &mut PodSite) {
     };
     let container = &mut workload.pod.containers[main];
     container.sizes = std::mem::take(&mut container.operator).made_from(&container.sizes);
-    sizes
-        .values()
-        .for_each(|(side, resource, value)| container.sizes.put(side, resource, Some(value.clone())));
+    container.sizes.overlay(&sizes, &SizeValue::clone);
     site.blocks[main] = Path::default();
 }
 

@@ -157,10 +157,9 @@ impl Containers<'_, '_> {
                 slots.iter().find(|slot| like.as_ref() == Some(&slot.container.name))
             {
                 let explanation = format!("copied from container {} by the operator", container.name);
-                for (side, resource, value) in container.operator.made_from(&container.sizes).values() {
-                    let origin = Origin::Explained(explanation.as_str().into(), value.span());
-                    sizes.put(side, resource, Some(value.with_origin(origin)));
-                }
+                sizes.overlay(&container.operator.made_from(&container.sizes), &|value| {
+                    value.explained(&explanation)
+                });
             }
             for (side, resource, setting) in defaults.sizes.iter() {
                 let source = self.kind.source.as_deref().unwrap_or("the operator");
