@@ -108,6 +108,11 @@ pub struct Pod {
 }
 
 impl Pod {
+    /// Each container's `resources`, and then the pod's own.
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = &Sizes> {
+        self.containers.iter().map(|container| &container.sizes).chain(self.pod_resources.as_deref())
+    }
+
     pub fn has_pod_resources(&self) -> bool {
         self.pod_resources.as_ref().is_some_and(|pod_resources| !pod_resources.is_empty())
     }

@@ -21,9 +21,10 @@ pub struct Ancestor {
     pub is_generated: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Replicas {
     /// Not written, which means one.
+    #[default]
     Unset,
     Count(u64),
     PerNode,
@@ -67,7 +68,7 @@ pub enum Form {
     Patch,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Workload {
     pub object: ObjectRef,
     /// The object's name.
@@ -226,30 +227,6 @@ impl Workload {
     }
 
     pub fn new(object: ObjectRef, pod: Pod) -> Self {
-        Self {
-            object,
-            span: Span::NONE,
-            path: CompactString::default(),
-            form: Form::Pod,
-            replicas: Replicas::Unset.into(),
-            peak: None,
-            lineage: Vec::new(),
-            labels: Labels::new(),
-            generated_labels: &[],
-            lifetime: Lifetime::Steady,
-            is_held_back: false,
-            pod,
-            priority_class: CompactString::default(),
-            runtime_class: CompactString::default(),
-            has_deadline: false,
-            placement: Placement::default(),
-            claims: Vec::new(),
-            empty_dirs: Vec::new(),
-            selector: None,
-            strategy: UpdateStrategy::None,
-            profile: None,
-            default_container: None,
-            assumptions: Vec::new(),
-        }
+        Self { object, pod, ..Self::default() }
     }
 }

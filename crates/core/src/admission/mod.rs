@@ -56,6 +56,11 @@ pub enum Reason {
 }
 
 impl Refusal {
+    /// Whether a value from elsewhere, such as a patch's base, may mend it.
+    pub(crate) fn lacks_a_value(&self) -> bool {
+        matches!(self.reason, Reason::LimitRequired | Reason::HugePagesAlone)
+    }
+
     /// Whether both break the same requirement at the same place, whatever the amounts.
     pub fn is_like(&self, other: &Self) -> bool {
         let same_reason = match (&self.reason, &other.reason) {
@@ -117,8 +122,7 @@ impl Admission<'_> {
     pub fn refusals(&self, workload: &Workload, pod: &Pod) -> Vec<Refusal> {
         let mut refusals = validate::validate_pod(pod);
         if workload.form == Form::Patch {
-            refusals
-                .retain(|refusal| !matches!(refusal.reason, Reason::LimitRequired | Reason::HugePagesAlone));
+            refusals.retain(|refusal| !refusal.lacks_a_value());
             return refusals;
         }
         refusals.extend(self.overhead_refusal(workload, pod));
@@ -165,13 +169,12 @@ impl Admission<'_> {
 
 /// The faults in a template that defaults would cure in a pod. The server refuses the template before that.
 pub fn template_refusals(workload: &Workload, written: &Pod) -> Vec<Refusal> {
-    let blocks =
-        written.containers.iter().map(|container| &container.sizes).chain(written.pod_resources.as_deref());
-    let is_affected = blocks.flat_map(Sizes::values).any(|(_, resource, _)| resource.is_exclusive());
+    let is_affected =
+        written.blocks().flat_map(Sizes::values).any(|(_, resource, _)| resource.is_exclusive());
     if workload.form != Form::Template || !is_affected {
         return Vec::new();
     }
     let mut refusals = validate::validate_pod(written);
-    refusals.retain(|refusal| matches!(refusal.reason, Reason::LimitRequired | Reason::HugePagesAlone));
+    refusals.retain(Refusal::lacks_a_value);
     refusals
 }

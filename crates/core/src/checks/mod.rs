@@ -14,7 +14,7 @@ pub use observed::troubles;
 pub use required::broken_rules;
 pub use rule_issues::{rewrite_findings, sizing_findings};
 
-use crate::admission::{Reason, validate_block};
+use crate::admission::validate_block;
 use crate::engine::{Sizing, WorkloadContext};
 use crate::{Container, Delivery, Finding, Form, Pod, Sizes, Span, Workload, units};
 
@@ -29,13 +29,7 @@ pub fn check(workload: &Workload, context: &WorkloadContext, sizing: &Sizing) ->
 /// The faults of the sized pod, however it came to have them.
 pub fn pod_findings(workload: &Workload, context: &WorkloadContext, sizing: &Sizing) -> Vec<Finding> {
     let mut findings = refusals::describe_all(workload, &sizing.after, &context.refusals(workload, sizing));
-    let blocks = sizing
-        .after
-        .containers
-        .iter()
-        .map(|container| &container.sizes)
-        .chain(sizing.after.pod_resources.as_deref());
-    findings.extend(blocks.flat_map(units::block_mistakes));
+    findings.extend(sizing.after.blocks().flat_map(units::block_mistakes));
     runtime::check(workload, &sizing.after, &mut findings);
     autoscalers::check(workload, context, &sizing.after, &mut findings);
     findings.extend(together::several_budgets(workload, context));
@@ -57,7 +51,7 @@ pub fn check_loose_block(sizes: &Sizes, span: Span) -> Vec<Finding> {
     let container = Container { span, sizes: sizes.clone(), ..Container::default() };
     let pod = Pod { containers: vec![container], ..Pod::default() };
     let mut refusals = validate_block(sizes, Some(0));
-    refusals.retain(|refusal| !matches!(refusal.reason, Reason::LimitRequired | Reason::HugePagesAlone));
+    refusals.retain(|refusal| !refusal.lacks_a_value());
     let mut findings =
         refusals::describe_all(&Workload::new(crate::ObjectRef::default(), Pod::default()), &pod, &refusals);
     for finding in &mut findings {

@@ -146,7 +146,7 @@ impl<'de> Deserialize<'de> for Portion {
         deserializer.deserialize_any(SettingOr {
             expecting: "a quantity, `none` or {share: N%}",
             fixed: Self::Fixed,
-            of_map: |share| Ok(Self::Share(share)),
+            of_map: Some(|share| Ok(Self::Share(share))),
             hint: |text| text.ends_with('%').then(|| format!("write a share as {{share: {text}}}")),
         })
     }

@@ -94,7 +94,7 @@ impl<'de> Deserialize<'de> for RuleValue {
         deserializer.deserialize_any(SettingOr {
             expecting: "a quantity, `none` or {ratio: N}",
             fixed: Self::Fixed,
-            of_map: |Multiple { ratio }| Ratio::new(ratio).map(Self::Ratio),
+            of_map: Some(|Multiple { ratio }| Ratio::new(ratio).map(Self::Ratio)),
             hint: |_| None,
         })
     }

@@ -1,12 +1,12 @@
 //! What a rule can say of one size.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::{Error, MapAccess, Unexpected, Visitor};
+
 use serde::{Deserialize, Deserializer};
 
+use super::SettingOr;
 use crate::{Quantity, Side, text};
 
 /// A quantity, or `none`.
@@ -61,46 +61,12 @@ impl std::str::FromStr for Setting {
 
 impl<'de> Deserialize<'de> for Setting {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(SettingVisitor)
-    }
-}
-
-struct SettingVisitor;
-
-impl<'de> Visitor<'de> for SettingVisitor {
-    type Value = Setting;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a quantity or `none`")
-    }
-
-    fn visit_str<E: Error>(self, text: &str) -> Result<Setting, E> {
-        text.parse().map_err(E::custom)
-    }
-
-    fn visit_i64<E: Error>(self, number: i64) -> Result<Setting, E> {
-        self.visit_str(&number.to_string())
-    }
-
-    fn visit_u64<E: Error>(self, number: u64) -> Result<Setting, E> {
-        self.visit_str(&number.to_string())
-    }
-
-    fn visit_f64<E: Error>(self, number: f64) -> Result<Setting, E> {
-        self.visit_str(&number.to_string())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Setting, A::Error> {
-        Err(match map.next_key::<String>()?.as_deref() {
-            Some("ratio") => {
-                A::Error::custom("only a limit in a rule can be a `ratio`: write a quantity here")
-            }
-            _ => A::Error::invalid_type(Unexpected::Map, &self),
+        deserializer.deserialize_any(SettingOr::<(), _> {
+            expecting: "a quantity or `none`",
+            fixed: |setting| setting,
+            of_map: None,
+            hint: |_| None,
         })
-    }
-
-    fn visit_unit<E: Error>(self) -> Result<Setting, E> {
-        Err(E::custom("Kubernetes drops a null before Plimsoll sees it: write `none` to remove a value"))
     }
 }
 

@@ -2,24 +2,20 @@
 
 use std::fmt;
 
-use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{DeserializeOwned, Error, IntoDeserializer, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, Error, MapAccess, Unexpected, Visitor};
 
 use super::Setting;
+
+type OfMap<M, T> = fn(M) -> Result<T, String>;
 
 pub(crate) struct SettingOr<M, T> {
     pub expecting: &'static str,
     pub fixed: fn(Setting) -> T,
-    pub of_map: fn(M) -> Result<T, String>,
+    /// `None` where no map is taken.
+    pub of_map: Option<OfMap<M, T>>,
     /// For text that was meant as the map.
     pub hint: fn(&str) -> Option<String>,
-}
-
-impl<M, T> SettingOr<M, T> {
-    fn setting<'de, E: Error>(self, value: impl IntoDeserializer<'de, E>) -> Result<T, E> {
-        Setting::deserialize(value.into_deserializer()).map(self.fixed)
-    }
 }
 
 impl<'de, M: DeserializeOwned, T> Visitor<'de> for SettingOr<M, T> {
@@ -29,27 +25,35 @@ impl<'de, M: DeserializeOwned, T> Visitor<'de> for SettingOr<M, T> {
         f.write_str(self.expecting)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
-        (self.of_map)(M::deserialize(MapAccessDeserializer::new(map))?).map_err(A::Error::custom)
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
+        let Some(of_map) = self.of_map else {
+            return Err(match map.next_key::<String>()?.as_deref() {
+                Some("ratio") => {
+                    A::Error::custom("only a limit in a rule can be a `ratio`: write a quantity here")
+                }
+                _ => A::Error::invalid_type(Unexpected::Map, &self),
+            });
+        };
+        of_map(M::deserialize(MapAccessDeserializer::new(map))?).map_err(A::Error::custom)
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
-        (self.hint)(text).map_or_else(|| self.setting(text), |hint| Err(E::custom(hint)))
+        (self.hint)(text).map_or_else(|| text.parse(), Err).map(self.fixed).map_err(E::custom)
     }
 
     fn visit_i64<E: Error>(self, number: i64) -> Result<T, E> {
-        self.setting(number)
+        self.visit_str(&number.to_string())
     }
 
     fn visit_u64<E: Error>(self, number: u64) -> Result<T, E> {
-        self.setting(number)
+        self.visit_str(&number.to_string())
     }
 
     fn visit_f64<E: Error>(self, number: f64) -> Result<T, E> {
-        self.setting(number)
+        self.visit_str(&number.to_string())
     }
 
     fn visit_unit<E: Error>(self) -> Result<T, E> {
-        self.setting(())
+        Err(E::custom("Kubernetes drops a null before Plimsoll sees it: write `none` to remove a value"))
     }
 }
