@@ -7,6 +7,8 @@ use plimsoll_hcl::value::Value;
 pub(crate) trait AsGiven {
     fn flag(&self) -> Given<bool>;
     fn count(&self) -> Given<u64>;
+    /// Providers store 0 for a count that is not set.
+    fn positive(&self) -> Option<u64>;
     /// The number, counted in `unit`.
     fn quantity(&self, unit: &str) -> Given<Quantity>;
     /// From a map, or from a list of `key` and `value` pairs.
@@ -20,6 +22,10 @@ impl AsGiven for Value {
 
     fn count(&self) -> Given<u64> {
         given(self, self.number().and_then(|number| (number + 0.0).to_string().parse().ok()))
+    }
+
+    fn positive(&self) -> Option<u64> {
+        self.count().get().filter(|count| *count > 0)
     }
 
     fn quantity(&self, unit: &str) -> Given<Quantity> {

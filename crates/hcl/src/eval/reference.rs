@@ -110,8 +110,7 @@ impl Context<'_, '_> {
         match &value.data {
             Data::Unknown(unknown) => {
                 self.run().doubt();
-                Ok(Data::from(key.string().map_or_else(|| unknown.derived(), |key| unknown.part(&key)))
-                    .into())
+                Ok(key.string().map_or_else(|| unknown.derived(), |key| unknown.part(&key)).into())
             }
             Data::List(list) if !value.is_set() => {
                 let index = usize::try_from(key.to_integer()?).ok();

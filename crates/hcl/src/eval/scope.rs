@@ -120,8 +120,7 @@ impl<'a> ModuleScope<'a> {
     }
 
     fn named(&self, kind: &'static str, name: &str, work: impl FnOnce() -> Option<Value>) -> Value {
-        let unknown =
-            |cause| Data::from(Unknown::named(cause, &self.address_of(&format!("{kind}.{name}")))).into();
+        let unknown = |cause| Unknown::named(cause, &self.address_of(&format!("{kind}.{name}"))).into();
         let missing =
             || unknown(if kind == "var" { UnknownCause::Variable } else { self.cause_of_absence() });
         self.once(&self.values, (kind, name.into()), || work().unwrap_or_else(missing))
@@ -139,11 +138,7 @@ impl<'a> ModuleScope<'a> {
             let attribute = |key| declaration?.attribute(key);
             if declaration.is_some_and(Definition::is_sensitive) {
                 return Some(
-                    Data::from(Unknown::named(
-                        UnknownCause::Sensitive,
-                        &self.address_of(&format!("var.{name}")),
-                    ))
-                    .into(),
+                    Unknown::named(UnknownCause::Sensitive, &self.address_of(&format!("var.{name}"))).into(),
                 );
             }
             let given = match &self.caller {
@@ -151,7 +146,7 @@ impl<'a> ModuleScope<'a> {
                 Caller::User(inputs) => {
                     inputs.values.entry(name).map(|entry| entry.value.clone()).or_else(|| {
                         let own = Unknown::named(UnknownCause::Variable, &format!("var.{name}"));
-                        Some(Data::from(Unknown { sketch: own.sketch, ..inputs.unread.clone()? }).into())
+                        Some(Unknown { sketch: own.sketch, ..inputs.unread.clone()? }.into())
                     })
                 }
             };
@@ -177,9 +172,7 @@ impl<'a> ModuleScope<'a> {
         self.named("output", name, || {
             let output = self.module.definition("output", &[name])?;
             if output.is_sensitive() {
-                return Some(
-                    Data::from(Unknown::named(UnknownCause::Sensitive, &self.address_of(name))).into(),
-                );
+                return Some(Unknown::named(UnknownCause::Sensitive, &self.address_of(name)).into());
             }
             output.attribute("value").map(|(file, value)| self.eval(file, value))
         })

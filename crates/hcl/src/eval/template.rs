@@ -47,7 +47,7 @@ impl<'r, 'a> Builder<'r, 'a> {
             None => self.text.as_str().into(),
             Some(unknown) => {
                 self.run.doubt();
-                Data::from(Unknown { sketch: Some(self.text.into()), ..unknown.derived() }).into()
+                Unknown { sketch: Some(self.text.into()), ..unknown.derived() }.into()
             }
         }
     }

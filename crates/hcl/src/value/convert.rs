@@ -97,12 +97,12 @@ impl Value {
         let name = || format!("{}.{key}", block.address);
         let value = match written.filter(|value| !value.is_null()) {
             _ if block.r#type.is_empty() && self.entry(key).is_none() => {
-                Data::from(Unknown::new(UnknownCause::Apply, &name())).into()
+                Unknown::new(UnknownCause::Apply, &name()).into()
             }
             None if block.r#type == Block::ABSENT_MODULE => {
-                Data::from(Unknown::named(UnknownCause::Module, &name())).into()
+                Unknown::named(UnknownCause::Module, &name()).into()
             }
-            None => Data::from(Unknown::named(UnknownCause::Apply, &name())).into(),
+            None => Unknown::named(UnknownCause::Apply, &name()).into(),
             Some(value) => value,
         };
         Ok(if block.r#type.is_empty() { value } else { value.owned_by(self) })

@@ -195,7 +195,7 @@ impl Value {
 
     /// For what a plan leaves open, where there is no cause to name.
     pub fn unknown() -> Self {
-        Data::from(Unknown::new(UnknownCause::Apply, "a value")).into()
+        Unknown::new(UnknownCause::Apply, "a value").into()
     }
 
     pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {

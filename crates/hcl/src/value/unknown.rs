@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plimsoll_core::{Span, text};
 
-use super::Data;
+use super::{Data, Value};
 
 /// Starts the marker that stands for an unknown part of a text. YAML and JSON both take it is.
 const MARKER: &str = "$(tf.";
@@ -108,6 +108,12 @@ impl Unknown {
 impl From<Unknown> for Data {
     fn from(unknown: Unknown) -> Self {
         Self::Unknown(unknown.into())
+    }
+}
+
+impl From<Unknown> for Value {
+    fn from(unknown: Unknown) -> Self {
+        Data::from(unknown).into()
     }
 }
 

@@ -94,12 +94,7 @@ pub(super) fn pool(pool: &Value, cluster: &Value) -> Reading {
         zones: pool.get("zones").texts(),
         labels: pool.get("node_labels").labels(),
         taints: taints.iter().filter_map(|text| Taint::parse(text)).collect(),
-        max_pods: pool
-            .get("max_pods")
-            .count()
-            .get()
-            .filter(|pods| *pods > 0)
-            .or_else(|| default_max_pods(pool, cluster)),
+        max_pods: pool.get("max_pods").positive().or_else(|| default_max_pods(pool, cluster)),
         region: cluster.get("location").text(),
         billing: billing(pool.get("priority").text().is_some_and(|priority| priority == "Spot")),
         ..Pool::default()

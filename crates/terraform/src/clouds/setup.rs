@@ -71,9 +71,7 @@ pub(super) fn gke(machine: &Value, config: &Value, usual_disk: Option<&str>) -> 
     ];
     let disk = config.get("disk_type").or(usual_disk.map(Value::from).unwrap_or_default());
     Setup {
-        has_local_ssds: counts
-            .iter()
-            .any(|path| config.at(path).count().get().is_some_and(|count| count > 0)),
+        has_local_ssds: counts.iter().any(|path| config.at(path).positive().is_some()),
         ..with_disk(machine, &config.get("disk_size_gb"), &disk)
     }
 }

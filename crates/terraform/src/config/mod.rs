@@ -22,7 +22,7 @@ use std::path::PathBuf;
 pub use discovery::applied_roots;
 pub use fix::edits;
 pub use input::{ConfigRequest, InputFile, Syntax, TerraformSettings, VarArgument};
-use plimsoll_base::{Error, Feed, Place, Unread};
+use plimsoll_base::{Error, Feed, Unread};
 use plimsoll_capacity::Capacity;
 use plimsoll_core::{Code, Finding, Span};
 use plimsoll_hcl::eval::{Inputs, MAX_STEPS, ModuleScope, RootRun};
@@ -239,9 +239,7 @@ fn unread(store: &Store, gaps: Vec<Unread<Span>>, errors: &[Finding]) -> Vec<Unr
             }
         }
     }
-    let unreadable = store.unreadable.take().into_iter().map(|file| {
-        Unread::new(Place { file: file.name.clone(), line: 1 }, file.name, file.reason, file.help)
-    });
+
     let named: HashSet<u32> =
         store.request.inputs.iter().filter(|it| it.is_named).map(|it| it.source).collect();
     let broken = errors.iter().filter(|error| !named.contains(&error.place.span.source)).map(|error| {
@@ -254,7 +252,7 @@ fn unread(store: &Store, gaps: Vec<Unread<Span>>, errors: &[Finding]) -> Vec<Unr
         )
     });
     // The part that cannot be read may call any module that it names.
-    let whole = unreadable.chain(broken).map(|unread| {
+    let whole = store.unreadable.take().into_iter().chain(broken).map(|unread| {
         let roots = vec![unread.place.file.clone()];
         unread.fed_by(Feed { roots, ..Feed::default() })
     });

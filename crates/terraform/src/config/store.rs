@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use plimsoll_base::Place;
+use plimsoll_base::{Place, Unread};
 use plimsoll_core::{Finding, Span};
 use plimsoll_hcl::syntax::{File, Module};
 use plimsoll_repo::ReadError;
@@ -40,13 +40,6 @@ pub(super) struct Arenas<'s> {
     modules: Arena<Module<'s>>,
 }
 
-/// A file that a folder lists and that cannot be read.
-pub(super) struct Unreadable {
-    pub name: String,
-    pub reason: String,
-    pub help: &'static str,
-}
-
 pub(super) struct Store<'s> {
     pub request: ConfigRequest<'s>,
     arenas: &'s Arenas<'s>,
@@ -62,7 +55,8 @@ pub(super) struct Store<'s> {
     /// An input of the root module that is being read. Files that it leads to are named from there.
     pub anchor: Cell<Option<&'s InputFile<'s>>>,
     pub errors: RefCell<Vec<Finding>>,
-    pub unreadable: RefCell<Vec<Unreadable>>,
+    /// The files that a folder lists and that cannot be read.
+    pub unreadable: RefCell<Vec<Unread>>,
 }
 
 impl<'s> Store<'s> {
@@ -87,17 +81,10 @@ impl<'s> Store<'s> {
         let mut to_parse = Vec::new();
         for input in request.inputs {
             store.folders.entry(input.folder).or_default().insert(input.file_name(), input);
-            let text = store.add(
-                input.source,
-                input.name.into(),
-                input.path,
-                input.text.into(),
-                input.syntax,
-                input.is_context,
-            );
-            let is_first_link =
-                store.by_path.borrow().get(input.path).is_some_and(|it| it.source == input.source);
-            if input.syntax == Syntax::Configuration && is_first_link {
+            let InputFile { source, name, path, text, syntax, is_context, .. } = *input;
+            let text = store.add(source, name.into(), path, text.into(), syntax, is_context);
+            let is_first_link = store.by_path.borrow().get(path).is_some_and(|it| it.source == source);
+            if syntax == Syntax::Configuration && is_first_link {
                 to_parse.push((text.source, input.file_name(), text.text.clone()));
             }
         }
@@ -182,11 +169,7 @@ impl<'s> Store<'s> {
 
     pub(super) fn note_unreadable(&self, path: &Path, error: &ReadError) {
         let help = if is_not_text(error) { DECRYPT } else { error.help() };
-        self.unreadable.borrow_mut().push(Unreadable {
-            name: self.shown(path),
-            reason: error.to_string(),
-            help,
-        });
+        self.unreadable.borrow_mut().push(unread_file(self.shown(path), &error.to_string(), help));
     }
 
     /// The names in a folder, each with whether it is a folder.
@@ -262,6 +245,10 @@ impl<'s> Store<'s> {
         };
         self.by_source.borrow().range(self.request.next_source..).map(|(_, text)| loaded(text)).collect()
     }
+}
+
+pub(super) fn unread_file(name: String, reason: &str, help: &str) -> Unread {
+    Unread::new(Place { file: name.clone(), line: 1 }, name, reason, help)
 }
 
 pub(super) fn is_not_text(error: &ReadError) -> bool {

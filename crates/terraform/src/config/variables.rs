@@ -14,7 +14,7 @@ use plimsoll_repo::terraform_files::is_automatic;
 use plimsoll_yaml as yaml;
 
 use super::host::Reach;
-use super::store::{DECRYPT, Store, Text, Unreadable, is_not_text};
+use super::store::{DECRYPT, Store, Text, is_not_text, unread_file};
 use super::{Syntax, VarArgument};
 use crate::clouds;
 use crate::files::normalized;
@@ -48,12 +48,11 @@ impl<'r, 's> Variables<'r, 's> {
             if values.at("sops.mac").is_null() && values.get("sops_mac").is_null() {
                 return Some(values);
             }
-            let reason = "it is encrypted".into();
-            self.store.unreadable.borrow_mut().push(Unreadable {
-                name: text.name.clone(),
-                reason,
-                help: DECRYPT,
-            });
+            self.store.unreadable.borrow_mut().push(unread_file(
+                text.name.clone(),
+                "it is encrypted",
+                DECRYPT,
+            ));
             None
         };
         self.files.borrow_mut().entry(text.source).or_insert_with(parse).clone()
@@ -76,7 +75,7 @@ impl<'r, 's> Variables<'r, 's> {
         for (name, text) in
             settings.environment.iter().filter_map(|(key, text)| Some((key.strip_prefix("TF_VAR_")?, text)))
         {
-            let invalid = || Data::from(Unknown::new(UnknownCause::Error, &format!("TF_VAR_{name}"))).into();
+            let invalid = || Unknown::new(UnknownCause::Error, &format!("TF_VAR_{name}")).into();
             if module.definition("variable", &[name]).is_some() {
                 values.insert(name.into(), self.typed(module, name, text).unwrap_or_else(invalid).into());
             }

@@ -1,17 +1,13 @@
 //! A capacity as `locals` for terraform-aws-modules/eks.
 
 use plimsoll_base::Error;
-use plimsoll_capacity::{Capacity, Cloud, Pool};
+use plimsoll_capacity::{Cloud, Pool};
 use plimsoll_hcl::syntax::write::{ObjectText, list, string};
 
 use super::{Export, Size, labels, size, taint};
 
 /// The most that EKS allows in a group.
 const NODES: u64 = 450;
-
-pub(super) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
-    export.pools_by_name(capacity, "eks_managed_node_groups", group)
-}
 
 /// `None` where the module's default suits, which is `AL2023_x86_64_STANDARD`. EKS refuses that on Arm, and it has
 /// no drivers. The names are those of the module's `modules/eks-managed-node-group/main.tf`.
@@ -36,7 +32,7 @@ fn image(export: &mut Export, pool: &Pool, instance_type: &str) -> Option<&'stat
     }
 }
 
-fn group(export: &mut Export, pool: &Pool) -> Result<ObjectText, Error> {
+pub(super) fn group(export: &mut Export, pool: &Pool) -> Result<ObjectText, Error> {
     let (min, max, desired) = match size(pool)? {
         // EKS refuses a maximum of 0.
         Size::Fixed(size) => (Some(size), size.max(1), size),

@@ -37,8 +37,8 @@ pub fn export(capacity: &Capacity, target: ExportTarget) -> Result<Export, Error
     let mut export = Export::default();
     export.text = match target {
         ExportTarget::Gke => gke::locals(&mut export, capacity)?,
-        ExportTarget::Eks => eks::locals(&mut export, capacity)?,
-        ExportTarget::Oke => oke::locals(&mut export, capacity)?,
+        ExportTarget::Eks => export.pools_by_name(capacity, "eks_managed_node_groups", eks::group)?,
+        ExportTarget::Oke => export.pools_by_name(capacity, "worker_pools", oke::worker_pool)?,
         ExportTarget::ClusterAutoscaler => flags(capacity)?,
     };
     let spot = capacity.pools.iter().filter(|pool| pool.billing.is_spot);

@@ -1,7 +1,7 @@
 //! A capacity as `locals` for oracle-terraform-modules/oke.
 
 use plimsoll_base::Error;
-use plimsoll_capacity::{Capacity, Cloud, Pool};
+use plimsoll_capacity::{Cloud, Pool};
 use plimsoll_core::Quantity;
 use plimsoll_hcl::syntax::write::{ObjectText, list};
 
@@ -10,11 +10,7 @@ use super::{Export, Size, labels, size, whole};
 /// The most that OKE allows in a pool.
 const NODES: u64 = 1000;
 
-pub(super) fn locals(export: &mut Export, capacity: &Capacity) -> Result<String, Error> {
-    export.pools_by_name(capacity, "worker_pools", worker_pool)
-}
-
-fn worker_pool(export: &mut Export, pool: &Pool) -> Result<ObjectText, Error> {
+pub(super) fn worker_pool(export: &mut Export, pool: &Pool) -> Result<ObjectText, Error> {
     let machine = &pool.machine;
     let ocpus = machine.ocpus.or(machine.cpu.map(|cpu| cpu.scaled(1, machine.vcpus_per_ocpu())));
     let mut object = ObjectText::default();

@@ -78,7 +78,7 @@ fn of_list(context: Context, name: &str, list: &Value, rest: &[Value]) -> Answer
             // As with `slice(data.aws_availability_zones.all.names, 0, 3)`, where the number is what matters.
             if let Some(unknown) = list.as_unknown().filter(|_| range.len() <= 16) {
                 context.run().doubt();
-                return answer(Data::tuple(range.map(|at| Data::from(unknown.part(&at.to_string())).into())));
+                return answer(Data::tuple(range.map(|at| unknown.part(&at.to_string()).into())));
             }
             like(list, ordered(list)?.get(range).ok_or(Stop::Error)?.to_vec())
         }

@@ -9,7 +9,7 @@ use plimsoll_capacity::{Bounds, Cloud, Pool, PoolOwner};
 use plimsoll_core::autoscaler::AUTOSCALER_TAG;
 use plimsoll_core::selector::Pattern;
 use plimsoll_core::{Code, Finding, Span, Taint, text};
-use plimsoll_hcl::value::{Data, Unknown, UnknownCause, Value};
+use plimsoll_hcl::value::{Unknown, UnknownCause, Value};
 
 use super::{KnownModule, Provider, setup};
 use crate::given::AsGiven;
@@ -94,7 +94,7 @@ fn launch_template(reference: &Value) -> Value {
     let Some(key) = keys.find(|key| !key.is_null()) else { return Value::default() };
     let is_made_here = |template: &Value| template.as_block().is_some_and(|block| !block.is_data());
     key.owner_of_type(LAUNCH_TEMPLATE).filter(is_made_here).unwrap_or_else(|| {
-        Data::from(Unknown::new(UnknownCause::Apply, "a launch template that is made elsewhere")).into()
+        Unknown::new(UnknownCause::Apply, "a launch template that is made elsewhere").into()
     })
 }
 
@@ -188,7 +188,7 @@ pub(crate) fn tagged_cluster(group: &Value) -> Value {
         let sketch = key.sketch()?;
         let name = sketch.strip_prefix(CLUSTER_TAG)?;
         Some(match key.as_unknown() {
-            Some(unknown) => Data::from(Unknown { sketch: Some(name.into()), ..unknown.derived() }).into(),
+            Some(unknown) => Unknown { sketch: Some(name.into()), ..unknown.derived() }.into(),
             None => name.into(),
         })
     });

@@ -38,8 +38,7 @@ pub(crate) fn vpc_outputs(source: &str, argument: &dyn Fn(&str) -> Value) -> Opt
         ))
     };
     let subnets: Vec<Value> = zones.items().iter().map(subnet).collect();
-    let id =
-        |subnet| Value::from(Data::from(Unknown::new(UnknownCause::Apply, "aws_subnet.id"))).owned_by(subnet);
+    let id = |subnet| Value::from(Unknown::new(UnknownCause::Apply, "aws_subnet.id")).owned_by(subnet);
     let ids = KINDS.iter().filter(|_| !subnets.is_empty()).filter_map(|kind| {
         let count = argument(kind).as_list()?.items.len();
         Some((*kind, Data::tuple(subnets.iter().cycle().take(count).map(id)).into()))

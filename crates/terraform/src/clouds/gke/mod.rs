@@ -83,7 +83,7 @@ fn zones(pool: &Value, cluster: &Value) -> Value {
         (_, _, Some(true)) => Data::tuple([location]).into(),
         (_, _, Some(false)) if !cluster.is_null() => any_three(),
         _ if location.is_unknown() => location,
-        _ => Data::from(Unknown::new(UnknownCause::Apply, "the zones of its cluster")).into(),
+        _ => Unknown::new(UnknownCause::Apply, "the zones of its cluster").into(),
     }
 }
 
@@ -151,11 +151,10 @@ fn pool(pool: &Value, cluster: &Value) -> Reading {
         billing: billing(config.get("spot").is_true() || config.get("preemptible").is_true()),
         labels: config.get("labels").labels(),
         taints: taints(&config.get("taint")),
-        max_pods: pool.get("max_pods_per_node").count().get().filter(|pods| *pods > 0).or(cluster
-            .get("default_max_pods_per_node")
-            .count()
-            .get()
-            .filter(|pods| *pods > 0)),
+        max_pods: pool
+            .get("max_pods_per_node")
+            .positive()
+            .or(cluster.get("default_max_pods_per_node").positive()),
         ..Pool::default()
     };
     Reading { size, needs, bounds: own_bounds, ..Reading::new(pool) }

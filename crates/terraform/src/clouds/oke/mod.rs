@@ -63,11 +63,7 @@ fn pool(pool: &Value, _: &Value) -> Reading {
             .filter_map(|place| place.get("availability_domain").text())
             .collect(),
         labels,
-        max_pods: details
-            .at("node_pool_pod_network_option_details.max_pods_per_node")
-            .count()
-            .get()
-            .filter(|pods| *pods > 0),
+        max_pods: details.at("node_pool_pod_network_option_details.max_pods_per_node").positive(),
         ..Pool::default()
     };
     // It would bear the other mark if an autoscaler managed it.
