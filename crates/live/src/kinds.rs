@@ -1,7 +1,8 @@
 //! The kinds that are read from a cluster.
 
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
-use kube::{Api, Client};
+use kube::api::{ApiResource, GroupVersionKind};
+use kube::core::DynamicResourceScope;
+use kube::{Api, Client, Resource};
 use plimsoll_core::rules::API_GROUP;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,7 +100,10 @@ impl Kind {
     }
 
     /// Without a namespace, or for a kind that has none, it spans the cluster.
-    pub fn api(self, client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
+    pub fn api<K>(self, client: &Client, namespace: Option<&str>) -> Api<K>
+    where
+        K: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>,
+    {
         match namespace.filter(|_| self.is_namespaced) {
             Some(namespace) => Api::namespaced_with(client.clone(), namespace, &self.resource()),
             None => Api::all_with(client.clone(), &self.resource()),

@@ -66,7 +66,7 @@ impl Cache {
         let (namespace, name) = &dropped.key;
         // A list, as that needs no further right.
         let only = ListParams::default().fields(&format!("metadata.name={name}"));
-        let listed = Watched::api(SIZE_RULE, client, Some(namespace)).list(&only).await?;
+        let listed = SIZE_RULE.api::<Watched>(client, Some(namespace)).list(&only).await?;
         let is_same = |object: &&Watched| {
             (object.meta.uid.as_ref(), object.meta.generation)
                 == (Some(&dropped.uid), Some(dropped.generation))
@@ -83,7 +83,7 @@ impl Cache {
 
 pub(crate) fn start(shared: &Arc<OperatorState>, client: &Client, tasks: &mut JoinSet<()>) {
     for kind in SIZING {
-        let (shared, api) = (shared.clone(), Watched::api(kind, client, None));
+        let (shared, api) = (shared.clone(), kind.api::<Watched>(client, None));
         tasks.spawn(async move {
             mirror::follow(&shared, kind, api, |event| shared.cache.take(kind, &event)).await
         });

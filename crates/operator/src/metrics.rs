@@ -7,7 +7,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::Registry;
+use prometheus_client::registry::{Metric, Registry};
 
 use super::leader::Reach;
 use super::store::Store;
@@ -33,65 +33,49 @@ pub(crate) struct Metrics {
 
 impl Metrics {
     pub(crate) fn new() -> Self {
-        fn add<M: prometheus_client::registry::Metric + Clone>(
-            registry: &mut Registry,
-            name: &str,
-            help: &str,
-            metric: M,
-        ) -> M {
+        fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+            let metric = M::default();
             registry.register(name, help, metric.clone());
             metric
         }
         let buckets: fn() -> Histogram = || Histogram::new(exponential_buckets(0.000_05, 2.0, 16));
         let mut registry = Registry::with_prefix("plimsoll");
         let r = &mut registry;
+        let reviews = add(r, "admission_reviews", "Reviews, by webhook and outcome");
+        let review_seconds = Family::new_with_constructor(buckets);
+        r.register("admission_review_duration_seconds", "Time to decide a review", review_seconds.clone());
         Self {
-            reviews: add(r, "admission_reviews", "Reviews, by webhook and outcome", Family::default()),
-            review_seconds: add(
-                r,
-                "admission_review_duration_seconds",
-                "Time to decide a review",
-                Family::new_with_constructor(buckets),
-            ),
-            objects: add(r, "objects", "Rules and profiles, by kind and validity", Family::default()),
+            reviews,
+            review_seconds,
+            objects: add(r, "objects", "Rules and profiles, by kind and validity"),
             rule_pods: add(
                 r,
                 "rule_pods",
                 "The counts in each rule's status, and of the pods that missed it, that are not 0; on the leader",
-                Family::default(),
             ),
-            resizes: add(r, "resizes", "In-place resizes, by outcome", Family::default()),
-            watch_errors: add(r, "watch_errors", "Failed lists and watches, by kind", Family::default()),
-            listed: add(
-                r,
-                "kind_listed",
-                "1 once a kind that bears on sizes has been listed",
-                Family::default(),
-            ),
+            resizes: add(r, "resizes", "In-place resizes, by outcome"),
+            watch_errors: add(r, "watch_errors", "Failed lists and watches, by kind"),
+            listed: add(r, "kind_listed", "1 once a kind that bears on sizes has been listed"),
             registered: add(
                 r,
                 "webhook_configuration_present",
                 "1 while the configuration exists and holds the webhooks, by kind",
-                Family::default(),
             ),
             restorations: add(
                 r,
                 "webhook_configuration_restorations",
                 "Deleted configurations that were made again, by kind",
-                Family::default(),
             ),
             reachable: add(
                 r,
                 "webhook_reachable",
                 "1 if a dry-run pod was reviewed, 0 if the API server cannot call the webhook; on the leader",
-                Family::default(),
             ),
-            leader: add(r, "leader", "1 on the replica that holds the Lease", Gauge::default()),
+            leader: add(r, "leader", "1 on the replica that holds the Lease"),
             certificate_expiry: add(
                 r,
                 "certificate_expiry_timestamp_seconds",
                 "When the served certificate expires",
-                Gauge::default(),
             ),
             registry,
         }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use k8s_openapi::api::core::v1::Secret;
 use k8s_openapi::jiff::Timestamp;
-use kube::api::{Patch, PatchParams};
+use kube::api::{DynamicObject, Patch, PatchParams};
 use kube::{Api, Client};
 use plimsoll_live::connect::{reason, refusal_code};
 use plimsoll_live::kinds::Kind;
@@ -138,7 +138,11 @@ impl Keeper {
 
     async fn read_configurations(&mut self) -> kube::Result<()> {
         for configuration in &mut self.configurations {
-            let found = configuration.kind.api(&self.client, None).get_opt(&self.shared.options.name).await?;
+            let found = configuration
+                .kind
+                .api::<DynamicObject>(&self.client, None)
+                .get_opt(&self.shared.options.name)
+                .await?;
             if let Some(found) = &found {
                 self.helm_marks = registration::helm_marks(&found.metadata).or(self.helm_marks.take());
                 (configuration.has_existed, configuration.missing_since, configuration.is_lost) =
@@ -231,7 +235,7 @@ impl Keeper {
         {
             return Ok(());
         }
-        let api = kind.api(&self.client, None);
+        let api = kind.api::<DynamicObject>(&self.client, None);
         let outcome = api.patch(name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(desired)).await;
         let news = match &outcome {
             Ok(_) => {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{OwnerReference, Time};
 use kube::api::{DynamicObject, ObjectMeta};
 use kube::core::{ApiResource, DynamicResourceScope};
-use kube::{Api, Client};
+
 use plimsoll_live::kinds::Kind;
 use plimsoll_live::text;
 use plimsoll_manifest::limits::SpecSize;
@@ -80,14 +80,6 @@ impl From<Sent> for Watched {
 }
 
 impl Watched {
-    /// Without a namespace, or for a kind that has none, it spans the cluster.
-    pub(crate) fn api(kind: Kind, client: &Client, namespace: Option<&str>) -> Api<Self> {
-        match namespace.filter(|_| kind.is_namespaced) {
-            Some(namespace) => Api::namespaced_with(client.clone(), namespace, &kind.resource()),
-            None => Api::all_with(client.clone(), &kind.resource()),
-        }
-    }
-
     /// As JSON.
     pub(crate) fn spec(&self) -> &str {
         self.spec.as_deref().map_or("", RawValue::get)

@@ -116,7 +116,7 @@ impl Reader {
         namespace: Option<&str>,
         convert: &impl Fn(DynamicObject) -> T,
     ) -> Answer<Vec<T>> {
-        let api = kind.api(&self.client, namespace);
+        let api = kind.api::<DynamicObject>(&self.client, namespace);
         // A role in one namespace may get that Namespace, but never list them.
         if let Some(name) = namespace.filter(|_| kind == NAMESPACE) {
             return Ok(self
@@ -176,7 +176,8 @@ impl Reader {
                 resources.filter(|resource| kinds.contains(&(group.clone(), resource.kind.clone())))
             {
                 let name = format!("{}.{group}", resource.plural);
-                match self.ask(LATER_ANSWERS, CRD.api(&self.client, None).get(&name)).await? {
+                match self.ask(LATER_ANSWERS, CRD.api::<DynamicObject>(&self.client, None).get(&name)).await?
+                {
                     Ok(found) => definitions.extend(found),
                     Err(missed) => return Ok(Err(missed)),
                 }

@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use kube::api::{Patch, PatchParams};
+use kube::api::{DynamicObject, Patch, PatchParams};
 use kube::{Client, ResourceExt};
 use plimsoll_live::connect::reason;
 use plimsoll_live::kinds::POD;
@@ -89,8 +89,10 @@ pub(super) fn explanation(error: &str, port: u16) -> String {
 async fn send(shared: &OperatorState, client: &Client) -> Reach {
     let name = format!("{}-probe", shared.options.name);
     // A server-side apply names what it creates, so the right to create pods can be held to this one name.
-    let (api, params) =
-        (POD.api(client, Some(&shared.options.namespace)), PatchParams::apply(MANAGER).dry_run());
+    let (api, params) = (
+        POD.api::<DynamicObject>(client, Some(&shared.options.namespace)),
+        PatchParams::apply(MANAGER).dry_run(),
+    );
     match api.patch(&name, &params, &Patch::Apply(pod(&name))).await {
         Ok(pod) if pod.annotations().contains_key(PROBE) => Reach::Reached,
         Ok(_) => Reach::Failed("it admitted a pod with no review".into()),

@@ -137,7 +137,7 @@ async fn write(client: &Client, object: &Stored, status: &Status) {
     // With the uid, a new object of the same name does not get the old one's status.
     let patch = Patch::Merge(json!({"metadata": {"uid": object.uid}, "status": status}));
     if let Err(error) =
-        Watched::api(object.kind, client, Some(namespace)).patch_status(name, &params, &patch).await
+        object.kind.api::<Watched>(client, Some(namespace)).patch_status(name, &params, &patch).await
         && !matches!(refusal_code(&error), Some(404 | 409))
     {
         warn!(kind = object.kind.name, namespace, name, error = reason(&error), "cannot write a status");
