@@ -15,6 +15,7 @@ use plimsoll_terraform::config::applied_roots;
 use crate::failure::{Failure, Status};
 use crate::input::{BuildArgs, NodeArgs};
 use crate::output::document::{Block, Document, Table, Tone};
+use crate::output::groups::some;
 use crate::output::progress::Terminal;
 use crate::output::{self, terminal};
 
@@ -83,10 +84,6 @@ fn create(file: &Path, text: &str) -> std::io::Result<()> {
 
 /// At most a screen. `check` gives the rest.
 fn report(run: &Run, draft: &Draft, file: &str, folder: &Path) -> String {
-    let some = |names: Vec<String>, most: usize| {
-        let more = names.len().checked_sub(most).filter(|more| *more > 0).map(|more| format!("{more} more"));
-        text::list(names.into_iter().take(most).chain(more), "and")
-    };
     let has_pools = |each: &Evaluation| !each.capacities.is_empty() || !each.node_pools.is_empty();
     let row = |each: &Evaluation| {
         let pools = each.capacities.iter().map(|it| it.pools.len()).sum::<usize>() + each.node_pools.len();
@@ -109,11 +106,12 @@ fn report(run: &Run, draft: &Draft, file: &str, folder: &Path) -> String {
     causes.sort_by_key(|(_, all)| Reverse(all.len()));
     let mut lines: Vec<String> = hidden.map(|more| format!("And {more} more.")).into_iter().collect();
     lines.extend(causes.iter().take(MAX_CAUSES).map(|(help, all)| {
-        let names = some(all.iter().map(ToString::to_string).collect(), 1);
+        let names = some(&all.iter().collect::<Vec<_>>(), 1);
         format!("{names} {} not read: {help}.", if all.len() == 1 { "is" } else { "are" })
     }));
     if draft.left_out().len() > 0 {
-        lines.push(format!("Left out {}. The file says why.", some(draft.left_out().cloned().collect(), 2)));
+        lines
+            .push(format!("Left out {}. The file says why.", some(&draft.left_out().collect::<Vec<_>>(), 2)));
     }
     let strictness = if causes.is_empty() {
         "All in it was read, so it has `deny: [not-read]`: a check fails if that changes."

@@ -1,6 +1,7 @@
 //! Findings and changes by the environments that have them, so that what several share is printed once.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::hash::Hash;
 
 use plimsoll_analysis::source::Sources;
@@ -20,10 +21,14 @@ pub(crate) type Group<'a> = Shared<'a, &'a Finding>;
 impl<T> Shared<'_, T> {
     /// "dev and prod"
     pub(crate) fn names(&self) -> String {
-        let (named, rest) = self.environments.split_at(self.environments.len().min(NAMED_ENVIRONMENTS));
-        let more = (!rest.is_empty()).then(|| format!("{} more", rest.len()));
-        text::list(named.iter().map(ToString::to_string).chain(more), "and")
+        some(&self.environments, NAMED_ENVIRONMENTS)
     }
+}
+
+/// "a, b and 2 more"
+pub(crate) fn some(names: &[impl Display], most: usize) -> String {
+    let more = (names.len() > most).then(|| format!("{} more", names.len() - most));
+    text::list(names.iter().take(most).map(ToString::to_string).chain(more), "and")
 }
 
 impl Group<'_> {

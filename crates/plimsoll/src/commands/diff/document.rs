@@ -143,9 +143,8 @@ fn causes(review: &Review, heading: &'static str, mut unread: Vec<&UnreadSide>) 
     let rows = unread.chunk_by(|a, b| cause(a) == cause(b)).map(|same| {
         let UnreadSide { unread: first, side, .. } = same[0];
         let mut seen = HashSet::new();
-        let names: Vec<_> = same.iter().map(|each| &each.unread.what).filter(|it| seen.insert(*it)).collect();
-        let named = names.iter().take(SOURCES_NAMED).map(|what| review.code(what));
-        let more = names.len().checked_sub(SOURCES_NAMED + 1).map(|more| format!("{} more", more + 1));
+        let names = same.iter().map(|each| &each.unread.what).filter(|it| seen.insert(*it));
+        let names: Vec<_> = names.map(|what| review.code(what)).collect();
         let place = (same.len() == 1 && !first.place.file.is_empty())
             .then(|| format!(" at {}", review.code(&first.place)));
         let side = match side {
@@ -156,7 +155,7 @@ fn causes(review: &Review, heading: &'static str, mut unread: Vec<&UnreadSide>) 
         let example =
             if same.iter().all(|each| each.unread.reason == first.reason) { "" } else { "for the first, " };
         let why = vec![format!("{side}{example}{}", first.reason), format!("help: {}", first.help)];
-        [(text::list(named.chain(more), "and") + &place.unwrap_or_default()).into(), Cell::Lines(why)]
+        [(groups::some(&names, SOURCES_NAMED) + &place.unwrap_or_default()).into(), Cell::Lines(why)]
     });
     Table::new(&[heading, "Why"], 0).rows(rows)
 }
