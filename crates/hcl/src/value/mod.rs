@@ -145,7 +145,10 @@ impl Extent {
 
 impl Data {
     pub fn list(items: impl IntoIterator<Item = Value>, kind: ListKind) -> Self {
-        let items: Vec<Value> = items.into_iter().collect();
+        Self::list_of(items.into_iter().collect(), kind)
+    }
+
+    fn list_of(items: Vec<Value>, kind: ListKind) -> Self {
         Extent::of(items.iter(), 0)
             .map_or_else(Self::too_large, |extent| Self::List(Rc::new(List { items, kind, extent })))
     }
@@ -163,7 +166,12 @@ impl Data {
         kind: MapKind,
         is_literal: bool,
     ) -> Self {
-        let entries: BTreeMap<String, MapEntry> = entries.into_iter().collect();
+        Self::map_of(entries.into_iter().collect(), kind, is_literal)
+    }
+
+    /// Not generic, because a `BTreeMap` compiles a sort for each type of iterator that it is made from.
+    fn map_of(entries: Vec<(String, MapEntry)>, kind: MapKind, is_literal: bool) -> Self {
+        let entries = BTreeMap::from_iter(entries);
         Extent::of(entries.values().map(|entry| &entry.value), entries.keys().map(String::len).sum())
             .map_or_else(Self::too_large, |extent| {
                 Self::Map(Rc::new(Map { entries, kind, is_literal, extent }))

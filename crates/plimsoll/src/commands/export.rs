@@ -1,6 +1,5 @@
 //! `plimsoll export`
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -97,7 +96,7 @@ fn print(text: &str, notes: &[String]) -> Result<Status, Failure> {
     output::to_stderr(
         &notes.iter().flat_map(|note| ["note: ".into(), printable(note), "\n".into()]).collect::<String>(),
     );
-    output::raw_to_stdout(|out| Write::write_all(out, text.as_bytes()))?;
+    output::raw_to_stdout(text.as_bytes())?;
     Ok(Status::Fine)
 }
 

@@ -45,7 +45,7 @@ pub(crate) fn run() -> Result<Status, Failure> {
     let list = with_results(edit::apply(sources.all[0].text(), edits), results.collect());
     // kustomize does not show results.
     view::remarks_to_stderr(&run, &shared);
-    output::raw_to_stdout(|out| out.write_all(list.as_bytes()))?;
+    output::raw_to_stdout(list.as_bytes())?;
     Ok(shared.finish(run))
 }
 

@@ -43,7 +43,7 @@ pub(crate) fn completions(mut root: clap::Command, shell: Shell) -> Result<Statu
     // The generator would panic on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut root, "plimsoll", &mut script);
-    output::raw_to_stdout(|out| out.write_all(&script))?;
+    output::raw_to_stdout(&script)?;
     Ok(Status::Fine)
 }
 
@@ -51,9 +51,9 @@ pub(crate) fn completions(mut root: clap::Command, shell: Shell) -> Result<Statu
 pub(crate) fn man(root: clap::Command) -> Result<Status, Failure> {
     let shared = InputArgs::augment_args(clap::Command::new("shared").disable_help_flag(true));
     let is_shared = |arg: &Arg| !arg.is_positional() && shared.get_arguments().any(|other| other == arg);
+    let mut root = root.disable_help_subcommand(true);
+    root.build();
     let print = |out: &mut dyn Write| -> io::Result<()> {
-        let mut root = root.disable_help_subcommand(true);
-        root.build();
         let man = Man::new(root.clone());
         man.render_title(out)?;
         man.render_name_section(out)?;
@@ -80,7 +80,7 @@ pub(crate) fn man(root: clap::Command) -> Result<Status, Failure> {
         writeln!(out, ".SH \"EXAMPLES AND EXIT STATUS\"")?;
         verbatim(out, &root)
     };
-    output::raw_to_stdout(print)?;
+    output::with_stdout(&print)?;
     Ok(Status::Fine)
 }
 

@@ -2,7 +2,8 @@
 
 use plimsoll_analysis::source::Source;
 use plimsoll_yaml::edit::{self, Edit};
-use similar::{ChangeTag, TextDiff};
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::{ChangeTag, DiffOp, DiffableStr, group_diff_ops};
 
 use super::style;
 
@@ -25,16 +26,18 @@ pub(crate) fn unified(source: &Source, edits: &[Edit], is_coloured: bool) -> Str
         };
         let old = source.masked(window.clone());
         let new = edit::apply(&old, &group.iter().map(shifted).collect::<Vec<_>>());
-        let lines = TextDiff::from_lines(&*old, &*new);
+        let (old_lines, new_lines) = (old.tokenize_lines(), new.tokenize_lines());
+        let steps = steps(&old_lines, &new_lines);
+        let hunks = |context| group_diff_ops(steps.clone(), context);
         // A line with stars would not apply, so the context ends before it where that leaves some.
         let written: Vec<&str> = source.text()[window].lines().collect();
         let is_hidden: Vec<bool> =
             old.lines().zip(written).map(|(shown, written)| shown != written).collect();
         let is_clear = |context: &usize| {
-            let mut shown = lines.grouped_ops(*context).into_iter().flatten().flat_map(|op| op.old_range());
+            let mut shown = hunks(*context).into_iter().flatten().flat_map(|op| op.old_range());
             !shown.any(|line| is_hidden.get(line) == Some(&true))
         };
-        for hunk in lines.grouped_ops((1..=CONTEXT).rev().find(is_clear).unwrap_or(CONTEXT)) {
+        for hunk in hunks((1..=CONTEXT).rev().find(is_clear).unwrap_or(CONTEXT)) {
             let (start, end) = (&hunk[0], &hunk[hunk.len() - 1]);
             let (old, new) =
                 (start.old_range().start..end.old_range().end, start.new_range().start..end.new_range().end);
@@ -46,7 +49,7 @@ pub(crate) fn unified(source: &Source, edits: &[Edit], is_coloured: bool) -> Str
                 new_first + new.start + 1,
                 new.len()
             );
-            for change in hunk.iter().flat_map(|op| lines.iter_changes(op)) {
+            for change in hunk.iter().flat_map(|op| op.iter_changes(&old_lines, &new_lines)) {
                 let style = match change.tag() {
                     ChangeTag::Delete if is_coloured => style::REMOVED,
                     ChangeTag::Insert if is_coloured => style::ADDED,
@@ -55,7 +58,7 @@ pub(crate) fn unified(source: &Source, edits: &[Edit], is_coloured: bool) -> Str
                 let line = change.value();
                 diff +=
                     &format!("{style}{}{}{style:#}\n", change.tag(), line.strip_suffix('\n').unwrap_or(line));
-                if change.missing_newline() {
+                if !line.ends_with(['\r', '\n']) {
                     diff += "\\ No newline at end of file\n";
                 }
             }
@@ -64,4 +67,11 @@ pub(crate) fn unified(source: &Source, edits: &[Edit], is_coloured: bool) -> Str
         new_seen += new.lines().count();
     }
     diff
+}
+
+/// `TextDiff` would compile each of its algorithms several times over.
+fn steps(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let mut steps = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff(&mut steps, old, 0..old.len(), new, 0..new.len());
+    steps.into_inner().into_inner().into_ops()
 }

@@ -69,12 +69,11 @@ pub(crate) fn report<'a, J: serde::Serialize>(
     json: impl FnOnce() -> J,
     document: impl FnOnce() -> Document<'a>,
 ) -> Result<(), Failure> {
-    let raw = |page: String| raw_to_stdout(|out| out.write_all(page.as_bytes()));
     match format {
         Format::Text => to_stdout(&terminal::text(&document())),
         Format::Json => json_to_stdout(&json()),
-        Format::Markdown => raw(markdown::comment(&document(), command)),
-        Format::Html => raw(html::page(&document(), command)),
+        Format::Markdown => raw_to_stdout(markdown::comment(&document(), command).as_bytes()),
+        Format::Html => raw_to_stdout(html::page(&document(), command).as_bytes()),
     }
 }
 
@@ -85,18 +84,22 @@ pub(crate) fn to_stdout(text: &str) -> Result<(), Failure> {
     } else {
         anstream::adapter::strip_str(text).to_string()
     };
-    raw_to_stdout(|out| out.write_all(styled.as_bytes()))
+    raw_to_stdout(styled.as_bytes())
+}
+
+pub(crate) fn raw_to_stdout(bytes: &[u8]) -> Result<(), Failure> {
+    with_stdout(&|out| out.write_all(bytes))
 }
 
 pub(crate) fn json_to_stdout(value: &impl serde::Serialize) -> Result<(), Failure> {
-    raw_to_stdout(|out| {
+    with_stdout(&|out| {
         serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)
     })
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.
-pub(crate) fn raw_to_stdout(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+pub(crate) fn with_stdout(print: &dyn Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
     progress::end();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match print(&mut out).and_then(|()| out.flush()) {

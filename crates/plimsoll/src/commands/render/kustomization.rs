@@ -39,7 +39,7 @@ pub(super) fn print_patches(sources: &Sources, files: &[Edited], namespace: &str
     } else {
         format!("{KEY}:\n{}", textwrap::indent(&items, "  "))
     };
-    output::raw_to_stdout(|out| out.write_all(text.as_bytes()))
+    output::raw_to_stdout(text.as_bytes())
 }
 
 /// As after `>> kustomization.yaml`.

@@ -138,13 +138,13 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
             .par_iter()
             .map(|file| diff::unified(&sources.all[file.source], &file.edits, is_coloured))
             .collect();
-        output::raw_to_stdout(|out| out.write_all(diffs.as_bytes()))?;
+        output::raw_to_stdout(diffs.as_bytes())?;
     } else if run.has_finding(Code::CannotEdit) {
         // Neither kubectl nor a kustomization must receive pods that missed their rule.
     } else if args.r#as == Shape::Patches {
         kustomization::print_patches(sources, &changes.files, shared.namespace())?;
     } else {
-        output::raw_to_stdout(|out| print_stream(sources, &changes.files, out))?;
+        output::with_stdout(&|out| print_stream(sources, &changes.files, out))?;
     }
     Ok(status)
 }
