@@ -49,6 +49,20 @@ pub(crate) fn changes(run: &mut Run, options: &Options) -> Result<Changes, Failu
     Ok(changes)
 }
 
+/// The same as [`all`], and says which files it wrote. `among` is how many it might have written.
+pub(crate) fn aloud(sources: &Sources, changes: &Changes, among: Option<usize>) -> Status {
+    Terminal.stage("Writing files", 0);
+    let (written, status) = all(sources, changes);
+    let names =
+        written.iter().map(|file| format!("wrote {}\n", output::printable(&sources.all[file.source].name)));
+    let count = match among {
+        Some(among) => format!("{} of {}", written.len(), text::count(among, "file")),
+        None => text::count(written.len(), "file"),
+    };
+    output::to_stderr(&names.chain([format!("Changed {count}.\n")]).collect::<String>());
+    status
+}
+
 /// Writes every file that has edits, and reports those that fail. Returns the ones written.
 pub(crate) fn all<'a>(sources: &Sources, changes: &'a Changes) -> (Vec<&'a Edited>, Status) {
     let changed = changes.files.iter().filter(|file| !file.edits.is_empty() && !file.is_lossy);

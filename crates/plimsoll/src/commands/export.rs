@@ -13,7 +13,7 @@ use plimsoll_terraform::export::{self, ExportTarget};
 
 use crate::failure::{Failure, Status};
 use crate::input::TerraformArgs;
-use crate::output::{self, findings, printable};
+use crate::output::{self, findings};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum To {
@@ -71,8 +71,7 @@ pub(crate) fn run(args: &ExportArgs) -> Result<Status, Failure> {
     if faults.iter().any(|fault| fault.severity() == Severity::Error) {
         return Ok(Status::Found);
     }
-    let export =
-        export::export(capacity, target).map_err(|problem| Failure::new(problem.message, problem.help))?;
+    let export = export::export(capacity, target)?;
     print(&export.text, &export.notes)
 }
 
@@ -93,9 +92,7 @@ fn policies(sources: Sources, args: &ExportArgs) -> Result<Status, Failure> {
 }
 
 fn print(text: &str, notes: &[String]) -> Result<Status, Failure> {
-    output::to_stderr(
-        &notes.iter().flat_map(|note| ["note: ".into(), printable(note), "\n".into()]).collect::<String>(),
-    );
+    notes.iter().for_each(|note| output::note(note));
     output::raw_to_stdout(text.as_bytes())?;
     Ok(Status::Fine)
 }

@@ -9,7 +9,7 @@ use plimsoll_core::{Amount, Container, Form, Resource, Role, Uncountable, Worklo
 
 use crate::input::InputArgs;
 use crate::output::document::{Block, Document, Level};
-use crate::output::{self, Format, findings, terminal};
+use crate::output::{self, Format, findings, groups, terminal};
 
 pub(super) const NO_RULES: &str = "no rules were given; pass some with -r, --set or --default";
 
@@ -63,9 +63,7 @@ pub(super) fn by_environment<'a>(run: &Run, mut reports: impl Iterator<Item = Do
 pub(super) fn scope<'a>(sources: &Sources, files: impl Iterator<Item = &'a Edited>) -> String {
     let ids: HashSet<usize> = files.map(|file| file.source).collect();
     let builds = ids.iter().filter(|id| sources.all[**id].declared().is_some()).count();
-    let counts = [(ids.len() - builds, "file"), (builds, "build")];
-    let counts = counts.iter().filter(|(count, noun)| *count > 0 || ids.is_empty() && *noun == "file");
-    text::list(counts.map(|(count, noun)| text::count(count, noun)), "and")
+    groups::counted(&[(ids.len() - builds, "file"), (builds, "build")]).unwrap_or("0 files".into())
 }
 
 pub(super) fn no_totals(why: &Uncountable) -> String {

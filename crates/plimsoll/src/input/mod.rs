@@ -123,13 +123,11 @@ impl InputArgs {
         self.project.programs.builder(if self.live.live { live::version(self)? } else { None })
     }
 
-    pub(crate) fn evaluate(&self, options: &Options) -> Result<Run, Failure> {
-        evaluate(self.load(false)?, options).map(traced)
-    }
-
-    /// The same, with a live cluster's Nodes.
-    pub(crate) fn evaluate_with_nodes(&self, options: &Options) -> Result<Run, Failure> {
-        evaluate(self.load(true)?, options).map(traced)
+    /// `has_nodes` asks for a live cluster's Nodes too.
+    pub(crate) fn evaluate(&self, options: &Options, has_nodes: bool) -> Result<Run, Failure> {
+        let mut run = evaluate(self.load(has_nodes)?, options)?;
+        plimsoll_edit::trace::findings(&mut run);
+        Ok(run)
     }
 
     pub(crate) fn load(&self, has_nodes: bool) -> Result<Input, Failure> {
@@ -164,11 +162,6 @@ impl InputArgs {
         std::mem::forget(run);
         status
     }
-}
-
-fn traced(mut run: Run) -> Run {
-    plimsoll_edit::trace::findings(&mut run);
-    run
 }
 
 /// Prints the run's notes.

@@ -31,6 +31,12 @@ pub(crate) fn some(names: &[impl Display], most: usize) -> String {
     text::list(names.iter().take(most).map(ToString::to_string).chain(more), "and")
 }
 
+/// "1 error and 2 warnings", without what there is none of.
+pub(crate) fn counted(counts: &[(usize, &str)]) -> Option<String> {
+    let some = counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| text::count(count, noun));
+    Some(text::list(some, "and")).filter(|list| !list.is_empty())
+}
+
 impl Group<'_> {
     /// All that one of its findings says, with the environments that have it.
     pub(crate) fn paragraph(&self, finding: &Finding) -> Vec<String> {

@@ -151,9 +151,7 @@ fn print(run: &Run, tally: Option<&Tally>, args: &CheckArgs) -> Result<(), Failu
 fn summary<'a>(run: &Run, tally: Option<&Tally>) -> Document<'a> {
     let (sources, environments) = (&run.input.sources, &run.environments);
     let [errors, warnings] = groups::counts(sources, &run.findings);
-    let counts = [(errors, "error"), (warnings, "warning")].into_iter().filter(|(count, _)| *count > 0);
-    let verdict = Some(text::list(counts.map(|(count, noun)| text::count(count, noun)), "and"))
-        .filter(|counts| !counts.is_empty())
+    let verdict = groups::counted(&[(errors, "error"), (warnings, "warning")])
         .unwrap_or(if tally.is_some() { "no new findings" } else { "no findings" }.into());
     let capacities = environments.iter().flat_map(|each| &each.capacities);
     let pools: usize = capacities.map(|capacity| capacity.pools.len()).sum();

@@ -55,33 +55,33 @@ impl Review<'_> {
     /// The worst first: "1 new error. prod stops fitting. 2 workloads change."
     fn headline(&self) -> String {
         let [errors, warnings] = groups::counts(&self.run.input.sources, &self.run.findings);
-        let new = [(errors, "new error"), (warnings, "new warning")];
-        let new =
-            new.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| text::count(count, noun));
+
         let overfull = self.environments.iter().filter(|each| each.stops_fitting()).count();
         let still_overfull =
             self.changed().filter(|each| each.summary.after.fits == Some(false)).count() - overfull;
         let (count, subjects) = subjects(self.changed());
         let several = |count: usize| {
-            self.run.names_environments().then(|| format!(" in {}", text::count(count, "environment")))
+            self.run
+                .names_environments()
+                .then(|| format!(" in {}", text::count(count, "environment")))
+                .unwrap_or_default()
         };
         let unseen = self.unread().iter().filter(|each| each.changed).count();
         let sentences = [
-            (overfull > 0).then(|| format!("Pods stop fitting{}", several(overfull).unwrap_or_default())),
-            Some(text::list(new, "and")).filter(|new| !new.is_empty()),
+            (overfull > 0).then(|| format!("Pods stop fitting{}", several(overfull))),
+            groups::counted(&[(errors, "new error"), (warnings, "new warning")]),
             (unseen > 0).then(|| format!("{} could not be read", text::count(unseen, "changed source"))),
             Some(match count {
                 0 if self.changed().next().is_some() => "The totals change".into(),
                 0 if self.unread().is_empty() => "No sizes change".into(),
                 0 => "No sizes change in what was read".into(),
-                1 => format!("{subjects} changes{}", several(self.changed().count()).unwrap_or_default()),
-                _ => format!("{subjects} change{}", several(self.changed().count()).unwrap_or_default()),
+                1 => format!("{subjects} changes{}", several(self.changed().count())),
+                _ => format!("{subjects} change{}", several(self.changed().count())),
             }),
             self.cost_change(|side| side.monthly_cost).or_else(|| {
                 Some(format!("The requests cost {}", self.cost_change(|side| side.requests_cost)?))
             }),
-            (still_overfull > 0)
-                .then(|| format!("Pods still do not fit{}", several(still_overfull).unwrap_or_default())),
+            (still_overfull > 0).then(|| format!("Pods still do not fit{}", several(still_overfull))),
             self.changed().find_map(|each| {
                 let why = each.summary.after.unknown.as_ref().or(each.summary.before.unknown.as_ref())?;
                 let place = self.run.names_environments().then(|| format!(" in {}", each.name));
@@ -172,7 +172,5 @@ fn subjects<'a>(environments: impl Iterator<Item = &'a EnvironmentDiff<'a>>) -> 
     }
     let counts = ["workload", "volume claim", "add-on", "pool", "cluster"]
         .map(|noun| (all.iter().filter(|(own, _)| *own == noun).count(), noun));
-    let named =
-        counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| text::count(count, noun));
-    (all.len(), text::list(named, "and"))
+    (all.len(), groups::counted(&counts).unwrap_or_default())
 }

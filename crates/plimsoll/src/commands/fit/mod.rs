@@ -63,7 +63,7 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     let options = Options { report: plimsoll_analysis::Reported::CausedByRulesAndQuotas, ..shared.options() };
     let families = Families::new(&args.families)?;
-    let mut run = shared.evaluate_with_nodes(&options)?;
+    let mut run = shared.evaluate(&options, true)?;
     Terminal.stage("Packing pods onto nodes", 0);
     let fit = |mut cluster: ClusterView, unread: Vec<&Unread>| {
         // Other machines start empty, so the pools' own must too.

@@ -33,7 +33,7 @@ pub(crate) struct PlanArgs {
 pub(crate) fn run(args: &PlanArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     let options = Options { report: Reported::CausedByRules, edits: Edits::RulesDryRun, ..shared.options() };
-    let mut run = shared.evaluate(&options)?;
+    let mut run = shared.evaluate(&options, false)?;
     plimsoll_edit::trace::workloads(&mut run);
     let plans: Vec<Plan> = run.environments.iter().map(Plan::new).collect();
     let is_changed = plans.iter().any(Plan::is_changed);

@@ -10,8 +10,8 @@ mod sources;
 mod words;
 
 use clap::{Args, ValueEnum};
+use plimsoll_analysis::Input;
 use plimsoll_analysis::recommend::{Recommendations, Today, recommend};
-use plimsoll_analysis::{Input, Progress};
 use plimsoll_edit::trace;
 use plimsoll_usage::{Measured, Tune};
 use sources::SourceArgs;
@@ -115,13 +115,7 @@ pub(crate) fn run(args: &RecommendArgs) -> Result<Status, Failure> {
 fn write_advice(advice: &mut Recommendations, shared: &InputArgs) -> Result<Status, Failure> {
     let options = advice.plan_edits(&Terminal)?;
     let changes = write::changes(&mut advice.run, &options)?;
-    let sources = &advice.run.input.sources;
-    Terminal.stage("Writing files", 0);
-    let (written, status) = write::all(sources, &changes);
-    let names =
-        written.iter().map(|file| format!("wrote {}\n", output::printable(&sources.all[file.source].name)));
-    let count = plimsoll_core::text::count(written.len(), "file");
-    output::to_stderr(&names.chain([format!("Changed {count}.\n")]).collect::<String>());
+    let status = write::aloud(&advice.run.input.sources, &changes, None);
     if !advice.changed().is_empty() {
         advice.keep_written(shared.load(true)?, &Terminal)?;
     }

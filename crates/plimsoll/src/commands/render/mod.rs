@@ -7,8 +7,8 @@ use std::io::{self, Write};
 
 use clap::{Args, ValueEnum};
 use plimsoll_analysis::source::{Content, Source, Sources};
-use plimsoll_analysis::{Edited, Edits, Options, Progress, Reported};
-use plimsoll_core::{Code, text};
+use plimsoll_analysis::{Edited, Edits, Options, Reported};
+use plimsoll_core::Code;
 use plimsoll_edit::Changes;
 use plimsoll_edit::trace;
 use plimsoll_yaml::edit::{Edit, pieces};
@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use super::view;
 use crate::failure::{Failure, Status};
 use crate::input::{self, InputArgs};
-use crate::output::progress::Terminal;
+
 use crate::output::{self, diff, style};
 use crate::write;
 
@@ -121,17 +121,7 @@ pub(crate) fn run(args: &RenderArgs) -> Result<Status, Failure> {
     let sources = &run.input.sources;
     let mut status = shared.status(&run).max(Status::found_if(args.exit_code && would_change));
     if args.write {
-        Terminal.stage("Writing files", 0);
-        let (written, outcome) = write::all(sources, &changes);
-        let names = written
-            .iter()
-            .map(|file| format!("wrote {}\n", output::printable(&sources.all[file.source].name)));
-        let count = match written.len() {
-            count if run.input.is_project() => text::count(count, "file"),
-            count => format!("{count} of {}", text::count(considered, "file")),
-        };
-        output::to_stderr(&names.chain([format!("Changed {count}.\n")]).collect::<String>());
-        status = status.max(outcome);
+        status = status.max(write::aloud(sources, &changes, (!run.input.is_project()).then_some(considered)));
     } else if args.diff {
         let is_coloured = style::is_wanted_on_stdout();
         let diffs: String = changed

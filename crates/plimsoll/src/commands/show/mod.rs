@@ -44,7 +44,7 @@ pub(crate) struct ShowArgs {
 pub(crate) fn run(args: &ShowArgs) -> Result<Status, Failure> {
     let shared = &args.shared;
     let options = Options { report: Reported::CausedByRules, ..shared.options() };
-    let mut run = shared.evaluate(&options)?;
+    let mut run = shared.evaluate(&options, false)?;
     for environment in &mut run.environments {
         environment.workloads.retain(|each| options.workloads.has(&each.workload.object));
     }
