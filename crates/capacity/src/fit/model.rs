@@ -292,20 +292,18 @@ pub(super) fn least_waste<T>(
     options: impl Iterator<Item = (usize, T)>,
     free: fn(&T) -> &Vec<u64>,
 ) -> Option<(usize, T)> {
-    let waste = |(kind, option): &(usize, T)| {
-        let (kind, free) = (&model.kinds[*kind], free(option));
-        let is_idle = |device| {
-            model
-                .resources
-                .iter()
-                .skip(PODS)
-                .zip(free.iter().zip(&kind.room).skip(PODS))
-                .all(|(name, (free, room))| name != device || free == room)
-        };
-        let has_idle_device = kind.node.allocatable.keys().any(|name| name.is_extended() && is_idle(name));
-        f64::from(u8::from(has_idle_device)) * 2.0
-            + share(free[CPU], kind.room[CPU])
-            + share(free[MEMORY], kind.room[MEMORY])
-    };
+    let waste = |(kind, option): &(usize, T)| waste(model, *kind, free(option));
     options.min_by(|a, b| waste(a).total_cmp(&waste(b)))
+}
+
+pub(super) fn waste(model: &Model, kind: usize, free: &[u64]) -> f64 {
+    let kind = &model.kinds[kind];
+    let is_idle = |device| {
+        let mut amounts = model.resources.iter().zip(free.iter().zip(&kind.room)).skip(PODS);
+        amounts.all(|(name, (free, room))| name != device || free == room)
+    };
+    let has_idle_device = kind.node.allocatable.keys().any(|name| name.is_extended() && is_idle(name));
+    f64::from(u8::from(has_idle_device)) * 2.0
+        + share(free[CPU], kind.room[CPU])
+        + share(free[MEMORY], kind.room[MEMORY])
 }

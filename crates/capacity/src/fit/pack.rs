@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use super::cluster::Cluster;
 use super::fill::{Dice, Stock};
-use super::model::{Model, least_waste};
+use super::model::{Model, least_waste, waste};
 use super::spreading::Spread;
 use super::topology::Topology;
 use super::{PackedNode, Packing, arrivals, layout, reasons, spreading};
@@ -15,6 +15,8 @@ const MAX_TRIES: u64 = 200;
 /// A node that has been too full this often is no longer tried first.
 const MAX_MISSES: u32 = 48;
 const MAX_ROUNDS: usize = 6;
+/// Of more pools than this, only those whose first try wastes least get the other tries at a new node.
+const SHORTLIST: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
@@ -208,22 +210,29 @@ impl Packer<'_, '_> {
     fn fill_nodes(&mut self, groups: &[usize], pools: &[usize]) {
         let model = self.cluster.model;
         let mut stocks: HashMap<usize, Stock> = HashMap::new();
-        let load_for = |packer: &mut Self, stocks: &mut HashMap<_, _>, kind: usize, free: &[u64], first| {
+        let tries = self.tries;
+        let load_for = |packer: &mut Self, stocks: &mut HashMap<_, _>, kind, free: &[u64], first, tries| {
             let stock: &mut Stock =
                 stocks.entry(kind).or_insert_with(|| Stock::new(model, kind, groups, &packer.cluster.left));
-            stock.best_load(free, first, &mut packer.cluster.left, packer.tries, &mut packer.dice)
+            stock.best_load(free, first, &mut packer.cluster.left, tries, &mut packer.dice)
         };
         for node in self.nodes_in(pools) {
             let (kind, free) = (self.cluster.nodes[node].kind, self.cluster.nodes[node].free.clone());
-            let load = load_for(self, &mut stocks, kind, &free, None);
+            let load = load_for(self, &mut stocks, kind, &free, None, tries);
             self.commit(node, &load.groups, &mut stocks);
         }
         for group in groups.iter().copied() {
             while self.cluster.left[group] > 0 {
-                let kinds = self.cluster.openable(pools, |kind| model.suits(group, kind)).into_iter();
-                let loads = kinds.map(|kind| {
-                    (kind, load_for(self, &mut stocks, kind, &model.kinds[kind].room, Some(group)))
-                });
+                let mut kinds = self.cluster.openable(pools, |kind| model.suits(group, kind));
+                let mut fill = |kind: usize, tries| {
+                    load_for(self, &mut stocks, kind, &model.kinds[kind].room, Some(group), tries)
+                };
+                if kinds.len() > SHORTLIST && tries > 1 {
+                    // Positive floats sort as their bits do.
+                    kinds.sort_by_cached_key(|kind| waste(model, *kind, &fill(*kind, 1).free).to_bits());
+                    kinds.truncate(SHORTLIST);
+                }
+                let loads = kinds.into_iter().map(|kind| (kind, fill(kind, tries)));
                 let Some((kind, load)) = least_waste(model, loads, |load| &load.free) else { break };
                 let node = self.cluster.open(kind);
                 self.commit(node, &load.groups, &mut stocks);
