@@ -13,7 +13,7 @@ use super::topology::Topology;
 
 const ORDERS: u64 = 60;
 /// Pods that wait in more than one order in this many put the verdict in doubt.
-const RARELY: u64 = 5;
+const RARELY: u64 = 4;
 /// If no pod waits in the first orders, no more are tried. With less than this, no trial is made.
 const FEWEST_ORDERS: u64 = 12;
 /// The nodes that all orders of one trial may look at.
