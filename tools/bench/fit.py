@@ -3,6 +3,7 @@
 
 import json
 import random
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -46,6 +47,22 @@ spec:
 """
 
 
+def many_pools(ours: str, folder: Path, rng: random.Random) -> None:
+    """`diff` of one more replica among 200 workloads, on one pool and on 200 of different shapes."""
+    workloads, jobs = "".join(workload(rng, index) for index in range(200)), {}
+    shapes = (f"cpu: {4 * (1 + index % 8)}, memory: {16 * (1 + index % 5)}Gi" for index in range(199))
+    more = "".join(f"    - {{name: p{index}, machine: {{{shape}}}, autoscale: {{}}, zones: [a, b, c]}}\n" for index, shape in enumerate(shapes))
+    for label, text in {"one": CAPACITY + workloads, "many": CAPACITY + more + workloads}.items():
+        (root := folder / label).mkdir()
+        (root / "all.yaml").write_text(text)
+        for step in ("init -q", "add -A", "-c user.name=bench -c user.email=bench@example.com commit -qm all"):
+            subprocess.run(["git", *step.split()], cwd=root, check=True)
+        (root / "all.yaml").write_text(text.replace("replicas: 15", "replicas: 16", 1))
+        jobs[label] = Job(["env", f"--chdir={root}", ours, "diff", "HEAD", "."], folder / "diff.txt", statuses=(0, 1))
+    one, many = compare(jobs).values()
+    print(f"\n`diff` takes {many.seconds:.2f} s with 200 pools, {many.seconds / one.seconds:.0f} times as long as with one.")
+
+
 def main() -> None:
     ours, rng = plimsoll(), random.Random(1)
     print("| Workloads | Pods | Nodes | `fit` | Peak memory | Against `show` |\n| ---: | ---: | ---: | ---: | ---: | ---: |")
@@ -72,6 +89,7 @@ def main() -> None:
             result = json.loads(report.read_text())
             costs = f"${result['monthlyCost']:,.0f} | ${result['cheapest']['monthlyCost']:,.0f}"
             print(f"| {label} | {costs} | {cheapest.seconds / fit.seconds:.1f}× |")
+        many_pools(ours, Path(name), rng)
 
 
 if __name__ == "__main__":
