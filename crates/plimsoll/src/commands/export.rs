@@ -92,7 +92,9 @@ fn policies(sources: Sources, args: &ExportArgs) -> Result<Status, Failure> {
 }
 
 fn print(text: &str, notes: &[String]) -> Result<Status, Failure> {
-    notes.iter().for_each(|note| output::note(note));
+    for note in notes {
+        output::note(note);
+    }
     output::raw_to_stdout(text.as_bytes())?;
     Ok(Status::Fine)
 }

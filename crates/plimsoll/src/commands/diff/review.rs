@@ -61,10 +61,8 @@ impl Review<'_> {
             self.changed().filter(|each| each.summary.after.fits == Some(false)).count() - overfull;
         let (count, subjects) = subjects(self.changed());
         let several = |count: usize| {
-            self.run
-                .names_environments()
-                .then(|| format!(" in {}", text::count(count, "environment")))
-                .unwrap_or_default()
+            let place = format!(" in {}", text::count(count, "environment"));
+            if self.run.names_environments() { place } else { String::new() }
         };
         let unseen = self.unread().iter().filter(|each| each.changed).count();
         let sentences = [
