@@ -303,9 +303,14 @@ impl Report {
         }
     }
 
-    /// That the pods fit says nothing where a build has failed, or where none of them was read.
+    /// That the pods fit says nothing where a build has failed or none of them was read, or where a source that
+    /// is out of reach needs room on the same nodes.
     pub fn doubt_unread(&mut self, unread: &[&Unread], has_workloads: bool) {
-        let missing = unread.iter().find(|it| it.kind == UnreadKind::BuildFailed || !has_workloads);
+        let can_grow = self.bill.billed_by_pod.is_some()
+            || self.pools.iter().any(|pool| pool.max.is_none_or(|max| pool.nodes < max));
+        let missing = unread.iter().find(|it| {
+            it.kind == UnreadKind::BuildFailed || !has_workloads || !(can_grow || it.outputs.is_empty())
+        });
         let missing = missing.filter(|_| self.fits == Some(true));
         self.put_in_doubt(missing.map(|it| format!("{} is not read, and its pods may not fit", it.what)));
     }

@@ -1,0 +1,6 @@
+apiVersion: plimsoll.dev/v1
+kind: Project
+spec:
+  environments:
+    - {name: fixed, rules: [fixed.yaml], sources: [files: web.yaml, command: [make, manifests]]}
+    - {name: grows, rules: [grows.yaml], sources: [files: web.yaml, command: [make, manifests]]}
