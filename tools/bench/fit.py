@@ -3,12 +3,11 @@
 
 import json
 import random
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import REPOSITORY, Job, compare, plimsoll
+from measure import REPOSITORY, Job, commit, compare, plimsoll, write
 
 CAPACITY = """\
 apiVersion: plimsoll.dev/v1
@@ -53,11 +52,10 @@ def many_pools(ours: str, folder: Path, rng: random.Random) -> None:
     shapes = (f"cpu: {4 * (1 + index % 8)}, memory: {16 * (1 + index % 5)}Gi" for index in range(199))
     more = "".join(f"    - {{name: p{index}, machine: {{{shape}}}, autoscale: {{}}, zones: [a, b, c]}}\n" for index, shape in enumerate(shapes))
     for label, text in {"one": CAPACITY + workloads, "many": CAPACITY + more + workloads}.items():
-        (root := folder / label).mkdir()
-        (root / "all.yaml").write_text(text)
-        for step in ("init -q", "add -A", "-c user.name=bench -c user.email=bench@example.com commit -qm all"):
-            subprocess.run(["git", *step.split()], cwd=root, check=True)
-        (root / "all.yaml").write_text(text.replace("replicas: 15", "replicas: 16", 1))
+        root = folder / label
+        write(root / "all.yaml", text)
+        commit(root)
+        write(root / "all.yaml", text.replace("replicas: 15", "replicas: 16", 1))
         jobs[label] = Job(["env", f"--chdir={root}", ours, "diff", "HEAD", "."], folder / "diff.txt", statuses=(0, 1))
     one, many = compare(jobs).values()
     print(f"\n`diff` takes {many.seconds:.2f} s with 200 pools, {many.seconds / one.seconds:.0f} times as long as with one.")

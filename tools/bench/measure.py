@@ -59,6 +59,25 @@ def tool(group: str, name: str) -> str:
     return str(Path(folder.strip()) / name)
 
 
+def use_pinned_builders(folder: Path) -> None:
+    """Puts helm and kustomize, and nothing else of their groups, first on the PATH."""
+    folder.mkdir()
+    (folder / "helm").symlink_to(tool("kubernetes", "helm"))
+    (folder / "kustomize").symlink_to(tool("integrations", "kustomize"))
+    os.environ.update(PATH=f"{folder}:{os.environ['PATH']}", KUBECONFIG=os.devnull)
+
+
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def commit(root: Path) -> None:
+    """Makes a folder a Git repository with one commit."""
+    for step in ("init -q", "add -A", "-c user.name=bench -c user.email=bench@example.com commit -qm all"):
+        subprocess.run(["git", *step.split()], cwd=root, check=True)
+
+
 def plimsoll() -> str:
     """The path of a fresh release build, or of the one that PLIMSOLL names."""
     subprocess.run([REPOSITORY / "tools/install-debian.sh"], check=True)

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import Job, plimsoll, tool
+from measure import Job, commit, plimsoll, use_pinned_builders, write
 
 CHARTS = 10
 CLUSTERS = 16
@@ -30,11 +30,6 @@ spec:
           image: app:1
           resources: {{requests: {{cpu: {cpu}m, memory: 64Mi}}}}
 """
-
-
-def write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
 
 
 def make(root: Path, releases: int, overlays: int) -> list[list[str]]:
@@ -84,14 +79,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         root, cache, output = scratch / "repository", scratch / "cache", scratch / "output"
-        (scratch / "bin").mkdir()
-        (scratch / "bin/helm").symlink_to(tool("kubernetes", "helm"))
-        (scratch / "bin/kustomize").symlink_to(tool("integrations", "kustomize"))
-        os.environ.update(PATH=f"{scratch}/bin:{os.environ['PATH']}", PLIMSOLL_CACHE_DIR=str(cache), KUBECONFIG=os.devnull)
+        use_pinned_builders(scratch / "bin")
+        os.environ["PLIMSOLL_CACHE_DIR"] = str(cache)
         commands = make(root, options.releases, options.overlays)
+        commit(root)
         os.chdir(root)
-        for step in ("init -q", "add -A", "-c user.name=bench -c user.email=bench@example.com commit -qm all"):
-            subprocess.run(["git", *step.split()], check=True)
         write(scratch / "commands", "".join(f"{shlex.join(command)}\n" for command in commands))
         cores = len(os.sched_getaffinity(0))
         peer = Job(["xargs", f"--arg-file={scratch}/commands", f"--max-procs={cores}", "-L1", "env"], output)
