@@ -135,9 +135,10 @@ impl Uncountable {
     pub fn help(&self) -> &'static str {
         match self {
             Self::WithOwner(..) => "Leave it out, or use --live",
-            Self::Twice(_) | Self::Patch(_) => {
-                "Read each environment by itself: with --build, or -k DIR for each overlay"
+            Self::Twice(_) => {
+                "Read each cluster by itself: with --build, -k DIR for each overlay, or its own environment in plimsoll.yaml"
             }
+            Self::Patch(_) => "Read each environment by itself: with --build, or -k DIR for each overlay",
         }
     }
 }

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use plimsoll_core::text;
+use plimsoll_core::placement::{LabelTest, NodeRequirement};
+use plimsoll_core::selector::Operator;
+use plimsoll_core::{Labels, text};
 
 use super::Unplaced;
 use super::cluster::{Bound, Cluster};
@@ -103,7 +105,7 @@ fn obstacle(cluster: &Cluster, group: usize, index: usize) -> (Stage, String) {
         let unmet = unmet.min_by_key(Vec::len).unwrap_or_default();
         let reason = match (missing.first(), unmet.first()) {
             (Some((key, value)), _) => format!("pool {pool} lacks the label {key}={value}"),
-            (None, Some(each)) => format!("pool {pool} does not match its node affinity for {}", each.key),
+            (None, Some(each)) => format!("pool {pool} {}", mismatch(each, labels)),
             (None, None) => format!("pool {pool} does not match its node affinity"),
         };
         return (Stage::Labels(Reverse(missing.len() + unmet.len())), reason);
@@ -156,6 +158,18 @@ fn obstacle(cluster: &Cluster, group: usize, index: usize) -> (Stage, String) {
             format!("{bound}, and {cause} keeps it off the nodes that have room")
         }),
     )
+}
+
+/// What keeps a node from meeting a term of a pod's node affinity.
+fn mismatch(wanted: &NodeRequirement, labels: &Labels) -> String {
+    let key = &wanted.key;
+    match (&wanted.test, labels.get(key)) {
+        (LabelTest::Set(Operator::In, values), _) => {
+            format!("lacks the label {key}={}", text::shortened(&text::list(values, "or")))
+        }
+        (_, Some(value)) => format!("has the label {key}={value}, which its node affinity rules out"),
+        (_, None) => format!("lacks the label {key}"),
+    }
 }
 
 /// Why even an empty node of this kind is too small.

@@ -51,6 +51,12 @@ fn apart(key: &str) -> String {
     )
 }
 
+fn affinity(expression: &str) -> String {
+    format!(
+        "affinity: {{nodeAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: {{nodeSelectorTerms: [{{matchExpressions: [{expression}]}}]}}}}}}"
+    )
+}
+
 fn spread(key: &str) -> String {
     format!(
         "topologySpreadConstraints: [{{topologyKey: {key}, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {{matchLabels: {{app: web}}}}}}]"
@@ -83,6 +89,20 @@ fn nodes_and_reasons() {
             "2, 1 left: one more node would pass the cluster's limit of 10 CPUs",
         ),
         (web(1, "cpu: 1", "") + &limited("{memory: {min: 100Gi}}"), "4"),
+        (
+            web(1, "cpu: 1", &affinity("{key: kubernetes.io/arch, operator: In, values: [arm64, s390x]}"))
+                + &pool(free),
+            "0, 1 left: pool web lacks the label kubernetes.io/arch=arm64 or s390x",
+        ),
+        (
+            web(1, "cpu: 1", &affinity("{key: kubernetes.io/os, operator: NotIn, values: [linux]}"))
+                + &pool(free),
+            "0, 1 left: pool web has the label kubernetes.io/os=linux, which its node affinity rules out",
+        ),
+        (
+            web(1, "cpu: 1", &affinity("{key: a, operator: Exists}")) + &pool(free),
+            "0, 1 left: pool web lacks the label a",
+        ),
         (web(1, "cpu: 1", "nodeSelector: {a: b}") + &pool(free), "0, 1 left: pool web lacks the label a=b"),
         (
             web(1, "cpu: 1", "") + &pool("size: 1, taints: [{key: k, effect: NoSchedule}]"),

@@ -89,12 +89,16 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     let deciding = together.as_mut().map_or(&mut each[..], std::slice::from_mut);
     if deciding.iter().all(Result::is_err) {
         // That an environment has no pools says least.
-        deciding.sort_by_key(|fit| matches!(fit, Err(UnknownNodes::NoPools)));
-        return Err(match deciding.first() {
-            Some(Err(UnknownNodes::Pool(finding))) => {
+        let is_named = deciding.len() > 1;
+        let mut causes = deciding.iter().zip(&run.environments);
+        return Err(match causes.find(|(fit, _)| !matches!(fit, Err(UnknownNodes::NoPools))) {
+            Some((Err(UnknownNodes::Pool(finding)), _)) => {
                 Failure::Findings(Box::new(run.input.sources), vec![*finding.clone()])
             }
-            Some(Err(unknown)) if !matches!(unknown, UnknownNodes::NoPools) => unknown.error().into(),
+            Some((Err(unknown), of)) => {
+                let Error { message, help } = unknown.error();
+                Error::new(if is_named { format!("in {}, {message}", of.name) } else { message }, help).into()
+            }
             _ => no_pools(&run).into(),
         });
     }
