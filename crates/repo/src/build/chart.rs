@@ -8,6 +8,7 @@ use plimsoll_base::Error;
 use serde_json::Value;
 
 use super::apis;
+use super::schema::{Schemas, is_self_contained, surely_accepts};
 use super::scratch::{Files, digest_of};
 use crate::digest::{Blob, Digest};
 use crate::{documents, path, values};
@@ -32,6 +33,9 @@ pub struct Chart {
     pub(super) files: Files,
     narrowed: OnceLock<(Digest, Files)>,
     apis: OnceLock<Apis>,
+    /// Set once helm has built it with its schema.
+    pub(super) has_passed: OnceLock<()>,
+    schema_and_defaults: OnceLock<Option<(Value, Value)>>,
 }
 
 /// Each is `GROUP/VERSION` or `GROUP/VERSION/KIND`.
@@ -66,7 +70,8 @@ impl Chart {
 
     /// With other defaults, as Flux's `valuesFiles` give it.
     pub(crate) fn with_defaults(&self, defaults: &Value, from: Vec<String>) -> Self {
-        let mut chart = Self { narrowed: OnceLock::new(), ..self.clone() };
+        let mut chart =
+            Self { narrowed: OnceLock::new(), schema_and_defaults: OnceLock::new(), ..self.clone() };
         chart.files.insert("values.yaml".into(), Blob::new(defaults.to_string()));
         chart.read.extend(from.iter().cloned());
         chart.values_files = from;
@@ -149,6 +154,20 @@ impl Chart {
             }
         }
         templates
+    }
+
+    /// Whether helm need not check these values. With subcharts it must, as it adds values of theirs.
+    pub(super) fn surely_takes(&self, given: &Value) -> bool {
+        let read = || {
+            let files = unpacked(&self.files).ok().filter(|files| subchart_folders(files, "").is_empty())?;
+            Some((self.schema()?, defaults(&files, "")))
+        };
+        let known = self.has_passed.get().and_then(|()| self.schema_and_defaults.get_or_init(read).as_ref());
+        known.is_some_and(|(schema, defaults)| {
+            let mut all = defaults.clone();
+            values::merge(&mut all, given);
+            surely_accepts(schema, &all)
+        })
     }
 
     /// Its `values.schema.json`.
@@ -246,28 +265,4 @@ pub(super) fn for_helm(files: &Files, schemas: Schemas) -> Result<Files, Error> 
                 && serde_json::from_slice(&blob.bytes).is_ok_and(|schema| is_self_contained(&schema)))
     });
     Ok(files)
-}
-
-/// Whether helm checks the values against the chart's schemas.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Schemas {
-    Checked,
-    Skipped,
-}
-
-fn is_self_contained(schema: &Value) -> bool {
-    match schema {
-        Value::Object(entries) => entries.iter().all(|(key, value)| match (key.as_str(), value.as_str()) {
-            ("$ref" | "$dynamicRef" | "$recursiveRef", Some(target)) => target.starts_with('#'),
-            ("$schema", Some(url)) => {
-                ["http://json-schema.org/", "https://json-schema.org/"]
-                    .iter()
-                    .any(|start| url.starts_with(start))
-                    && url.trim_end_matches('#').ends_with("/schema")
-            }
-            _ => is_self_contained(value),
-        }),
-        Value::Array(items) => items.iter().all(is_self_contained),
-        _ => true,
-    }
 }

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::builder::{Builder, Job, Keep};
 use super::cache::Shelf;
-use super::chart::{self, Chart, Schemas};
+use super::chart::{self, Chart};
+use super::schema::Schemas;
 use super::{apis, kustomize};
 use crate::digest::{Blob, Digest};
 use crate::problem::Problem;
@@ -132,21 +133,23 @@ impl Release {
 
     fn template(&self, builder: &Builder, extra: &Value) -> Result<Arc<str>, Problem> {
         let helm = builder.program(&["helm"])?;
-        let mut values = self.values();
+        let mut given = self.values();
         if extra.is_object() {
-            values::merge(&mut values, extra);
+            values::merge(&mut given, extra);
         }
-        let (flags, values) = (self.flags(&values), values.to_string());
+        let (flags, values) = (self.flags(&given), given.to_string());
         let is_probe = values::entries(extra).next().is_some();
         let schemas =
             if self.switches.skips_schema || is_probe { Schemas::Skipped } else { Schemas::Checked };
         let (content, files) = self.chart.inputs(&values);
-        let staged = Digest::of_parts([&content.0[..], &[schemas as u8]]);
-        let parts = ["helm", &helm.identity, &staged.hex(), &self.name, &values];
+        let staged = |schemas| Digest::of_parts([&content.0[..], &[schemas as u8]]);
+        let parts = ["helm", &helm.identity, &staged(schemas).hex(), &self.name, &values];
         let key = Digest::of_parts(parts.into_iter().chain(flags.iter().map(String::as_str)));
         let make = || {
             let home = path::name(&self.chart.name).trim_start_matches('.');
-            let folder = builder.shared_folder(staged, || {
+            let is_needed = schemas == Schemas::Checked && !self.chart.surely_takes(&given);
+            let schemas = if is_needed { Schemas::Checked } else { Schemas::Skipped };
+            let folder = builder.shared_folder(staged(schemas), || {
                 let files = chart::for_helm(files, schemas)?;
                 Ok(files.into_iter().map(|(file, blob)| (format!("chart/{file}"), blob)).collect())
             })?;
@@ -164,6 +167,9 @@ impl Release {
             let printed = builder
                 .run_keyed(job, Some(key))
                 .map_err(|problem| problem.map_message(|message| self.with_real_paths(message, home)))?;
+            if is_needed {
+                _ = self.chart.has_passed.set(());
+            }
             Ok(with_steady_tests(&String::from_utf8_lossy(&printed), &scratch.join("chart")).into_bytes())
         };
         if !builder.is_cached() {

@@ -11,8 +11,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::builder::{Builder, Job};
-use super::chart::{self, Chart, Schemas};
+use super::chart::{self, Chart};
 use super::exec::copy_of;
+use super::schema::Schemas;
 use super::scratch::{cannot_stage, scratch, write};
 use crate::problem::Problem;
 use crate::project::HelmfileSource;

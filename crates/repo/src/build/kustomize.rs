@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 
 use super::builder::{Builder, Job, Keep};
 use super::cache::Shelf;
-use super::chart::{self, Schemas};
+use super::chart;
 use super::charts::Charts;
 use super::inputs::{ADDED, Inputs, Repositories, Walk};
+use super::schema::Schemas;
 use super::scratch::{Files, digest_of, stage, write};
 use super::untrusted::HELM_FOR_OWN_CHARTS;
 use crate::digest::{Blob, Digest};

@@ -18,6 +18,7 @@ pub(crate) mod kustomize;
 mod leftovers;
 mod process;
 mod pull;
+mod schema;
 mod scratch;
 mod settings;
 mod untrusted;

@@ -85,6 +85,10 @@ pub(super) fn run(mut command: Command, input: &[u8], timeout: Duration) -> Resu
     if ["GOGC", "GOMEMLIMIT"].iter().all(|name| env::var_os(name).is_none()) {
         command.envs([("GOGC", "off"), ("GOMEMLIMIT", "512MiB")]);
     }
+    // Nothing reads their memory profile, which costs a twentieth.
+    if env::var_os("GODEBUG").is_none() {
+        command.env("GODEBUG", "memprofilerate=0");
+    }
     // One that is killed cannot remove its own temporary files.
     let temporary = scratch().map_err(|error| io::Error::other(error.message))?;
     command
