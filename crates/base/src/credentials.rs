@@ -26,7 +26,10 @@ const QUOTES: [char; 2] = ['"', '\''];
 
 pub fn is_credential(key: &str) -> bool {
     let letters = || key.bytes().filter(u8::is_ascii_alphabetic).map(|letter| letter.to_ascii_lowercase());
-    KEY_ENDINGS.iter().any(|end| letters().rev().take(end.len()).eq(end.bytes().rev())) && {
+    let last = letters().next_back();
+    let ends_with =
+        |end: &&str| end.bytes().next_back() == last && letters().rev().take(end.len()).eq(end.bytes().rev());
+    KEY_ENDINGS.iter().any(ends_with) && {
         let word: String = letters().map(char::from).collect();
         !REFERENCES.iter().any(|reference| word.contains(reference))
     }

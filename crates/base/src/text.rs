@@ -56,6 +56,11 @@ pub fn shortened(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// `str::contains`, several times as fast on a whole file.
+pub fn contains(text: &str, word: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()
+}
+
 /// Whether a template engine has yet to fill in the text: `${CPU}`, `$(CPU)`, `{{ .cpu }}`, `<cpu>`, `__CPU__`.
 pub fn is_placeholder(text: &str) -> bool {
     let between = |open, close| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));

@@ -36,7 +36,7 @@ pub fn is_helmfile_text(file: &str, text: &str) -> bool {
     let has = |key: &str| text.lines().any(|line| line.trim_end() == key);
     is_helmfile(file)
         || !text.starts_with("apiVersion")
-            && text.contains("releases:")
+            && plimsoll_base::text::contains(text, "releases:")
             && !path::name(file).starts_with("values")
             && has("releases:")
             && text.lines().any(|line| {

@@ -269,7 +269,7 @@ fn is_chart_template(tree: &Tree, file: &File, text: &str) -> bool {
     let is_in_chart = |folder: &Path| {
         folder.ends_with("templates") && tree.is_file(&tree.path_of(folder.with_file_name("Chart.yaml")))
     };
-    memchr::memmem::find(text.as_bytes(), b"{{").is_some() && tree.full(path).ancestors().any(is_in_chart)
+    text::contains(text, "{{") && tree.full(path).ancestors().any(is_in_chart)
 }
 
 /// The patches that any kustomization next to or above these files lists, whether or not it is input itself.

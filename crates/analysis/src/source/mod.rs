@@ -145,7 +145,9 @@ impl Source {
                 Err(_) => vec![chunk.whole()],
             };
             let may_hold = |chunk: &Chunk| chunk.may_hold_secret() || chunk.text.contains("secretGenerator");
-            let has_any = self.text.contains("Secret") || self.text.contains("secretGenerator");
+            let has_any = ["Secret", "secretGenerator"]
+                .iter()
+                .any(|word| plimsoll_base::text::contains(&self.text, word));
             let chunks = if has_any { self.chunks() } else { Vec::new() };
             joined(chunks.into_iter().filter(may_hold).flat_map(in_chunk).collect())
         })

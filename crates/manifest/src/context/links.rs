@@ -51,7 +51,7 @@ pub(super) fn may_link(kind: &str, text: &str) -> bool {
         "Kafka" => true,
         "Deployment" => text.contains(reloaders::FLAG),
         "Rollout" => text.contains("workloadRef"),
-        "ConfigMap" => bears_on_heap(text) || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_bytes),
+        "ConfigMap" => bears_on_heap(text) || has_bytes(text),
         _ => false,
     }
 }
@@ -60,6 +60,14 @@ pub(super) fn may_link(kind: &str, text: &str) -> bool {
 fn is_bytes(word: &str) -> bool {
     let unit = word.trim_start_matches(|c: char| c.is_ascii_digit());
     unit.len() < word.len() && matches!(unit, "m" | "M" | "g" | "G" | "MiB" | "GiB")
+}
+
+fn has_bytes(text: &str) -> bool {
+    // With no branch, this first test runs on many bytes at once.
+    let pairs = text.as_bytes().iter().zip(text.as_bytes().get(1..).unwrap_or_default());
+    pairs.fold(false, |found, (digit, unit)| {
+        found | digit.is_ascii_digit() & matches!(unit | 0x20, b'm' | b'g')
+    }) && text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_bytes)
 }
 
 impl Links {
