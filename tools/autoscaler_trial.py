@@ -40,6 +40,8 @@ from trial_designs import HOST, MARK, POOL, ZONE, ZONES, Design, Json, make, nod
 CAPACITY = pathlib.Path(__file__).parents[1] / "crates/capacity"
 FAMILIES = ["c6a m6a r6a", "c6a c6i m6a m6i r6a r6i", "c7g m7g r7g", "m6i", "c6i m6i"]
 HOURS = 730
+# The mean error, and the error that one in ten may pass. A pool's count is coarser than a cost: one node is often 7%.
+LIMITS = {"karpenter": (0.05, 0.15), "cluster-autoscaler": (0.10, 0.20)}
 STARTING = "startup-taint.cluster-autoscaler.kubernetes.io/trial"
 READY = {"conditions": [{"type": "Ready", "status": "True"}]}
 MERGE = {"Content-Type": "application/merge-patch+json"}
@@ -224,10 +226,10 @@ def errors_of_cluster_autoscaler(answers: list[Json]) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("autoscaler", choices=["karpenter", "cluster-autoscaler"])
+    parser.add_argument("autoscaler", choices=LIMITS)
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--program", metavar="BINARY")
-    source.add_argument("--replay", type=pathlib.Path, metavar="FILE", help="fails if the mean error is over 5%%, or one in ten is over 15%%")
+    source.add_argument("--replay", type=pathlib.Path, metavar="FILE", help="fails if `fit` is further off than LIMITS allows")
     parser.add_argument("--seeds", default="1-40", help="N, or FIRST-LAST")
     parser.add_argument("--cheapest", action="store_true")
     options = parser.parse_args()
@@ -235,9 +237,10 @@ def main() -> None:
     if options.replay:
         answers = [json.loads(line) for line in options.replay.read_text().splitlines()]
         errors = (errors_of_karpenter if is_karpenter else errors_of_cluster_autoscaler)(answers)
-        mean, far = statistics.mean(map(abs, errors)), sum(abs(error) > 0.15 for error in errors)
-        print(f"of {len(errors)}, the mean error is {mean:.1%}, or {statistics.mean(errors):+.1%} with its sign; {far} are over 15% off")
-        sys.exit(mean > 0.05 or far * 10 > len(errors))
+        usual, worst = LIMITS[options.autoscaler]
+        mean, far = statistics.mean(map(abs, errors)), sum(abs(error) > worst for error in errors)
+        print(f"of {len(errors)}, the mean error is {mean:.1%}, or {statistics.mean(errors):+.1%} with its sign; {far} are over {worst:.0%} off")
+        sys.exit(mean > usual or far * 10 > len(errors))
     if any(name != "lo" for _, name in socket.if_nameindex()):
         sys.exit("run this in a network namespace that has only loopback")
     first, _, last = options.seeds.partition("-")

@@ -219,6 +219,13 @@ fn nodes_agree_with_what_karpenter_did() {
     replay(&["tools/autoscaler_trial.py", "karpenter"], "karpenter-answers.jsonl");
 }
 
+/// The file has the nodes that the cluster autoscaler 1.35.0 ended with on its kwok provider, with its waits shortened.
+#[test]
+#[ignore = "needs Python: run tools/e2e.sh"]
+fn nodes_agree_with_what_the_cluster_autoscaler_did() {
+    replay(&["tools/autoscaler_trial.py", "cluster-autoscaler"], "cluster-autoscaler-answers.jsonl");
+}
+
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tools/e2e.sh"]
 fn the_server_agrees_on_100_quotas() {
