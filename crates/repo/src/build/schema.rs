@@ -86,6 +86,7 @@ impl Check<'_> {
                 "minimum" | "maximum" => within(value.as_f64()),
                 "minLength" | "maxLength" => within(value.as_str().map(|text| count(text.chars().count()))),
                 "minItems" | "maxItems" => within(value.as_array().map(|items| count(items.len()))),
+                "uniqueItems" => values::items(value).len() < 2,
                 "pattern" => value.as_str().is_none_or(|text| matches(wanted, text)),
                 // Versions of helm differ in which nulls they remove, so a null must pass both there and absent.
                 "required" => {
@@ -173,6 +174,7 @@ mod tests {
                 3 => ("enum", json!([value(dice, 1), "b"])),
                 4 => (size[dice.usize(..7)], json!(dice.u8(..3))),
                 5 => ("pattern", json!(["^a", "^.{2}$"][dice.usize(..2)])),
+                6 if dice.bool() => ("uniqueItems", json!(true)),
                 6 => ("required", json!(["a"])),
                 7 => ("$ref", json!("#/definitions/a")),
                 8 | 9 => ("properties", json!({"a": schema(dice, depth - 1), "b": schema(dice, depth - 1)})),
