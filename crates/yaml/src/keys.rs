@@ -9,9 +9,8 @@ pub(crate) struct Keys {
 
 #[inline]
 fn bit(key: &str) -> u64 {
-    let [first, last] =
-        [key.bytes().next(), key.bytes().next_back()].map(|byte| usize::from(byte.unwrap_or(0)));
-    1 << ((key.len() * 7 + first * 3 + last) % 64)
+    let (Some(first), Some(last)) = (key.as_bytes().first(), key.as_bytes().last()) else { return 1 };
+    1 << ((key.len() * 7 + usize::from(*first) * 3 + usize::from(*last)) % 64)
 }
 
 impl Keys {

@@ -18,9 +18,11 @@ pub enum Style {
     Block,
 }
 
+/// A tag of its own is quicker to test than one that is folded into `value`, and in this order it takes no more room.
 #[derive(Clone, Debug, PartialEq)]
+#[repr(u8)]
 pub(crate) enum Kind<'t> {
-    Scalar { value: Cow<'t, str>, style: Style, is_text: bool },
+    Scalar { style: Style, is_text: bool, value: Cow<'t, str> },
     Map { is_flow: bool, has_merge: bool, keys: Keys },
     List { is_flow: bool },
     Alias { target: usize },

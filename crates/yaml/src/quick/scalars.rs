@@ -7,20 +7,24 @@ use crate::Style;
 const MAY_END_IN_BLOCK: [u8; 3] = *b"\n:#";
 const MAY_END_IN_FLOW: [u8; 9] = *b"\n:#,[]{}-";
 
-/// How many bytes come before the first of `wanted`. Scalars are too short for `memchr` to pay off.
-fn length_before<const N: usize>(wanted: [u8; N], bytes: &[u8]) -> usize {
+/// The place of the next of `wanted`, which are ASCII, or the end. Scalars are too short for `memchr` to pay off.
+fn next_of<const N: usize>(wanted: [u8; N], text: &str, mut at: usize) -> usize {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
+    let bytes = text.as_bytes();
+    while let Some(Ok(word)) = bytes.get(at..at + 8).map(<[u8; 8]>::try_from) {
         // Subtracting 1 from each byte first sets a high bit that was clear in the lowest byte that is 0.
-        let zeros = |x: u64| x.wrapping_sub(ONES) & !x & (ONES << 7);
-        let word = u64::from_le_bytes(*word);
-        let found = wanted.iter().fold(0, |found, byte| found | zeros(word ^ (ONES * u64::from(*byte))));
+        let word = u64::from_le_bytes(word);
+        let borrows = wanted.iter().fold(0, |all, byte| all | (word ^ (ONES * u64::from(*byte))).wrapping_sub(ONES));
+        let found = borrows & !word & (ONES << 7);
         if found != 0 {
-            return index * 8 + found.trailing_zeros() as usize / 8;
+            return at + found.trailing_zeros() as usize / 8;
         }
+        at += 8;
     }
-    words.len() * 8 + tail.iter().take_while(|byte| !wanted.contains(byte)).count()
+    while bytes.get(at).is_some_and(|byte| !wanted.contains(byte)) {
+        at += 1;
+    }
+    at
 }
 
 impl Reader<'_> {
@@ -38,11 +42,10 @@ impl Reader<'_> {
             _ => {}
         }
         loop {
-            let rest = self.rest();
-            self.at += if IN_FLOW {
-                length_before(MAY_END_IN_FLOW, rest)
+            self.at = if IN_FLOW {
+                next_of(MAY_END_IN_FLOW, self.text, self.at)
             } else {
-                length_before(MAY_END_IN_BLOCK, rest)
+                next_of(MAY_END_IN_BLOCK, self.text, self.at)
             };
             match self.peek() {
                 b':' if matches!(self.byte(self.at + 1), b' ' | b'\n') => break,
@@ -62,7 +65,7 @@ impl Reader<'_> {
         let (start, mut has_escapes) = (self.at, false);
         self.at += 1;
         loop {
-            self.at += length_before([quote, b'\\', b'\n'], self.rest());
+            self.at = next_of([quote, b'\\', b'\n'], self.text, self.at);
             match self.peek() {
                 b'\n' => return None,
                 b'\\' if style == Style::DoubleQuoted => (self.at, has_escapes) = (self.at + 2, true),
