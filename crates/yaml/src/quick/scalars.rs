@@ -14,7 +14,8 @@ fn next_of<const N: usize>(wanted: [u8; N], text: &str, mut at: usize) -> usize 
     while let Some(Ok(word)) = bytes.get(at..at + 8).map(<[u8; 8]>::try_from) {
         // Subtracting 1 from each byte first sets a high bit that was clear in the lowest byte that is 0.
         let word = u64::from_le_bytes(word);
-        let borrows = wanted.iter().fold(0, |all, byte| all | (word ^ (ONES * u64::from(*byte))).wrapping_sub(ONES));
+        let borrows =
+            wanted.iter().fold(0, |all, byte| all | (word ^ (ONES * u64::from(*byte))).wrapping_sub(ONES));
         let found = borrows & !word & (ONES << 7);
         if found != 0 {
             return at + found.trailing_zeros() as usize / 8;
