@@ -86,8 +86,10 @@ fn obstacles(cluster: &Cluster, group: usize, pool: usize) -> Vec<(Stage, String
     }
     let is_offered = |key, value| known.kinds.iter().any(|kind| kind.labels.get(key) == Some(value));
     let wish = choice.selector.iter().find(|(key, value)| !is_offered(*key, *value));
-    let wish = wish
-        .map_or("all the labels that it asks for".into(), |(key, value)| format!("the label {key}={value}"));
+    let mut required = choice.terms.iter().filter(|terms| terms.len() == 1).flatten().flatten();
+    let unoffered = required.find(|each| !known.kinds.iter().any(|kind| each.holds(&kind.labels)));
+    let wish = wish.map(|(key, value)| format!("the label {key}={value}"));
+    let wish = wish.or_else(|| label_of(unoffered?)).unwrap_or("all the labels that it asks for".into());
     let unmet = choice.selector.iter().filter(|(key, value)| !is_offered(key, value)).count().max(1);
     vec![(Stage::Labels(Reverse(unmet)), format!("NodePool {} allows no node with {wish}", known.name))]
 }
@@ -163,13 +165,16 @@ fn obstacle(cluster: &Cluster, group: usize, index: usize) -> (Stage, String) {
 /// What keeps a node from meeting a term of a pod's node affinity.
 fn mismatch(wanted: &NodeRequirement, labels: &Labels) -> String {
     let key = &wanted.key;
-    match (&wanted.test, labels.get(key)) {
-        (LabelTest::Set(Operator::In, values), _) => {
-            format!("lacks the label {key}={}", text::shortened(&text::list(values, "or")))
-        }
-        (_, Some(value)) => format!("has the label {key}={value}, which its node affinity rules out"),
-        (_, None) => format!("lacks the label {key}"),
+    match (label_of(wanted), labels.get(key)) {
+        (Some(label), _) => format!("lacks {label}"),
+        (None, Some(value)) => format!("has the label {key}={value}, which its node affinity rules out"),
+        (None, None) => format!("lacks the label {key}"),
     }
+}
+
+fn label_of(wanted: &NodeRequirement) -> Option<String> {
+    let LabelTest::Set(Operator::In, values) = &wanted.test else { return None };
+    Some(format!("the label {}={}", wanted.key, text::shortened(&text::list(values, "or"))))
 }
 
 /// Why even an empty node of this kind is too small.
