@@ -51,6 +51,9 @@ pub struct Report {
     /// The server or a quota refuses some pod, whatever the nodes are.
     #[serde(skip)]
     is_refused: bool,
+    /// Only a source that is out of reach puts the verdict in doubt.
+    #[serde(skip)]
+    fits_as_read: bool,
 }
 
 #[derive(Serialize)]
@@ -281,6 +284,7 @@ impl Report {
             running: None,
             could_go: None,
             is_refused: has_refused || !is_within_quotas,
+            fits_as_read: false,
             scenario,
             question: Question::Pods(scenario),
             lost_zone: None,
@@ -303,16 +307,19 @@ impl Report {
         }
     }
 
-    /// That the pods fit says nothing where a build has failed or none of them was read, or where a source that
-    /// is out of reach needs room on the same nodes.
+    /// The pods of a source that was not built need room too, and may fit on no node.
     pub fn doubt_unread(&mut self, unread: &[&Unread], has_workloads: bool) {
-        let can_grow = self.bill.billed_by_pod.is_some()
-            || self.pools.iter().any(|pool| pool.max.is_none_or(|max| pool.nodes < max));
-        let missing = unread.iter().find(|it| {
-            it.kind == UnreadKind::BuildFailed || !has_workloads || !(can_grow || it.outputs.is_empty())
-        });
-        let missing = missing.filter(|_| self.fits == Some(true));
-        self.put_in_doubt(missing.map(|it| format!("{} is not read, and its pods may not fit", it.what)));
+        let fault = unread.iter().find(|it| it.kind == UnreadKind::BuildFailed || !has_workloads);
+        let missing = fault.or_else(|| unread.iter().find(|it| !it.outputs.is_empty()));
+        if let Some(missing) = missing.filter(|_| self.fits == Some(true)) {
+            self.put_in_doubt(Some(format!("{} is not read", missing.what)));
+            self.fits_as_read = fault.is_none();
+        }
+    }
+
+    /// A source that is only out of reach is a warning, and fails a run if that is denied.
+    pub fn fails(&self) -> bool {
+        self.fits != Some(true) && !self.fits_as_read
     }
 
     pub(super) fn put_in_doubt(&mut self, reason: Option<String>) {

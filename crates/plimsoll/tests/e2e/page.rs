@@ -107,7 +107,7 @@ fn a_reader_goes_from_an_environment_to_a_workloads_line() {
         json!({
             "unread": true, "green": "warning",
             "section": "prod eu: 3 pods can be packed on 5 nodes at steady state, but whether all will run is not known: \
-                HelmRelease ledger is not read, and its pods may not fit.",
+                HelmRelease ledger is not read.",
             "dearest": [data, cart, web], "byName": [data, cart, web], "byCpu": [web, cart, data], "shop": [web, cart],
             "line": ["prod/pods.yaml:3"],
         })

@@ -112,9 +112,8 @@ pub(crate) fn run(args: &FitArgs) -> Result<Status, Failure> {
     let named: Vec<_> = named.map(|(of, fit)| Answer { name: has_names.then_some(&of.name), fit }).collect();
     let together = together.as_ref().map(|fit| Answer { name: None, fit });
     let answers = together.as_ref().map_or(&named[..], std::slice::from_ref);
-    let verdicts = || answers.iter().map(|answer| answer.fit.as_ref().ok().map(|fit| fit.report.fits));
-    let is_short = verdicts().flatten().any(|fits| fits != Some(true));
-    let verdicts = || verdicts().map(Option::flatten);
+    let is_short = answers.iter().flat_map(|answer| answer.fit).any(|fit| fit.report.fails());
+    let verdicts = || answers.iter().map(|answer| answer.fit.as_ref().ok()?.report.fits);
     let fits =
         if verdicts().any(|fits| fits == Some(false)) { Some(false) } else { verdicts().min().flatten() };
 

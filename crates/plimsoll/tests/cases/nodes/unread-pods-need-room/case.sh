@@ -1,2 +1,5 @@
-# The pods of a source that is out of reach take room too. Where no node can be added, they could change the verdict.
-ask fit --offline | holds '[.environments[] | [.name, .fits]] == [["fixed", null], ["grows", true]] and .complete == false'
+# The pods of a source that is out of reach take room too, and may be too large for any node. Like anything that is
+# not read, that fails a run only if it is denied.
+ask fit --offline | holds '[.environments[] | [.name, .fits]] == [["fixed", null], ["grows", null]] and .complete == false'
+exits 0 plimsoll fit --offline
+exits 1 plimsoll fit --offline --deny not-read
