@@ -89,7 +89,14 @@ pub(super) fn environment<'a>(
         before: view(halves.before, workloads.iter().filter_map(|pair| pair.before).collect()),
         after: view(halves.after, workloads.iter().filter_map(|pair| pair.after).collect()),
     };
-    let (before, after) = rayon::join(|| summary::packed(&views.before), || summary::packed(&views.after));
+    // What one side could not read is left out of both.
+    let left_out: Vec<_> = [halves.after, halves.before]
+        .into_iter()
+        .flatten()
+        .flat_map(|half| &half.evaluation.unread)
+        .collect();
+    let packed = |view| summary::packed(view, &left_out);
+    let (before, after) = rayon::join(|| packed(&views.before), || packed(&views.after));
     let fits = before.1.as_ref().zip(after.1.as_ref()).map(|(before, after)| BeforeAfter { before, after });
     let mut objects = workload_changes(&workloads, fits);
     let mut summary = BeforeAfter { before: before.0, after: after.0 };

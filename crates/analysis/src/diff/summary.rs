@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use plimsoll_base::Unread;
 use plimsoll_capacity::{Capacity, Money};
 use plimsoll_core::scenario::Scenario;
 use plimsoll_core::{ObjectRef, Totals, Workload};
@@ -44,16 +45,19 @@ pub struct Summary {
 }
 
 pub(crate) fn summary(cluster: &ClusterView) -> Summary {
-    packed(cluster).0
+    packed(cluster, &[]).0
 }
 
-pub(super) fn packed(cluster: &ClusterView) -> (Summary, Option<Fit>) {
+pub(super) fn packed(cluster: &ClusterView, unread: &[&Unread]) -> (Summary, Option<Fit>) {
     let totals = match cluster.totals() {
         Ok(totals) => totals,
         Err(why) => return (Summary { unknown: Some(why.to_string()), ..Summary::default() }, None),
     };
     let (fit, unknown) = match cluster.fit(Scenario::Steady) {
-        Ok(fit) => (Some(fit), None),
+        Ok(mut fit) => {
+            fit.report.doubt_unread(unread, !cluster.workloads.is_empty());
+            (Some(fit), None)
+        }
         Err(UnknownNodes::NoPools) => (None, None),
         Err(why) => (None, Some(why.error().message)),
     };

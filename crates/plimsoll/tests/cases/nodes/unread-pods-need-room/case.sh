@@ -3,3 +3,10 @@
 ask fit --offline | holds '[.environments[] | [.name, .fits]] == [["fixed", null], ["grows", null]] and .complete == false'
 exits 0 plimsoll fit --offline
 exits 1 plimsoll fit --offline --deny not-read
+
+# A review knows no more, though that source does not change.
+commit
+sed -i s/100m/200m/ web.yaml
+ask diff HEAD --offline | holds '[.environments[].after.fits] == [null, null]'
+plimsoll diff HEAD --offline --env grows --format markdown >review.md
+grep -q '⚠️ Plimsoll: 1 workload changes.*not known: chart db is not read' review.md
