@@ -11,7 +11,6 @@ use plimsoll_analysis::size_keys::{SizeKey, size_keys};
 use plimsoll_core::text;
 use plimsoll_repo::Release;
 use plimsoll_yaml::edit::{Path, Step};
-use regex_lite::Regex;
 use serde_json::Value;
 
 use super::setting::{Fault, Setting, listed};
@@ -95,13 +94,11 @@ fn is_off(merged: &Value, size: &Path) -> bool {
 
 /// The keys that the templates name after `.Values`. An empty one stands for all values.
 fn reads(release: &Release) -> BTreeSet<Path> {
-    static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"^((?:\)?\.\w+)*)").ok());
     let mut reads = BTreeSet::new();
     for (prefix, template) in release.chart.templates() {
         let prefix = Path(prefix.iter().map(|name| key(name)).collect());
         for (start, word) in template.match_indices("Values") {
-            let rest = VALUE.as_ref().and_then(|value| value.find(&template[start + word.len()..]));
-            let keys = rest.map(|found| found.as_str().replace(')', "")).unwrap_or_default();
+            let keys = leading_keys(&template[start + word.len()..]);
             if template[..start].ends_with(['.', '"']) {
                 reads.insert(if keys.starts_with(".global") {
                     Path::default().join(keys.as_str())
@@ -112,6 +109,19 @@ fn reads(release: &Release) -> BTreeSet<Path> {
         }
     }
     reads
+}
+
+/// `.a.b` of `.a).b | quote`.
+fn leading_keys(mut text: &str) -> String {
+    let mut keys = String::new();
+    while let Some(rest) = text.strip_prefix(')').unwrap_or(text).strip_prefix('.') {
+        text = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        if text.len() == rest.len() {
+            break;
+        }
+        keys.extend([".", &rest[..rest.len() - text.len()]]);
+    }
+    keys
 }
 
 /// Whether a template names the block, or passes on a map above it while the defaults show that the block is known.
