@@ -68,6 +68,9 @@ impl Needed {
         project: &[String],
         roots: &[&EnvironmentSpec],
     ) -> Vec<Option<Reach>> {
+        if roots.iter().all(|root| self.names.contains(&root.name)) {
+            return roots.iter().map(|_| None).collect();
+        }
         let (tree, steps, differing) = (&reader.tree, Memo::default(), Memo::default());
         let differs = |file: &String| {
             let other = self.other.as_ref();

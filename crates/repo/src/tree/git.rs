@@ -123,7 +123,6 @@ impl Git {
     }
 
     pub(super) fn commit(&self, revision: &str) -> Result<String, Error> {
-        self.answer(&["rev-parse", "--git-dir"])?;
         let find = |name: &str| {
             self.answer(&[
                 "rev-parse",
@@ -135,7 +134,9 @@ impl Git {
         };
         find(revision).map_err(|_| {
             let message = format!("Git has no revision `{revision}`");
-            if find(&format!("origin/{revision}")).is_ok() {
+            if let Err(unreadable) = self.answer(&["rev-parse", "--git-dir"]) {
+                unreadable
+            } else if find(&format!("origin/{revision}")).is_ok() {
                 Error::new(message, format!("did you mean `origin/{revision}`?"))
             } else if self.is_shallow() {
                 Error::new(format!("this shallow clone has no revision `{revision}`"), DEEPEN)
@@ -149,9 +150,10 @@ impl Git {
     }
 
     pub(super) fn merge_base(&self, revision: &str) -> Result<String, Error> {
-        let (theirs, ours) = (self.commit(revision)?, self.commit("HEAD")?);
-        self.answer(&["merge-base", &theirs, &ours]).map_err(|_| {
-            if self.is_shallow() {
+        self.answer(&["merge-base", "--end-of-options", revision, "HEAD"]).map_err(|_| {
+            if let Err(missing) = self.commit(revision).and_then(|_| self.commit("HEAD")) {
+                missing
+            } else if self.is_shallow() {
                 Error::new(
                     format!("this shallow clone lacks the commit where HEAD left `{revision}`"),
                     DEEPEN,

@@ -45,6 +45,7 @@ struct Site {
     working_folder: PathBuf,
     is_git: bool,
     may_fetch: bool,
+    remotes: Arc<OnceLock<Vec<String>>>,
 }
 
 #[derive(Default)]
@@ -57,7 +58,6 @@ struct Base {
     /// By checkout.
     indexes: Memo<PathBuf, Result<Arc<Index>, Error>>,
     sparse: OnceLock<Option<Arc<Index>>>,
-    remotes: OnceLock<Vec<String>>,
     branch: OnceLock<Option<String>>,
     notes: Mutex<BTreeSet<String>>,
 }
@@ -97,7 +97,7 @@ impl Tree {
         let root =
             checkout.unwrap_or(if folder.starts_with(&working_folder) { &working_folder } else { folder });
         let (root, is_git) = (root.to_owned(), checkout.is_some());
-        Ok(Self::new(Site { root, working_folder, is_git, may_fetch: false }, None))
+        Ok(Self::new(Site { root, working_folder, is_git, ..Site::default() }, None))
     }
 
     fn new(site: Site, revision: Option<Stored>) -> Self {
@@ -429,7 +429,7 @@ impl Tree {
     }
 
     pub(crate) fn remotes(&self) -> &[String] {
-        self.base.remotes.get_or_init(|| self.git().map(|git| git.remotes()).unwrap_or_default())
+        self.base.site.remotes.get_or_init(|| self.git().map(|git| git.remotes()).unwrap_or_default())
     }
 
     pub(crate) fn branch(&self) -> Option<&str> {

@@ -1,6 +1,6 @@
 //! Files as Git stores them: those of a commit, and what the index says of the working tree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::{Arc, Mutex};
@@ -14,6 +14,8 @@ use crate::memo::lock;
 use crate::path;
 
 const MAX_LINKS: usize = 40;
+/// A file is read several times a run, and asking git takes longer than using a small one.
+const MAX_KEPT_BYTES: usize = 64 << 10;
 const SUBMODULE: &str = "160000";
 
 /// The files of another repository: each path with its bytes, and whether it is a link.
@@ -187,13 +189,14 @@ impl Stored {
 struct Objects {
     git: Git,
     running: Mutex<Option<Batch>>,
+    kept: Mutex<HashMap<String, Vec<u8>>>,
 }
 
 struct Batch(Child, BufReader<ChildStdout>);
 
 impl Objects {
     fn new(git: &Git) -> Self {
-        Self { git: git.clone(), running: Mutex::default() }
+        Self { git: git.clone(), running: Mutex::default(), kept: Mutex::default() }
     }
 
     fn start(&self) -> io::Result<Batch> {
@@ -209,6 +212,17 @@ impl Objects {
     }
 
     fn read(&self, object: &str, limit: u64) -> Result<Vec<u8>, ReadError> {
+        if let Some(bytes) = lock(&self.kept).get(object).filter(|bytes| bytes.len() as u64 <= limit) {
+            return Ok(bytes.clone());
+        }
+        let bytes = self.ask(object, limit)?;
+        if bytes.len() <= MAX_KEPT_BYTES {
+            lock(&self.kept).insert(object.into(), bytes.clone());
+        }
+        Ok(bytes)
+    }
+
+    fn ask(&self, object: &str, limit: u64) -> Result<Vec<u8>, ReadError> {
         // It is put back only after a whole answer, since git may end over an object that it cannot fetch.
         let mut running = lock(&self.running);
         let mut batch = running.take().map_or_else(|| self.start(), Ok)?;
