@@ -217,26 +217,25 @@ fn includes_itself(survey: &Survey, folder: &str) -> bool {
 }
 
 fn charts(reader: &Reader, survey: &Survey, paths: &[String]) -> Vec<Candidate> {
-    let mut dependencies = BTreeSet::new();
+    let is_spare = |folder: &str| words::spare(&path::relative(&reader.folder, folder)).is_some();
+    let (mut by_path, mut by_name) = (BTreeSet::new(), BTreeSet::new());
     for (folder, about) in &survey.charts {
-        let repositories = values::items(&about["dependencies"])
-            .iter()
-            .map(|dependency| values::text(&dependency["repository"]));
-        dependencies.extend(
-            repositories
-                .filter_map(|repository| Some(path::join(folder, repository.strip_prefix("file://")?))),
-        );
+        for dependency in values::items(&about["dependencies"]) {
+            let repository = values::text(&dependency["repository"]);
+            let local = repository.strip_prefix("file://").map(|rest| path::join(folder, rest));
+            // An example or a test is not how the chart that it shows is deployed.
+            by_path.extend(local.filter(|local| !is_spare(folder) || is_spare(local)));
+            by_name.extend((!is_spare(folder)).then(|| values::text(&dependency["name"])));
+        }
     }
     let is_root = |(folder, about): &(&String, &serde_json::Value)| {
-        let is_part = dependencies.contains(*folder)
+        let is_part = by_path.contains(*folder)
             || (!folder.is_empty() && survey.chart_of(folder).is_some())
             || reader.is_local_copy(folder);
         about["type"] != "library" && (!is_part || paths.contains(folder))
     };
-    let needed = survey.charts.values().flat_map(|about| values::items(&about["dependencies"]));
-    let needed: BTreeSet<String> = needed.map(|dependency| values::text(&dependency["name"])).collect();
     let candidate = |(folder, about): (&String, &serde_json::Value)| {
-        let is_dependency = needed.contains(&values::text(&about["name"]))
+        let is_dependency = by_name.contains(&values::text(&about["name"]))
             && values::items(&about["dependencies"]).iter().all(|own| own["name"] != about["name"]);
         let (about_chart, about) = (about, path::join(folder, "Chart.yaml"));
         let release = |name: &str, values: Vec<String>| {

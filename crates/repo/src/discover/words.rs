@@ -33,11 +33,12 @@ const GENERIC: &str = "apps argocd bootstrap chart charts cluster clusters confi
 const SHARED: &str = "base common default global shared";
 /// Those that every environment surely gets. A cluster may be called `base`.
 const LAYERED: &str = "common global shared";
-const SPARE: [(&str, &str); 4] = [
+const SPARE: [(&str, &str); 5] = [
     ("a base", "base bases _base modules"),
     ("a scaffold", "scaffold scaffolds skeleton template templates _template _templates hack"),
     ("test data", "e2e fixtures test tests testdata test-data __tests__ .github"),
     ("an example", "doc docs example examples sample samples"),
+    ("another project's files", "vendor"),
 ];
 
 fn is_in(words: &str, word: &str) -> bool {
