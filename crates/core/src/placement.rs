@@ -184,6 +184,13 @@ impl NodeChoice {
         }
     }
 
+    /// Takes all that it asks of one label to be met.
+    pub fn waive(&mut self, key: &str) {
+        self.selector.remove(key);
+        self.terms.iter_mut().flatten().for_each(|term| term.retain(|requirement| requirement.key != key));
+        self.terms.take_if(|terms| terms.iter().any(Vec::is_empty));
+    }
+
     pub fn selects(&self, labels: &Labels) -> bool {
         let holds = |term: &Vec<NodeRequirement>| {
             !term.is_empty() && term.iter().all(|requirement| requirement.holds(labels))

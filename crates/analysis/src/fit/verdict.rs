@@ -1,7 +1,7 @@
 //! Whether the pods fit: yes, no, or not known and why.
 
 use plimsoll_capacity::fit::{self, Demand, Leeway, Packing, Supply, TooLarge};
-use plimsoll_core::placement::UNREAD_CLAIMS;
+use plimsoll_core::placement::{HOSTNAME_LABEL, UNREAD_CLAIMS};
 use plimsoll_core::text;
 use serde::Serialize;
 
@@ -96,7 +96,25 @@ impl Outcome {
                 "they miss by less than the estimate for the cloud's own Deployments, such as its DNS; use --live".into()
             })
         };
-        whole.other_source(demands, &self.packing).or_else(with_leeway).or_else(without_clouds)
+        let without_names = || {
+            let names_node = |demand: &Demand| {
+                demand.pods.is_some() && demand.placement.nodes.keys().any(|key| key == HOSTNAME_LABEL)
+            };
+            let first =
+                self.packing.unplaced.iter().map(|left| &demands[left.demand]).find(|it| names_node(it));
+            let object = &first.filter(|_| !whole.known_labels().contains(HOSTNAME_LABEL))?.object;
+            let mut free = demands.to_vec();
+            free.iter_mut()
+                .filter(|it| names_node(it))
+                .for_each(|it| it.placement.nodes.waive(HOSTNAME_LABEL));
+            is_enough(&free, whole).then(|| {
+                format!(
+                    "{object} asks for a node by name; give a pool the label {HOSTNAME_LABEL}, or use --live"
+                )
+            })
+        };
+        let doubt = whole.other_source(demands, &self.packing).or_else(with_leeway);
+        doubt.or_else(without_names).or_else(without_clouds)
     }
 }
 
