@@ -66,9 +66,15 @@ impl Supply {
                 Some(format!("the maximum of {pools} is not known; give it in a ClusterCapacity"))
             }
             Leeway::Zones => {
-                let pools = named(self.pools.iter().filter(|pool| pool.has_unknown_zones))?;
+                // A pool that names no zone may be in the one that a pod asks for. A Node would have the label.
+                let is_asked = !zones::wanted(demands).is_empty();
+                let is_unknown = |pool: &SupplyPool| {
+                    let is_open = |kind: &NodeKind| kind.zone().is_empty() && kind.existing.is_none();
+                    pool.has_unknown_zones || is_asked && pool.kinds.first().is_some_and(is_open)
+                };
+                let pools = named(self.pools.iter().filter(|pool| is_unknown(pool)))?;
                 let names = zones::likely(self, demands);
-                for pool in self.pools.iter_mut().filter(|pool| pool.has_unknown_zones) {
+                for pool in self.pools.iter_mut().filter(|pool| is_unknown(pool)) {
                     let in_zone = |zone: &String| {
                         let mut kind = pool.kinds.first()?.clone();
                         kind.labels.insert(ZONE_LABEL.into(), zone.into());

@@ -74,7 +74,7 @@ pub(super) fn likely(supply: &Supply, demands: &[Demand]) -> Vec<String> {
     names.into_iter().collect()
 }
 
-fn wanted(demands: &[Demand]) -> BTreeSet<&str> {
+pub(super) fn wanted(demands: &[Demand]) -> BTreeSet<&str> {
     let choices = || demands.iter().map(|demand| &demand.placement.nodes);
     let selected = choices().filter_map(|choice| choice.selector.get(ZONE_LABEL).map(AsRef::as_ref));
     selected.chain(named(choices().flat_map(|choice| choice.terms.iter().flatten().flatten()))).collect()

@@ -20,3 +20,10 @@ pod 1 'nodeSelector: {kubernetes.io/hostname: nas, disk: ssd}' | ask fit - -r po
 pool 'kubernetes.io/hostname: nas'
 pod 1 'nodeName: nas' | ask fit - -r pool.yaml | holds '.fits == true'
 pod 1 'nodeName: other' | ask fit - -r pool.yaml | holds '.fits == false'
+
+# The same goes for a zone, where a pool names none.
+zone='nodeSelector: {topology.kubernetes.io/zone: us-east-1a}'
+pod 1 "$zone" | ask fit - --machine m7i.xlarge | holds '.fits == null and (.reason | contains("zones of pool default"))'
+pod 8 "$zone" | ask fit - --machine m7i.xlarge | holds '.fits == false'
+pool 'topology.kubernetes.io/zone: us-east-1b'
+pod 1 "$zone" | ask fit - -r pool.yaml | holds '.fits == false'
