@@ -8,7 +8,7 @@ use plimsoll_core::scenario::Scenario;
 use plimsoll_core::{ObjectRef, Totals, Workload};
 use serde::Serialize;
 
-use crate::evaluation::ClusterView;
+use crate::evaluation::{ClusterView, Evaluation};
 use crate::fit::{Fit, UnknownNodes};
 use crate::totals::Sum;
 
@@ -44,8 +44,8 @@ pub struct Summary {
     pub basis: crate::fit::CostBasis,
 }
 
-pub(crate) fn summary(cluster: &ClusterView) -> Summary {
-    packed(cluster, &[]).0
+pub(crate) fn summary(of: &Evaluation) -> Summary {
+    packed(&of.cluster(), &of.unread.iter().collect::<Vec<_>>()).0
 }
 
 pub(super) fn packed(cluster: &ClusterView, unread: &[&Unread]) -> (Summary, Option<Fit>) {
@@ -92,8 +92,8 @@ pub(super) fn peak_cost(cluster: &ClusterView) -> Option<Money> {
 }
 
 pub(super) fn without_pods(capacity: &Capacity, region: Option<&str>) -> Summary {
-    let alone =
-        summary(&ClusterView { capacities: vec![capacity.clone()], region, ..ClusterView::default() });
+    let empty = ClusterView { capacities: vec![capacity.clone()], region, ..ClusterView::default() };
+    let (alone, _) = packed(&empty, &[]);
     // One that bills by the pod has nothing to bill.
     let is_free = capacity.pools.is_empty();
     let monthly_cost = alone.monthly_cost.or(is_free.then(Money::default));

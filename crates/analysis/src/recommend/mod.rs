@@ -69,7 +69,7 @@ fn sorted(mut entries: Vec<Recommendation>) -> Vec<Recommendation> {
 }
 
 fn summaries(run: &Run) -> Vec<Summary> {
-    run.environments.iter().map(|each| summary(&each.cluster())).collect()
+    run.environments.iter().map(summary).collect()
 }
 
 /// The input as it runs, without any advice.

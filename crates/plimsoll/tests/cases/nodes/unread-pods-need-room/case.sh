@@ -10,3 +10,10 @@ sed -i s/100m/200m/ web.yaml
 ask diff HEAD --offline | holds '[.environments[].after.fits] == [null, null]'
 plimsoll diff HEAD --offline --env grows --format markdown >review.md
 grep -q '⚠️ Plimsoll: 1 workload changes.*not known: chart db is not read' review.md
+
+# Nor does advice.
+awk 'BEGIN {
+  print "time,namespace,kind,name,container,cpu,memory"
+  for (hour = 0; hour < 240; hour++) print 1797595200 + 3600 * hour ",default,Pod,web,app,0.02,33554432"
+}' >usage.csv
+ask recommend --usage usage.csv --offline | holds '[.environments[] | .before.fits, .after.fits] == [null, null, null, null]'
