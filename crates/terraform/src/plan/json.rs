@@ -82,9 +82,7 @@ pub fn is_plan(text: &str) -> bool {
             .split_once("\n{")
             .is_some_and(|(_, rest)| rest.trim_start().starts_with("\"format_version\""));
     };
-    let has = |keys: &[&str]| {
-        keys.iter().any(|key| memchr::memmem::find(rest.as_bytes(), key.as_bytes()).is_some())
-    };
+    let has = |keys: &[&str]| keys.iter().any(|key| text::contains(rest, key));
     ["\"format_version\"", "\"@level\""].iter().any(|first| rest.trim_start().starts_with(first))
         || has(&["\"planned_values\"", "\"resource_changes\""]) && has(&["\"format_version\""])
         || has(&["\"encrypted_data\""]) && has(&["\"encryption_version\""])
