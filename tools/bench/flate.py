@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `plimsoll check` and `diff` beside flate, on one Flux cluster whose Kustomizations each hold a release of one chart."""
+"""Times `plimsoll show` and `diff` beside flate, on one Flux cluster whose Kustomizations each hold a release of one chart."""
 
 import argparse
 import json
